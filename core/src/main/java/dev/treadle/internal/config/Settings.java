@@ -1,0 +1,235 @@
+package dev.treadle.internal.config;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Properties;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads every setting: {@code -Dtreadle.*} first, then Go's {@code GOMAXPROCS} and {@code GODEBUG}. Names and words
+ * ignore letter case and surrounding spaces. The table in {@code docs/settings.md} lists them.
+ */
+public final class Settings {
+    /** The most Ps of one scheduler. */
+    public static final int MAX_PROCS_LIMIT = 1024;
+
+    private static final String PREFIX = "treadle.";
+    private static final List<String> NAMES = List.of(
+            "enabled",
+            "onUnsupported",
+            "maxProcs",
+            "maxThreads",
+            "maxDetached",
+            "policy",
+            "onUncaught",
+            "portable",
+            "weave",
+            "weave.include",
+            "weave.exclude",
+            "weave.verbose");
+
+    private final Map<String, String> given = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final Map<String, String> goDebug = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final String goMaxProcs;
+
+    private Settings(Properties properties, @Nullable String goMaxProcs, @Nullable String goDebug) {
+        for (String key : properties.stringPropertyNames()) {
+            String name = key.strip();
+            if (name.regionMatches(true, 0, PREFIX, 0, PREFIX.length())) {
+                given.put(
+                        name.substring(PREFIX.length()),
+                        properties.getProperty(key, "").strip());
+            }
+        }
+        this.goMaxProcs = goMaxProcs == null ? "" : goMaxProcs.strip();
+        for (String entry : split(goDebug == null ? "" : goDebug)) {
+            int equals = entry.indexOf('=');
+            if (equals > 0)
+                this.goDebug.put(
+                        entry.substring(0, equals).strip(),
+                        entry.substring(equals + 1).strip());
+        }
+    }
+
+    /** Reads this JVM's settings as they are now. Each is checked when asked for, or by {@link #validate}. */
+    public static Settings read() {
+        return new Settings(System.getProperties(), System.getenv("GOMAXPROCS"), System.getenv("GODEBUG"));
+    }
+
+    /** Throws {@link IllegalArgumentException}, naming the setting, if any {@code treadle.*} is unknown or bad. */
+    public void validate() {
+        var unknown = new TreeMap<String, String>(String.CASE_INSENSITIVE_ORDER);
+        unknown.putAll(given);
+        for (String name : NAMES) unknown.remove(name);
+        if (!unknown.isEmpty()) {
+            throw new IllegalArgumentException("Unknown setting " + PREFIX + Text.inert(unknown.firstKey())
+                    + ". The settings are " + PREFIX + String.join(", " + PREFIX, NAMES) + ".");
+        }
+        enabled();
+        warnsWhenUnsupported();
+        number("maxProcs", 1, MAX_PROCS_LIMIT);
+        maxThreads();
+        maxDetached();
+        responsive();
+        exitsOnUncaught();
+        portable();
+        weaves();
+        weaveIncludes();
+        weaveExcludes();
+        weavesVerbosely();
+    }
+
+    public boolean enabled() {
+        return flag("enabled", true);
+    }
+
+    public boolean warnsWhenUnsupported() {
+        return word("onUnsupported", "fail", "warn").equals("warn");
+    }
+
+    /** Returns {@code treadle.maxProcs}, if it is set. */
+    public OptionalInt maxProcs() {
+        return number("maxProcs", 1, MAX_PROCS_LIMIT);
+    }
+
+    /** Returns the variable {@code GOMAXPROCS}. A bad one is ignored as in Go (P1), with a warning. */
+    public OptionalInt goMaxProcs() {
+        if (goMaxProcs.isEmpty()) return OptionalInt.empty();
+        OptionalInt value = parse(goMaxProcs, 1, MAX_PROCS_LIMIT);
+        if (value.isEmpty()) warnIgnored("GOMAXPROCS", goMaxProcs, 1, MAX_PROCS_LIMIT);
+        return value;
+    }
+
+    /** Returns the limit on Ms and sysmon together (L4). */
+    public int maxThreads() {
+        return number("maxThreads", 2, Integer.MAX_VALUE).orElse(10_000);
+    }
+
+    public OptionalInt maxDetached() {
+        return number("maxDetached", 0, Integer.MAX_VALUE);
+    }
+
+    public boolean responsive() {
+        return word("policy", "responsive", "go").equals("responsive");
+    }
+
+    public boolean exitsOnUncaught() {
+        return word("onUncaught", "report", "exit").equals("exit");
+    }
+
+    /** Tells whether to do without Linux's own interfaces. */
+    public boolean portable() {
+        return flag("portable", false) || !"Linux".equals(System.getProperty("os.name"));
+    }
+
+    public boolean weaves() {
+        return flag("weave", true);
+    }
+
+    public List<String> weaveIncludes() {
+        return packages("weave.include");
+    }
+
+    public List<String> weaveExcludes() {
+        return packages("weave.exclude");
+    }
+
+    public boolean weavesVerbosely() {
+        return flag("weave.verbose", false);
+    }
+
+    /** Returns the period of {@code GODEBUG=schedtrace}, or 0 when it is off. */
+    public int schedTraceMillis() {
+        return goDebug("schedtrace", 0);
+    }
+
+    /** Tells whether a CPU quota lowers the default number of Ps (P6). */
+    public boolean obeysQuota() {
+        return goDebug("containermaxprocs", 1) != 0;
+    }
+
+    /** Tells whether the default number of Ps follows the CPUs while the program runs (P6). */
+    public boolean updatesMaxProcs() {
+        return goDebug("updatemaxprocs", 1) != 0;
+    }
+
+    private int goDebug(String name, int fallback) {
+        String text = goDebug.get(name);
+        if (text == null) return fallback;
+        OptionalInt value = parse(text, 0, Integer.MAX_VALUE);
+        if (value.isEmpty()) warnIgnored("GODEBUG " + name, text, 0, Integer.MAX_VALUE);
+        return value.orElse(fallback);
+    }
+
+    private boolean flag(String name, boolean fallback) {
+        String text = given.get(name);
+        if (text == null) return fallback;
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "", "true", "yes", "on", "1" -> true; // A bare -Dname reads as "".
+            case "false", "no", "off", "0" -> false;
+            default -> throw bad(name, text, "true or false");
+        };
+    }
+
+    /** Returns one of {@code words}, of which the first is the default. */
+    private String word(String name, String... words) {
+        String text = given.getOrDefault(name, words[0]);
+        String word = text.toLowerCase(Locale.ROOT);
+        if (!Arrays.asList(words).contains(word)) throw bad(name, text, String.join(" or ", words));
+        return word;
+    }
+
+    private OptionalInt number(String name, int least, int most) {
+        String text = given.get(name);
+        if (text == null) return OptionalInt.empty();
+        OptionalInt value = parse(text, least, most);
+        if (value.isEmpty()) throw bad(name, text, range(least, most));
+        return value;
+    }
+
+    /** Returns dotted names, without the {@code .*} that people often add. */
+    private List<String> packages(String name) {
+        String text = given.getOrDefault(name, "");
+        if (text.isEmpty()) return List.of();
+        List<String> packages = Arrays.stream(text.split("[,;\\s]+"))
+                .filter(entry -> !entry.isEmpty())
+                .map(entry -> entry.replace('/', '.').replaceFirst("\\.\\**$", ""))
+                .toList();
+        for (String entry : packages) {
+            if (!entry.matches("\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*")) {
+                throw bad(name, text, "package names with commas between them, such as com.acme,org.example");
+            }
+        }
+        return packages;
+    }
+
+    private static List<String> split(String list) {
+        return Arrays.asList(list.split(",", -1));
+    }
+
+    private static OptionalInt parse(String text, int least, int most) {
+        try {
+            int value = Integer.parseInt(text);
+            return value < least || value > most ? OptionalInt.empty() : OptionalInt.of(value);
+        } catch (NumberFormatException e) {
+            return OptionalInt.empty();
+        }
+    }
+
+    private static String range(int least, int most) {
+        return "a whole number from " + least + " to " + most;
+    }
+
+    private static IllegalArgumentException bad(String name, String text, String expected) {
+        return new IllegalArgumentException(
+                "Bad setting " + PREFIX + name + "=" + Text.inert(text) + ": use " + expected + ".");
+    }
+
+    private static void warnIgnored(String name, String text, int least, int most) {
+        StandardError.warn("ignoring " + name + "=" + Text.inert(text) + ": use " + range(least, most) + ".");
+    }
+}
