@@ -1,0 +1,3 @@
+module treadle.dev/bench
+
+go 1.22

@@ -1,0 +1,134 @@
+package dev.treadle.bench;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
+
+/** {@code treadle bench}. The method is in {@code docs/benchmarks.md}. */
+@Command(
+        name = "treadle bench",
+        description = "Measure Treadle beside Go and the stock JDK, in turns, and print the ratios to Go.",
+        sortOptions = false,
+        abbreviateSynopsis = true)
+final class BenchCommand implements Callable<Integer> {
+    @Parameters(
+            paramLabel = "ROW",
+            split = ",",
+            completionCandidates = RowNames.class,
+            description = "Any of ${COMPLETION-CANDIDATES}. The default is all; serve means its three rows.")
+    List<String> rowNames = new ArrayList<>();
+
+    @Option(
+            names = "--peers",
+            paramLabel = "PEER",
+            split = "\\s*,\\s*",
+            splitSynopsisLabel = ",",
+            defaultValue = "treadle,go,jdk",
+            description = "Any of ${COMPLETION-CANDIDATES}. The default is ${DEFAULT-VALUE}.")
+    List<Peer> peers = new ArrayList<>();
+
+    @Option(names = "--warm-ups", paramLabel = "N", description = "Rounds to discard (${DEFAULT-VALUE}).")
+    int warmUps = 3;
+
+    @Option(names = "--rounds", paramLabel = "N", description = "Rounds to take the median of (${DEFAULT-VALUE}).")
+    int rounds = 5;
+
+    @Option(names = "-J", paramLabel = "FLAG", description = "A JVM flag for treadle, library and agent: -J-Xmx4g.")
+    List<String> flags = new ArrayList<>();
+
+    @Option(names = "--smoke", description = "Check the results on one small round. Its figures mean nothing.")
+    boolean smoke;
+
+    @Option(names = "--verbose", description = "Print each round on standard error.")
+    boolean verbose;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    boolean help;
+
+    static void main(String[] args) {
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(
+                        () -> ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly)));
+        System.exit(new CommandLine(new BenchCommand())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionExceptionHandler((failure, _, _) -> {
+                    boolean misuse = failure instanceof TypeConversionException;
+                    if (!misuse && !(failure instanceof BenchException)) throw failure;
+                    System.err.println("treadle bench: " + failure.getMessage());
+                    return misuse ? ExitCode.USAGE : ExitCode.SOFTWARE;
+                })
+                .execute(args));
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        if (rounds < 1 || warmUps < 0) {
+            throw new TypeConversionException("--rounds must be at least 1, and --warm-ups at least 0");
+        }
+        List<Row> rows = rowNames.isEmpty()
+                ? Rows.ALL
+                : rowNames.stream()
+                        .flatMap(name -> named(name).stream())
+                        .distinct()
+                        .toList();
+        for (Row row : rows) row.tools().forEach(Tool::require);
+        var commands = new LinkedHashMap<Peer, List<String>>();
+        for (Peer peer : peers) commands.put(peer, peer.prepare(flags));
+
+        var turns = new Turns(commands, smoke ? 0 : warmUps, smoke ? 1 : rounds, smoke, verbose);
+        var table = new Table(List.copyOf(commands.keySet()));
+        System.out.println(conditions());
+        System.out.println(table.header());
+        for (Row row : rows) System.out.println(table.line(row, turns.measure(row)));
+        return ExitCode.OK;
+    }
+
+    private String conditions() throws IOException, InterruptedException {
+        String go = peers.contains(Peer.GO)
+                ? ", " + Tool.output(List.of("go", "env", "GOVERSION")).strip()
+                : "";
+        String method = smoke
+                ? "A smoke run: the results are checked, and the figures mean nothing."
+                : "Medians of " + rounds + "; less is better. CPU time is in brackets, beside wall time.";
+        return "%d cores, %s %s, JDK %s%s%n%s%n"
+                .formatted(
+                        Runtime.getRuntime().availableProcessors(),
+                        System.getProperty("os.name"),
+                        System.getProperty("os.arch"),
+                        Runtime.version(),
+                        go,
+                        method);
+    }
+
+    private static List<Row> named(String typed) {
+        String name = typed.strip();
+        List<Row> rows = Rows.ALL.stream()
+                .filter(row -> name.equalsIgnoreCase(row.name())
+                        || name.equalsIgnoreCase(row.name().replaceFirst("-.*", "")))
+                .toList();
+        if (rows.isEmpty()) {
+            throw new TypeConversionException("there is no row " + name.replaceAll("\\p{Cc}", "?") + ". The rows are "
+                    + String.join(", ", new RowNames()) + ".");
+        }
+        return rows;
+    }
+
+    static final class RowNames implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Rows.ALL.stream().map(Row::name).iterator();
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.treadle.bench;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** A runtime that is measured. A new peer is a constant here and a program that answers {@link PeerProcess}. */
+enum Peer {
+    /** As {@code treadle run} starts it. */
+    TREADLE,
+    GO,
+    /** Stock virtual threads, with default flags. */
+    JDK,
+    /** Treadle with the launcher's flags and no agent. */
+    LIBRARY,
+    /** Treadle under plain {@code -javaagent}, with default flags. */
+    AGENT;
+
+    // The launcher sets these two.
+    private static final String ROOT = "bench.root";
+    private static final String TUNED_FLAGS = "bench.tunedFlags";
+
+    /** Builds the peer if need be, and returns its command. Only Treadle's three forms take {@code flags}. */
+    List<String> prepare(List<String> flags) throws IOException, InterruptedException {
+        Path root = Path.of(System.getProperty(ROOT, ".")).toAbsolutePath();
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        String treadleJar = root.resolve(".treadle/treadle.jar").toString();
+        String classPath = System.getProperty("java.class.path");
+        var command = new ArrayList<String>();
+        switch (this) {
+            case GO -> {
+                return List.of(buildGo(root));
+            }
+            case JDK -> {
+                return List.of(java, "-cp", classPath, "dev.treadle.bench.peer.JdkPeer");
+            }
+            case TREADLE -> {
+                command.addAll(List.of(root.resolve("treadle").toString(), "run"));
+                flags.forEach(flag -> command.add("-J" + flag));
+            }
+            case LIBRARY -> {
+                command.addAll(List.of(java, "--add-opens=java.base/java.lang=ALL-UNNAMED"));
+                for (String flag : System.getProperty(TUNED_FLAGS, "").split(" ", -1)) {
+                    if (!flag.isEmpty()) command.add(flag);
+                }
+                command.addAll(flags);
+                classPath += File.pathSeparator + treadleJar;
+            }
+            case AGENT -> {
+                command.addAll(List.of(java, "-javaagent:" + treadleJar));
+                command.addAll(flags);
+            }
+        }
+        command.addAll(List.of("-cp", classPath, "dev.treadle.bench.peer.TreadlePeer"));
+        return command;
+    }
+
+    private static String buildGo(Path root) throws IOException, InterruptedException {
+        Tool.GO.require();
+        String binary = root.resolve(".treadle/go-peer").toString();
+        String sources = root.resolve("bench/src/main/go").toString();
+        Tool.output(List.of(
+                "env",
+                "CGO_ENABLED=0",
+                "GOTOOLCHAIN=local",
+                "go",
+                "build",
+                "-C",
+                sources,
+                "-buildvcs=false",
+                "-o",
+                binary));
+        return binary;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

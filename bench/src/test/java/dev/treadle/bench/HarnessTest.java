@@ -1,0 +1,71 @@
+package dev.treadle.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The harness, with shell scripts as its peers. */
+@Timeout(60)
+class HarnessTest {
+    private static final Row PINGPONG = Rows.ALL.getFirst();
+
+    @Test
+    void peersTakeTurnsAndTheMedianLeavesOutTheWarmUps(@TempDir Path directory) throws Exception {
+        Path log = directory.resolve("log");
+        // The first answer is to the step before any round; then come one warm-up and three rounds.
+        String script = "for cost in 0 900 $2; do read step size; [ $step = heap ] || printf $1 >>\"$0\";"
+                + " echo $((cost * size)) $size; done; read end";
+        var commands = new LinkedHashMap<Peer, List<String>>();
+        commands.put(Peer.TREADLE, List.of("sh", "-c", script, log.toString(), "t", "30 10 80"));
+        commands.put(Peer.GO, List.of("sh", "-c", script, log.toString(), "g", "20 20 20"));
+
+        Map<Peer, Sample> medians = new Turns(commands, 1, 3, false, false).measure(PINGPONG);
+
+        assertThat(medians.get(Peer.TREADLE).figure()).isEqualTo(30);
+        assertThat(medians.get(Peer.GO).figure()).isEqualTo(20);
+        assertThat(Files.readString(log)).isEqualTo("tg" + "gt" + "tg" + "gt");
+    }
+
+    @Test
+    void aWrongResultEndsTheRun() {
+        assertThatThrownBy(() -> measure("while read step size; do echo 1 $((size - 1)); done"))
+                .hasMessage("go failed in pingpong: pingpong gave 1999999, but the right result is 2000000");
+    }
+
+    @Test
+    void aPeerThatDiesEndsTheRun() {
+        assertThatThrownBy(() -> measure("read step; echo 1 1; read step; exit 3"))
+                .hasMessageContaining("it exited with 3 during pingpong");
+    }
+
+    @Test
+    void theTableGivesRatiosToGoWhereThereAreAny() {
+        var table = new Table(List.of(Peer.TREADLE, Peer.GO, Peer.JDK, Peer.AGENT));
+        String line = table.line(
+                PINGPONG,
+                Map.of(Peer.TREADLE, new Sample(150, 400), Peer.GO, new Sample(100, 200), Peer.JDK, Sample.NEVER));
+        assertThat(line.replaceAll(" +", " "))
+                .isEqualTo("| pingpong | ns/hand-off | 150 (400) | 100 (200) | never | - | 1.50 (2.00) | - | - |");
+    }
+
+    @Test
+    void readsTheReportOfWrk() {
+        String report = "     90%  41.00us\n     99%    1.25s \n  5120 requests in 1.00s, 215.00KB read\n";
+        assertThat(Wrk.parse(report)).isEqualTo(new Wrk(5120, 1250));
+        assertThat(Wrk.parse(report.replace("1.25s ", "500.00us"))).isEqualTo(new Wrk(5120, 0.5));
+        assertThatThrownBy(() -> Wrk.parse(report + "  Socket errors: connect 0, read 2, write 0, timeout 0\n"))
+                .hasMessageContaining("read 2");
+    }
+
+    private static void measure(String script) throws Exception {
+        new Turns(Map.of(Peer.GO, List.of("sh", "-c", script)), 0, 1, false, false).measure(PINGPONG);
+    }
+}

@@ -1,0 +1,43 @@
+package dev.treadle.cli;
+
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+
+/** The help of a command that the {@code treadle} script carries out itself, since a JVM cannot exec another. */
+abstract class ScriptCommand implements Callable<Integer> {
+    @Override
+    public Integer call() {
+        System.err.println("treadle: give this command as the first argument of the treadle script.");
+        return ExitCode.USAGE;
+    }
+
+    @Command(
+            name = "run",
+            customSynopsis = {
+                "treadle run [-Jflag...] [-cp PATH] File.java [args...]",
+                "       treadle run [-Jflag...] -jar app.jar [args...]",
+                "       treadle run [-Jflag...] [-cp PATH] Main [args...]"
+            },
+            description = {
+                "Run a Java program, with main as goroutine 1.",
+                "Every virtual thread becomes a goroutine. The program keeps the process id, the standard streams,"
+                        + " signals and its exit status, as under java.",
+                "",
+                "  -Jflag          Give a flag to the JVM, as in -J-Xmx1g.",
+                "  -cp PATH        Set the class path; by default CLASSPATH, or else \".\"."
+            })
+    static final class Run extends ScriptCommand {}
+
+    @Command(
+            name = "test",
+            customSynopsis = "treadle test [maven-args...]",
+            description = {
+                "Build Treadle with its lints, and run its tests.",
+                "The arguments go to mvn verify, as in: treadle test -pl core"
+            })
+    static final class Test extends ScriptCommand {}
+
+    @Command(name = "bench", description = "Measure Treadle beside Go and the stock JDK.")
+    static final class Bench extends ScriptCommand {}
+}
