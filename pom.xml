@@ -21,6 +21,7 @@
     <module>core</module>
     <module>cli</module>
     <module>bench</module>
+    <module>bench/kotlin</module>
   </modules>
 
   <properties>

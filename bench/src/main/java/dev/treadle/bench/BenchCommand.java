@@ -16,7 +16,7 @@ import picocli.CommandLine.TypeConversionException;
 /** {@code treadle bench}. The method is in {@code docs/benchmarks.md}. */
 @Command(
         name = "treadle bench",
-        description = "Measure Treadle beside Go and the stock JDK, in turns, and print the ratios to Go.",
+        description = "Measure Treadle beside Go, the stock JDK and Kotlin, in turns, and print the ratios to Go.",
         sortOptions = false,
         abbreviateSynopsis = true)
 final class BenchCommand implements Callable<Integer> {
@@ -32,7 +32,7 @@ final class BenchCommand implements Callable<Integer> {
             paramLabel = "PEER",
             split = "\\s*,\\s*",
             splitSynopsisLabel = ",",
-            defaultValue = "treadle,go,jdk",
+            defaultValue = "treadle,go,jdk,kotlin",
             description = "Any of ${COMPLETION-CANDIDATES}. The default is ${DEFAULT-VALUE}.")
     List<Peer> peers = new ArrayList<>();
 

@@ -14,6 +14,8 @@ enum Peer {
     GO,
     /** Stock virtual threads, with default flags. */
     JDK,
+    /** kotlinx.coroutines on its default dispatcher, with default flags. */
+    KOTLIN,
     /** Treadle with the launcher's flags and no agent. */
     LIBRARY,
     /** Treadle under plain {@code -javaagent}, with default flags. */
@@ -36,6 +38,10 @@ enum Peer {
             }
             case JDK -> {
                 return List.of(java, "-cp", classPath, "dev.treadle.bench.peer.JdkPeer");
+            }
+            case KOTLIN -> {
+                return List.of(
+                        java, "-jar", root.resolve(".treadle/kotlin-peer.jar").toString());
             }
             case TREADLE -> {
                 command.addAll(List.of(root.resolve("treadle").toString(), "run"));

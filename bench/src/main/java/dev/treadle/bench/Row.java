@@ -7,7 +7,7 @@ import java.util.Set;
 /**
  * A line of the table: one workload and the way to measure it.
  *
- * @param without the peers that have no way to write the workload
+ * @param without the peers that do not run the workload
  */
 record Row(String name, String unit, Hosting hosting, Round round, Set<Peer> without, List<Tool> tools) {
     /** How a peer's process serves the row. */

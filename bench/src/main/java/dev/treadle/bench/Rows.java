@@ -27,10 +27,10 @@ final class Rows {
             timed("mutex", "ns/increment", 16_000_000, size -> size),
             new Row("timers", "CPU ns/sleep", WARMED, Rows::timers),
             new Row("memory", "bytes each", FRESH, Rows::memory),
-            new Row("lateness", "p99 ms", FRESH, Rows::lateness),
+            new Row("lateness", "p99 ms", FRESH, Rows::lateness).lackedBy(Peer.KOTLIN),
             serve(1),
             serve(256),
-            new Row("serve-busy", "p99 ms", FRESH, Rows::serveBusy, Tool.WRK));
+            new Row("serve-busy", "p99 ms", FRESH, Rows::serveBusy, Tool.WRK).lackedBy(Peer.KOTLIN));
 
     private Rows() {}
 
@@ -79,7 +79,8 @@ final class Rows {
             if (requests == 0) throw new BenchException("it answered no request");
             return Sample.of((double) (peer.cpuNanos() - cpuBefore) / 1e3 / (double) requests);
         };
-        return new Row("serve-" + connections, "CPU us/request", PINNED, round, Tool.WRK, Tool.TASKSET);
+        return new Row("serve-" + connections, "CPU us/request", PINNED, round, Tool.WRK, Tool.TASKSET)
+                .lackedBy(Peer.KOTLIN);
     }
 
     private static Sample serveBusy(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {

@@ -38,6 +38,6 @@ abstract class ScriptCommand implements Callable<Integer> {
             })
     static final class Test extends ScriptCommand {}
 
-    @Command(name = "bench", description = "Measure Treadle beside Go and the stock JDK.")
+    @Command(name = "bench", description = "Measure Treadle beside Go, the stock JDK and Kotlin.")
     static final class Bench extends ScriptCommand {}
 }
