@@ -4,4 +4,8 @@ module dev.treadle {
     requires static transitive org.jspecify;
     requires static com.google.errorprone.annotations;
     requires java.management;
+
+    exports dev.treadle;
+    exports dev.treadle.diagnostics;
+    exports dev.treadle.sync;
 }

@@ -9,6 +9,7 @@ import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.MethodType;
+import java.lang.reflect.Field;
 import java.lang.reflect.UndeclaredThrowableException;
 import org.jspecify.annotations.Nullable;
 
@@ -63,6 +64,13 @@ public final class JavaBase {
     /** Returns a lookup that reaches the private members of a class of {@code java.base}. */
     static Lookup lookupIn(Class<?> target) throws IllegalAccessException {
         return MethodHandles.privateLookupIn(target, lookup());
+    }
+
+    /** Makes a field accessible, and writable even if it is final. */
+    static Field accessible(Field field) throws Throwable {
+        lookup().findVirtual(Field.class, "setAccessible", MethodType.methodType(void.class, boolean.class))
+                .invokeExact(field, true);
+        return field;
     }
 
     /** Loads a class of {@code java.base} without initializing it. */

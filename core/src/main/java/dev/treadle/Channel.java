@@ -1,0 +1,183 @@
+package dev.treadle;
+
+import dev.treadle.internal.chan.ChannelCore;
+import dev.treadle.internal.timer.Clock;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Go's channel. Values, waiting senders and waiting receivers are each served in order, and what a thread did before a
+ * send is visible after the matching receive. Pass it on as a {@link SendChannel} or a {@link ReceiveChannel} to show which
+ * side the callee has.
+ *
+ * @param <T> the values, which are never null
+ */
+public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
+    final ChannelCore<T> core;
+
+    private Channel(int capacity) {
+        this.core = new ChannelCore<>(capacity);
+    }
+
+    /** Returns a channel on which each send waits for a receive. */
+    public static <T> Channel<T> unbuffered() {
+        return new Channel<>(0);
+    }
+
+    /**
+     * Returns a channel that holds up to {@code capacity} values. The buffer is allocated at once.
+     *
+     * @throws IllegalArgumentException unless the capacity is from 0 to 2<sup>30</sup>
+     */
+    public static <T> Channel<T> buffered(int capacity) {
+        return new Channel<>(capacity);
+    }
+
+    @Override
+    public void send(T value) {
+        if (!send(value, Clock.NEVER)) throw Waits.interrupted("chan send");
+    }
+
+    @Override
+    public boolean trySend(T value) {
+        return send(value, 0);
+    }
+
+    @Override
+    public boolean trySend(T value, Duration timeout) {
+        long nanos = Clock.nanos(timeout);
+        if (send(value, nanos)) return true;
+        Waits.throwIfInterrupted("chan send", nanos);
+        return false;
+    }
+
+    private boolean send(T value, long nanos) {
+        ChannelCore.Sent sent = core.send(checked(value), nanos);
+        if (sent == ChannelCore.Sent.CLOSED) throw ChannelClosedException.ofSend(this);
+        return sent == ChannelCore.Sent.DONE;
+    }
+
+    @Override
+    public T receive() {
+        T value = receiveOrNull();
+        if (value == null) throw ChannelClosedException.ofReceive(this);
+        return value;
+    }
+
+    @Override
+    public @Nullable T receiveOrNull() {
+        T value = core.receive(Clock.NEVER);
+        if (value == null && !core.isDrained()) throw Waits.interrupted("chan receive");
+        return value;
+    }
+
+    @Override
+    public Received<T> tryReceive() {
+        return tryReceive(0);
+    }
+
+    @Override
+    public Received<T> tryReceive(Duration timeout) {
+        return tryReceive(Clock.nanos(timeout));
+    }
+
+    private Received<T> tryReceive(long nanos) {
+        T value = core.receive(nanos);
+        if (value != null) return new Received.Value<>(value);
+        if (core.isDrained()) return new Received.Closed<>();
+        Waits.throwIfInterrupted("chan receive", nanos);
+        return new Received.Empty<>();
+    }
+
+    @Override
+    public Iterator<T> iterator() {
+        return new Iterator<>() {
+            private @Nullable T next;
+
+            @Override
+            public boolean hasNext() {
+                if (next == null) next = receiveOrNull();
+                return next != null;
+            }
+
+            @Override
+            public T next() {
+                T value = hasNext() ? next : null;
+                if (value == null) throw new NoSuchElementException("the channel is closed and drained");
+                next = null;
+                return value;
+            }
+        };
+    }
+
+    @Override
+    public <R extends @Nullable Object, X extends Exception> Select.Case<R, X> onSend(
+            T value, Computation<? extends R, X> sent) {
+        return new Cases.Send<>(this, checked(value), Cases.handler(sent));
+    }
+
+    @Override
+    public <X extends Exception> Select.Case<@Nullable Void, X> onSendDo(T value, Task<X> sent) {
+        return this.<@Nullable Void, X>onSend(value, Cases.noResult(sent));
+    }
+
+    @Override
+    public <R extends @Nullable Object, X extends Exception> Select.Case<R, X> onReceive(
+            Select.Handler<? super T, ? extends R, X> received) {
+        return new Cases.Receive<>(this, Cases.handler(received), null);
+    }
+
+    @Override
+    public <R extends @Nullable Object, X extends Exception> Select.Case<R, X> onReceive(
+            Select.Handler<? super T, ? extends R, X> received, Computation<? extends R, X> closed) {
+        return new Cases.Receive<>(this, Cases.handler(received), Cases.handler(closed));
+    }
+
+    @Override
+    public <X extends Exception> Select.Case<@Nullable Void, X> onReceiveDo(Select.Action<? super T, X> received) {
+        return this.<@Nullable Void, X>onReceive(Cases.<T, X>noResultOf(received));
+    }
+
+    @Override
+    public <X extends Exception> Select.Case<@Nullable Void, X> onReceiveDo(
+            Select.Action<? super T, X> received, Task<X> closed) {
+        return this.<@Nullable Void, X>onReceive(Cases.<T, X>noResultOf(received), Cases.noResult(closed));
+    }
+
+    @Override
+    public void close() {
+        if (!core.close()) throw ChannelClosedException.ofClose(this);
+    }
+
+    @Override
+    public boolean tryClose() {
+        return core.close();
+    }
+
+    @Override
+    public boolean isClosed() {
+        return core.isClosed();
+    }
+
+    @Override
+    public int size() {
+        return core.size();
+    }
+
+    @Override
+    public int capacity() {
+        return core.capacity();
+    }
+
+    @Override
+    public String toString() {
+        return "Channel[" + size() + "/" + capacity() + (isClosed() ? ", closed]" : "]");
+    }
+
+    static <T> T checked(T value) {
+        return Objects.requireNonNull(value, "a channel cannot carry null");
+    }
+}

@@ -1,0 +1,58 @@
+package dev.treadle;
+
+import java.time.Duration;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The receiving side of a {@link Channel}, Go's {@code <-chan T}. A channel is <i>drained</i> once it is closed and its
+ * buffer is empty. Each call that must wait throws {@link CancelledException} if the caller is interrupted first.
+ *
+ * @param <T> the values, which are never null
+ */
+public sealed interface ReceiveChannel<T> extends Iterable<T> permits Channel {
+    /**
+     * Waits for a value.
+     *
+     * @throws ChannelClosedException if the channel is drained
+     */
+    T receive();
+
+    /** Waits for a value, and returns null if the channel is drained. */
+    @Nullable
+    T receiveOrNull();
+
+    /** Receives if that needs no wait. */
+    Received<T> tryReceive();
+
+    /** Waits for up to {@code timeout}. */
+    Received<T> tryReceive(Duration timeout);
+
+    /** Returns an iterator that ends when the channel is drained. Its {@code hasNext} receives the next value. */
+    @Override
+    Iterator<T> iterator();
+
+    /** Returns a case for {@link Select} that receives. On a drained channel it throws as {@link #receive} does. */
+    <R extends @Nullable Object, X extends Exception> Select.Case<R, X> onReceive(
+            Select.Handler<? super T, ? extends R, X> received);
+
+    /** Returns a case for {@link Select} that receives, or calls {@code closed} if the channel is drained. */
+    <R extends @Nullable Object, X extends Exception> Select.Case<R, X> onReceive(
+            Select.Handler<? super T, ? extends R, X> received, Computation<? extends R, X> closed);
+
+    /** Returns a case like {@link #onReceive(Select.Handler)}'s, with no result. */
+    <X extends Exception> Select.Case<@Nullable Void, X> onReceiveDo(Select.Action<? super T, X> received);
+
+    /** Returns a case like {@link #onReceive(Select.Handler, Computation)}'s, with no result. */
+    <X extends Exception> Select.Case<@Nullable Void, X> onReceiveDo(
+            Select.Action<? super T, X> received, Task<X> closed);
+
+    /** Tells whether it has been closed. It may still hold values. */
+    boolean isClosed();
+
+    /** Returns the number of buffered values. */
+    int size();
+
+    /** Returns how many values it can buffer. */
+    int capacity();
+}

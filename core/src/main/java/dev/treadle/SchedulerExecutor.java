@@ -1,0 +1,63 @@
+package dev.treadle;
+
+import dev.treadle.internal.sched.Lifecycle;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.AbstractExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** A scheduler, seen as an executor. */
+final class SchedulerExecutor extends AbstractExecutorService {
+    private final SchedulerCore scheduler;
+    private final Lifecycle lifecycle;
+
+    SchedulerExecutor(SchedulerCore scheduler) {
+        this.scheduler = scheduler;
+        this.lifecycle = scheduler.lifecycle();
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        var _ = Spawned.start(scheduler, null, Objects.requireNonNull(task, "the task is null")::run);
+    }
+
+    @Override
+    public void shutdown() {
+        lifecycle.shutdown();
+    }
+
+    /** Every task has its goroutine already, so none is returned. */
+    @Override
+    public List<Runnable> shutdownNow() {
+        lifecycle.shutdownNow();
+        return List.of();
+    }
+
+    @Override
+    public boolean isShutdown() {
+        return lifecycle.isClosing();
+    }
+
+    @Override
+    public boolean isTerminated() {
+        return !lifecycle.lastThread().isAlive();
+    }
+
+    @Override
+    public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
+        unit.timedJoin(lifecycle.lastThread(), timeout);
+        return isTerminated();
+    }
+
+    @Override
+    public void close() {
+        Routine caller = Routine.current();
+        if (caller != null && caller.scheduler().equals(scheduler)) {
+            throw new IllegalStateException(
+                    "A goroutine cannot close its own scheduler, which would wait for it. Call shutdown() instead.");
+        }
+        super.close();
+    }
+}

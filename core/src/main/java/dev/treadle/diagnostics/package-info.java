@@ -1,0 +1,2 @@
+/** What a scheduler is doing. */
+package dev.treadle.diagnostics;

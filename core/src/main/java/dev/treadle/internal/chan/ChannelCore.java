@@ -1,0 +1,289 @@
+package dev.treadle.internal.chan;
+
+import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.sched.Parking;
+import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.timer.Clock;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A channel: a buffer and two queues of waiters, under one lock (C1 to C3).
+ *
+ * <p>Whoever arrives second does the transfer for both, under the lock, and wakes the other afterwards. A waiter that
+ * gives up takes the same lock, and so finds itself either still queued or served: a value is never both delivered and
+ * refused. Lock-free channels were rejected because select must see several channels at one instant (C6).
+ */
+public final class ChannelCore<T> extends SpinLock {
+    public static final int MAX_CAPACITY = 1 << 30;
+
+    private static final AtomicLong LAST_ORDER = new AtomicLong();
+    private static final VarHandle ORDER = Handles.field(MethodHandles.lookup(), "order", long.class);
+
+    /** How a send ended. */
+    public enum Sent {
+        DONE,
+        CLOSED,
+        /** Its time ran out, or it was interrupted. */
+        GAVE_UP
+    }
+
+    private final @Nullable T[] buffer;
+    // Guarded by the lock. Select reads them without it too, for a guess.
+    private int first;
+    private int count;
+    private boolean closed;
+    private @Nullable Waiter<T> senders;
+    private @Nullable Waiter<T> receivers;
+
+    /** Its place in the order in which select takes locks (C7). Given on first use, since most never need one. */
+    private volatile long order;
+
+    @SuppressWarnings("unchecked")
+    public ChannelCore(int capacity) {
+        if (capacity < 0 || capacity > MAX_CAPACITY) {
+            throw new IllegalArgumentException("makechan: size out of range: the capacity must be from 0 to "
+                    + MAX_CAPACITY + ", but is " + capacity);
+        }
+        JavaBase.open();
+        this.buffer = (T[]) new Object[capacity];
+    }
+
+    public int capacity() {
+        return buffer.length;
+    }
+
+    public int size() {
+        lock();
+        int size = count;
+        unlock();
+        return size;
+    }
+
+    public boolean isClosed() {
+        lock();
+        boolean result = closed;
+        unlock();
+        return result;
+    }
+
+    /** Tells whether it is closed and empty, which it then stays. */
+    public boolean isDrained() {
+        lock();
+        boolean result = closed && count == 0;
+        unlock();
+        return result;
+    }
+
+    /** Waits for up to {@code nanos}, which may be 0 or {@link Clock#NEVER}. */
+    public Sent send(T value, long nanos) {
+        Preemption.checkpoint();
+        Waiter<T> self = nanos != 0 && !looksReady(true) ? newWaiter(value) : null;
+        while (true) {
+            lock();
+            if (closed) {
+                unlock();
+                return Sent.CLOSED;
+            }
+            Waiter<T> receiver = claimReceiver();
+            if (receiver != null) {
+                Thread woken = give(receiver, value);
+                unlock();
+                LockSupport.unpark(woken);
+                return Sent.DONE;
+            }
+            if (hasRoom()) {
+                append(value);
+                unlock();
+                return Sent.DONE;
+            }
+            if (self != null) break;
+            unlock();
+            if (nanos == 0) return Sent.GAVE_UP;
+            self = newWaiter(value);
+        }
+        senders = self.appendTo(senders);
+        unlock();
+        return switch (await(self, true, nanos)) {
+            case Waiter.DONE -> Sent.DONE;
+            case Waiter.CLOSED -> Sent.CLOSED;
+            default -> Sent.GAVE_UP;
+        };
+    }
+
+    /** Returns null if the channel {@link #isDrained}, the time ran out, or the caller was interrupted. */
+    public @Nullable T receive(long nanos) {
+        Preemption.checkpoint();
+        Waiter<T> self = nanos != 0 && !looksReady(false) ? newWaiter(null) : null;
+        while (true) {
+            lock();
+            Waiter<T> sender = claimSender();
+            if (sender != null) {
+                T value = takeFrom(sender);
+                Thread woken = release(sender, Waiter.DONE);
+                unlock();
+                LockSupport.unpark(woken);
+                return value;
+            }
+            if (count > 0) {
+                T value = removeFirst();
+                unlock();
+                return value;
+            }
+            if (self != null && !closed) break;
+            boolean ends = closed || nanos == 0;
+            unlock();
+            if (ends) return null;
+            self = newWaiter(null);
+        }
+        receivers = self.appendTo(receivers);
+        unlock();
+        return await(self, false, nanos) == Waiter.DONE ? self.value : null;
+    }
+
+    /** Returns false if it was closed already. Wakes one waiter at a time, to hold the lock only briefly (C3). */
+    public boolean close() {
+        Preemption.checkpoint();
+        lock();
+        boolean closes = !closed;
+        closed = true;
+        while (closes) {
+            Waiter<T> waiter = claimReceiver();
+            if (waiter == null) waiter = claimAnySender();
+            if (waiter == null) break;
+            Thread woken = release(waiter, Waiter.CLOSED);
+            unlock();
+            LockSupport.unpark(woken);
+            lock();
+        }
+        unlock();
+        return closes;
+    }
+
+    /** Tells whether an operation would go through. Without the lock it is a guess; with it, only "no" is certain. */
+    boolean looksReady(boolean sends) {
+        return closed || (sends ? receivers != null || hasRoom() : senders != null || count > 0);
+    }
+
+    /** Under the lock. Carries out a select's case if it is ready, and returns a thread to wake, if there is one. */
+    @Nullable
+    Thread attempt(Waiter<T> self, boolean sends) {
+        Thread woken = null;
+        Waiter<T> partner = sends ? (closed ? null : claimReceiver()) : claimSender();
+        if (partner != null) {
+            if (!sends) self.value = takeFrom(partner);
+            woken = sends ? give(partner, self.value) : release(partner, Waiter.DONE);
+        } else if (sends && !closed && hasRoom()) {
+            append(self.value);
+        } else if (!sends && count > 0) {
+            self.value = removeFirst();
+        } else {
+            if (closed) self.setOutcomeRelease(Waiter.CLOSED);
+            return null;
+        }
+        self.setOutcomeRelease(Waiter.DONE);
+        return woken;
+    }
+
+    /** Under the lock. */
+    void enqueue(Waiter<T> waiter, boolean sends) {
+        if (sends) senders = waiter.appendTo(senders);
+        else receivers = waiter.appendTo(receivers);
+    }
+
+    /** Afterwards, no other thread touches the waiter. */
+    void withdraw(Waiter<T> waiter, boolean sends) {
+        lock();
+        if (waiter.queued && sends) senders = waiter.removeFrom(senders);
+        else if (waiter.queued) receivers = waiter.removeFrom(receivers);
+        unlock();
+    }
+
+    long order() {
+        if (order == 0) ORDER.compareAndSet(this, 0L, LAST_ORDER.incrementAndGet());
+        return order;
+    }
+
+    /** Called outside the lock, which must not be lost to an OutOfMemoryError, and beforehand if a wait looks likely. */
+    private Waiter<T> newWaiter(@Nullable T value) {
+        var waiter = new Waiter<T>();
+        waiter.value = value;
+        waiter.thread = Thread.currentThread();
+        return waiter;
+    }
+
+    private int await(Waiter<T> self, boolean sends, long nanos) {
+        WaitReason reason = sends ? WaitReason.CHANNEL_SEND : WaitReason.CHANNEL_RECEIVE;
+        long deadline = Clock.after(nanos);
+        while (self.outcome() == Waiter.WAITING) {
+            if (!Parking.park(this, reason, deadline)) {
+                withdraw(self, sends);
+                break;
+            }
+        }
+        return self.outcome();
+    }
+
+    private @Nullable Waiter<T> claimReceiver() {
+        for (Waiter<T> waiter = receivers; waiter != null; waiter = receivers) {
+            receivers = waiter.removeFrom(waiter);
+            if (waiter.claim()) return waiter;
+        }
+        return null;
+    }
+
+    /** Senders that {@link #close} has not reached yet are refused already. */
+    private @Nullable Waiter<T> claimSender() {
+        return closed ? null : claimAnySender();
+    }
+
+    private @Nullable Waiter<T> claimAnySender() {
+        for (Waiter<T> waiter = senders; waiter != null; waiter = senders) {
+            senders = waiter.removeFrom(waiter);
+            if (waiter.claim()) return waiter;
+        }
+        return null;
+    }
+
+    private @Nullable Thread give(Waiter<T> receiver, @Nullable T value) {
+        receiver.value = value;
+        return release(receiver, Waiter.DONE);
+    }
+
+    /** A sender waits only while the buffer is full, so its value goes behind the others (C2). */
+    private @Nullable T takeFrom(Waiter<T> sender) {
+        if (count == 0) return sender.value;
+        T value = removeFirst();
+        append(sender.value);
+        return value;
+    }
+
+    private static @Nullable Thread release(Waiter<?> waiter, int outcome) {
+        Thread thread = waiter.thread;
+        waiter.setOutcomeRelease(outcome);
+        return thread;
+    }
+
+    private boolean hasRoom() {
+        return count < buffer.length;
+    }
+
+    private void append(@Nullable T value) {
+        int index = first + count++;
+        buffer[index < buffer.length ? index : index - buffer.length] = value;
+    }
+
+    private @Nullable T removeFirst() {
+        T value = buffer[first];
+        buffer[first] = null;
+        first = first + 1 == buffer.length ? 0 : first + 1;
+        count--;
+        return value;
+    }
+}

@@ -1,0 +1,150 @@
+package dev.treadle.internal.chan;
+
+import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.sched.Parking;
+import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.timer.Clock;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries out exactly one of several channel operations (C6, C7). One thread uses it at a time, as often as it likes.
+ *
+ * <p>It first tries one case that looks ready, under that channel's lock alone. Failing that it takes every lock, in one
+ * global order, looks again, and joins every queue. Partners on different channels may then find it at once, so each must
+ * win one compare-and-set before it transfers. A selector that gives up must win that too.
+ */
+public final class Selector {
+    private static final VarHandle WINNER = Handles.field(MethodHandles.lookup(), "winner", Waiter.class);
+    private static final Waiter<Void> NOBODY = new Waiter<>();
+    private static final Comparator<Clause<?>> LOCK_ORDER = new LockOrder();
+
+    private Clause<?>[] clauses;
+    private int count;
+    private boolean sorted = true;
+    private @Nullable Clause<?> last;
+
+    // Null only while the cases are queued and none has won.
+    private volatile @Nullable Waiter<?> winner;
+
+    public Selector(int expectedCases) {
+        this.clauses = new Clause<?>[expectedCases];
+    }
+
+    public <T> Clause<T> add(ChannelCore<T> channel, boolean sends, int tag) {
+        var clause = new Clause<>(this, channel, sends, tag);
+        if (count == clauses.length) clauses = Arrays.copyOf(clauses, Math.max(2 * count, 4));
+        clauses[count++] = clause;
+        sorted = false;
+        return clause;
+    }
+
+    /** Returns the case that went through, or null if {@code nanos} ran out or the caller was interrupted. */
+    public @Nullable Clause<?> select(long nanos) {
+        Preemption.checkpoint();
+        if (last != null) {
+            last.setOutcomeRelease(Waiter.WAITING);
+            if (!last.sends) last.value = null;
+        }
+        Clause<?> chosen = attemptAlone();
+        last = chosen != null ? chosen : attemptAll(nanos);
+        return last;
+    }
+
+    boolean decide(Waiter<?> candidate) {
+        return WINNER.compareAndSet(this, (Waiter<?>) null, candidate);
+    }
+
+    private @Nullable Clause<?> attemptAlone() {
+        Clause<?> guess = pickReady(ThreadLocalRandom.current());
+        if (guess == null) return null;
+        guess.channel.lock();
+        Thread woken = guess.attempt();
+        guess.channel.unlock();
+        LockSupport.unpark(woken);
+        return guess.outcome() == Waiter.WAITING ? null : guess;
+    }
+
+    private @Nullable Clause<?> attemptAll(long nanos) {
+        if (!sorted) Arrays.sort(clauses, 0, count, LOCK_ORDER);
+        sorted = true;
+        ThreadLocalRandom random = ThreadLocalRandom.current();
+        setLocks(true);
+        // An attempt fails only by dropping the waiters of decided selects, so this ends.
+        for (Clause<?> ready = pickReady(random); ready != null; ready = pickReady(random)) {
+            Thread woken = ready.attempt();
+            if (ready.outcome() != Waiter.WAITING) {
+                setLocks(false);
+                LockSupport.unpark(woken);
+                return ready;
+            }
+        }
+        boolean hasCases = nanos != 0 && enqueueAll();
+        setLocks(false);
+        return nanos == 0 ? null : await(hasCases ? WaitReason.SELECT : WaitReason.SELECT_NO_CASES, nanos);
+    }
+
+    /** Picks uniformly, in one pass: the n-th ready case replaces the choice so far one time in n. */
+    private @Nullable Clause<?> pickReady(ThreadLocalRandom random) {
+        Clause<?> picked = null;
+        for (int i = 0, ready = 0; i < count; i++) {
+            Clause<?> clause = clauses[i];
+            if (!clause.enabled || !clause.channel.looksReady(clause.sends)) continue;
+            if (++ready == 1 || random.nextInt(ready) == 0) picked = clause;
+        }
+        return picked;
+    }
+
+    private boolean enqueueAll() {
+        WINNER.set(this, (Waiter<?>) null); // Published by the locks.
+        boolean any = false;
+        for (int i = 0; i < count; i++) {
+            Clause<?> clause = clauses[i];
+            if (!clause.enabled) continue;
+            clause.thread = Thread.currentThread();
+            clause.enqueue();
+            any = true;
+        }
+        return any;
+    }
+
+    private @Nullable Clause<?> await(WaitReason reason, long nanos) {
+        long deadline = Clock.after(nanos);
+        while (winner == null) {
+            if (!Parking.park(this, reason, deadline)) decide(NOBODY);
+        }
+        Clause<?> won = winner instanceof Clause<?> clause ? clause : null;
+        for (int i = 0; i < count; i++) {
+            // The winner's partner may still be transferring, which it does under the lock that this takes.
+            if (clauses[i].enabled && clauses[i].outcome() == Waiter.WAITING) clauses[i].withdraw();
+        }
+        return won;
+    }
+
+    /** A channel may repeat, and its cases are then neighbours. */
+    @SuppressWarnings("ReferenceEquality")
+    private void setLocks(boolean held) {
+        ChannelCore<?> previous = null;
+        for (int i = 0; i < count; i++) {
+            ChannelCore<?> channel = clauses[i].channel;
+            if (!clauses[i].enabled || channel == previous) continue;
+            if (held) channel.lock();
+            else channel.unlock();
+            previous = channel;
+        }
+    }
+
+    private static final class LockOrder implements Comparator<Clause<?>> {
+        @Override
+        public int compare(Clause<?> later, Clause<?> earlier) {
+            long first = earlier.channel.order(); // New channels are numbered as they are met, and so need no sorting.
+            return Long.compare(later.channel.order(), first);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package dev.treadle.internal.jdk;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodType;
+
+/** Waits that block the platform thread, even under a virtual thread, which stays mounted. */
+public final class Carrier {
+    private static final int YIELDS = 16;
+    private static final long NAP_NANOS = 50_000;
+    private static final MethodHandle YIELD;
+    private static final MethodHandle PARK;
+
+    static {
+        try {
+            YIELD = JavaBase.lookupIn(Thread.class)
+                    .findStatic(Thread.class, "yield0", MethodType.methodType(void.class));
+            PARK = JdkUnsafe.method("park", MethodType.methodType(void.class, boolean.class, long.class));
+        } catch (Throwable e) {
+            throw JavaBase.mismatch(e);
+        }
+    }
+
+    private Carrier() {}
+
+    /** Gives the CPU to whoever the caller is polling for, the more surely the higher {@code round} is. */
+    public static void backOff(int round) {
+        try {
+            if (round < YIELDS) YIELD.invokeExact();
+            else PARK.invokeExact(false, NAP_NANOS);
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package dev.treadle.internal.jdk;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Field;
+
+/** What only the JDK's internal {@code Unsafe} can do. */
+final class JdkUnsafe {
+    private JdkUnsafe() {}
+
+    static boolean isInitialized(Class<?> type) throws Throwable {
+        return !(boolean) method("shouldBeInitialized", methodType(boolean.class, Class.class))
+                .invokeExact(type);
+    }
+
+    /** Replaces a constant that no compiled code has read yet. */
+    static void setStaticFinal(Field field, Object value) throws Throwable {
+        Class<?> owner = Class.forName(field.getDeclaringClass().getName(), true, null);
+        long offset = (long)
+                method("staticFieldOffset", methodType(long.class, Field.class)).invokeExact(field);
+        method("putReferenceVolatile", methodType(void.class, Object.class, long.class, Object.class))
+                .invokeExact((Object) owner, offset, value);
+    }
+
+    static MethodHandle method(String name, MethodType type) throws Throwable {
+        Class<?> unsafe = JavaBase.load("jdk.internal.misc.Unsafe");
+        Object instance =
+                JavaBase.accessible(unsafe.getDeclaredField("theUnsafe")).get(null);
+        return JavaBase.lookup().bind(instance, name, type);
+    }
+}

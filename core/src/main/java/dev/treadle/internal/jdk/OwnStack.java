@@ -1,0 +1,63 @@
+package dev.treadle.internal.jdk;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodHandles.Lookup;
+import java.lang.invoke.VarHandle;
+
+/** What a running virtual thread can learn about its own stack. */
+public final class OwnStack {
+    private static final MethodHandle NEWEST_CHUNK;
+    private static final VarHandle PARENT;
+    private static final VarHandle TOP;
+    private static final VarHandle BOTTOM;
+    private static final MethodHandle OWNS_MONITORS;
+
+    static {
+        try {
+            Class<?> thread = JavaBase.load("java.lang.VirtualThread");
+            Class<?> continuation = JavaBase.load("jdk.internal.vm.Continuation");
+            Class<?> chunk = JavaBase.load("jdk.internal.vm.StackChunk");
+            NEWEST_CHUNK = MethodHandles.filterReturnValue(
+                            JavaBase.lookupIn(thread).findGetter(thread, "cont", continuation),
+                            JavaBase.lookupIn(continuation).findGetter(continuation, "tail", chunk))
+                    .asType(methodType(Object.class, Thread.class));
+            Lookup inChunk = JavaBase.lookupIn(chunk);
+            PARENT = inChunk.findVarHandle(chunk, "parent", chunk);
+            TOP = inChunk.findVarHandle(chunk, "sp", int.class);
+            BOTTOM = inChunk.findVarHandle(chunk, "bottom", int.class);
+
+            Class<?> snapshot = JavaBase.load("jdk.internal.vm.ThreadSnapshot");
+            OWNS_MONITORS = MethodHandles.filterReturnValue(
+                    inChunk.findStatic(snapshot, "of", methodType(snapshot, Thread.class)),
+                    inChunk.findVirtual(snapshot, "ownsMonitors", methodType(boolean.class)));
+        } catch (ReflectiveOperationException e) {
+            throw JavaBase.mismatch(e);
+        }
+    }
+
+    private OwnStack() {}
+
+    /** Returns the size of the frames that earlier unmounts moved to the heap, and that are still there. */
+    public static long bytesOnHeap() {
+        try {
+            long words = 0;
+            Object chunk = NEWEST_CHUNK.invokeExact(Thread.currentThread());
+            for (; chunk != null; chunk = PARENT.get(chunk)) words += (int) BOTTOM.get(chunk) - (int) TOP.get(chunk);
+            return words * Long.BYTES;
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
+    }
+
+    /** Walks the whole stack. A snapshot of another thread can crash JDK 25 while that thread switches. */
+    public static boolean ownsMonitor() {
+        try {
+            return (boolean) OWNS_MONITORS.invokeExact(Thread.currentThread());
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+package dev.treadle.internal.sched;
+
+/**
+ * Learns which goroutines block right after they wake another.
+ *
+ * <p>Such a wake-up need not start an idle P (W1): the woken G will run here before a thief could arrive, and waking the
+ * thief costs many hand-offs. But a producer that computes on would keep its consumer waiting. So a G must earn the right
+ * to skip W1, through wake-ups that no thief could take, and loses it at the first theft. If it changes its ways, sysmon
+ * finds the G left in runnext and starts the thief.
+ */
+final class HandOffHint {
+    private static final byte ENOUGH = 8;
+
+    private HandOffHint() {}
+
+    static boolean blocksSoon(Routine waker) {
+        return waker.quickHandOffs >= ENOUGH;
+    }
+
+    static void credit(Routine waker) {
+        byte count = waker.quickHandOffs;
+        if (count < ENOUGH) waker.quickHandOffs = (byte) (count + 1);
+    }
+
+    static void noteTheft(Routine waker) {
+        waker.quickHandOffs = 0;
+    }
+}

@@ -1,0 +1,90 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.Handles;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+
+/**
+ * Decides who owns an M's P while a goroutine runs: that M, or whoever takes it away (M5, Y2).
+ *
+ * <p>Java code does not say when it blocks, so the P can go at any instruction of a goroutine, even inside the scheduler
+ * code that it calls. Each run of a goroutine is a numbered <i>turn</i>, during which the P is only {@link #LENT}. The M
+ * claims it back before it touches what only an owner may, and sysmon revokes it; both by compare-and-set on one word, so
+ * exactly one wins. The number keeps a slow sysmon from revoking a later turn, or asking it to yield.
+ */
+final class Lease extends Padded {
+    /** The M is in scheduler code, and its P, if it has one, cannot be taken. */
+    static final int HELD = 0;
+
+    static final int LENT = 1;
+    /** The goroutine has lost its P, and is thought to be in a blocking call. */
+    static final int BLOCKED = 2;
+    /** The goroutine has lost its P, and computes. */
+    static final int DETACHED = 3;
+
+    private static final long PHASE = 3;
+    private static final VarHandle WORD = Handles.field(MethodHandles.lookup(), "word", long.class);
+
+    private volatile long word;
+    // The M only. A multiple of 4, which leaves room for the phase.
+    private long turn;
+    // Written by anyone. A stale request may overwrite a fresh one, which sysmon then repeats.
+    private volatile long turnToYield = -1;
+
+    static int phase(long word) {
+        return (int) (word & PHASE);
+    }
+
+    static long turn(long word) {
+        return word & ~PHASE;
+    }
+
+    long word() {
+        return word;
+    }
+
+    /** The M only, while {@link #HELD}. Whoever reads this word also sees which P and G it is for. */
+    void beginTurn() {
+        turn += PHASE + 1;
+        WORD.setRelease(this, turn | LENT);
+    }
+
+    /** The M only. */
+    boolean isLent() {
+        return word == (turn | LENT);
+    }
+
+    /** The M only. Returns false if the P has been taken. */
+    boolean claim() {
+        return WORD.compareAndSet(this, turn | LENT, turn);
+    }
+
+    /** The M only. Lends the P again after a claim, within the turn. This is a full fence. */
+    void resume() {
+        word = turn | LENT;
+    }
+
+    /** The M only, once its P is gone. */
+    void endAbsence() {
+        word = turn;
+    }
+
+    /** Anyone. Moves on from the word that it saw. Whoever leaves {@link #LENT} this way owns the P. */
+    boolean change(long seen, int phase) {
+        return WORD.compareAndSet(this, seen, turn(seen) | phase);
+    }
+
+    /** Anyone. Asks the turn that it saw to yield at its next check. */
+    void requestYield(long seen) {
+        if (turnToYield != turn(seen)) turnToYield = turn(seen);
+    }
+
+    boolean isRequested(long seen) {
+        return turnToYield == turn(seen);
+    }
+
+    /** The M only. Tells whether the turn still has its P, and has not been asked to yield. */
+    boolean mayRunOn() {
+        return isLent() && turnToYield != turn;
+    }
+}

@@ -1,0 +1,81 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.Locks;
+import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.jdk.VirtualThreads;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a spent holder of a lock from making its waiters sit through a round of every busy loop. The holder may be
+ * preempted long after a waiter has parked, so waiters are remembered, and sysmon looks at them until they go on.
+ */
+final class LockHolders {
+    private static final int WAITERS_PER_REVIEW = 256;
+
+    private final SchedulerCore scheduler;
+    private final SpinLock lock = new SpinLock();
+    // Guarded by lock.
+    private final Queue<Routine> waiters = new ArrayDeque<>();
+    // Sysmon only.
+    private long platformSeenAt;
+
+    LockHolders(SchedulerCore scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /** Called by the M that a G has just left. */
+    void noteIfWaiting(Routine routine, int state) {
+        if (VirtualThreads.isBlockedOnMonitor(state) || Locks.awaitedOwner(routine.thread()) != null) note(routine);
+    }
+
+    private void note(Routine routine) {
+        lock.lock();
+        try {
+            if (!routine.awaitsLock) routine.awaitsLock = waiters.add(routine);
+        } catch (OutOfMemoryError e) {
+            waiters.clear(); // A deque that failed to grow is unusable. Its waiters are only served later.
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Sysmon only. */
+    void review(long now) {
+        boolean monitorWanted = false;
+        for (int left = Math.min(waiters.size(), WAITERS_PER_REVIEW); left > 0; left--) {
+            Routine waiter = poll();
+            if (waiter == null) break;
+            int state = VirtualThreads.state(waiter.thread());
+            boolean blocked = VirtualThreads.isBlockedOnMonitor(state);
+            monitorWanted |= blocked;
+            if (blocked || (VirtualThreads.isParked(state) && Locks.awaitsLock(waiter.thread()))) {
+                favourOwner(waiter.thread());
+                note(waiter);
+            }
+        }
+        if (now - platformSeenAt >= ProcessorMonitor.SLICE_NANOS) {
+            platformSeenAt = now;
+            for (Thread thread : Locks.platformThreads()) {
+                monitorWanted |= thread.getState() == Thread.State.BLOCKED;
+                favourOwner(thread);
+            }
+        }
+        if (monitorWanted) scheduler.spent.favourMonitorOwner();
+    }
+
+    private @Nullable Routine poll() {
+        lock.lock();
+        Routine waiter = waiters.poll();
+        if (waiter != null) waiter.awaitsLock = false;
+        lock.unlock();
+        return waiter;
+    }
+
+    private static void favourOwner(Thread waiter) {
+        Thread owner = Locks.awaitedOwner(waiter);
+        Routine holder = owner == null ? null : Routine.of(owner);
+        if (holder != null) holder.scheduler.spent.favour(holder);
+    }
+}

@@ -1,0 +1,313 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.poll.Netpoller;
+import dev.treadle.internal.timer.Clock;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An M: a platform thread that finds goroutines and runs them, for as long as it holds a P.
+ *
+ * <p>Outside a goroutine, an M must not run user code or wait for any lock that a goroutine can hold, such as a logger's
+ * or a class loader's: that goroutine may need this very P to go on.
+ *
+ * <p>Fields belong to this thread, and to the goroutine mounted on it, unless they say otherwise.
+ */
+final class Machine extends Thread {
+    /** A prime, so that no pattern in a program keeps step with it (F2). */
+    private static final int GLOBAL_CHECK_TICKS = 61;
+
+    final SchedulerCore scheduler;
+    final int number;
+    final Lease lease = new Lease();
+    final Tally tally = new Tally();
+    final Turn turn;
+
+    /** Stale once the lease says that the P is gone. Others read it after the lease. */
+    @Nullable
+    Processor processor;
+
+    /** The G in its step. Others read it racily. */
+    @Nullable
+    Routine routine;
+
+    /** Set once, as the thread starts. */
+    volatile @Nullable ThreadProbe probe;
+
+    /** Whether this M has queued work or armed a timer, and puts off W1 and N3 until it knows that it stays busy. */
+    boolean owesWake;
+
+    /** Whether it is waking goroutines for the netpoller, which go to the ring and not to runnext (N5). */
+    boolean polling;
+
+    private boolean spinning;
+    private int randomState;
+
+    // Written by whoever hands this M a P; the volatile write publishes both.
+    private boolean handedSpinning;
+    private volatile @Nullable Processor handed;
+
+    // Guarded by MachinePool's lock.
+    int poolIndex;
+    boolean idle;
+
+    @Nullable
+    Machine olderIdle;
+
+    @Nullable
+    Machine newerIdle;
+
+    Machine(SchedulerCore scheduler, int number) {
+        super(Hooks.THREAD_GROUP, null, scheduler.name() + "-M" + number, 0, false);
+        this.scheduler = scheduler;
+        this.number = number;
+        this.turn = new Turn(this);
+        this.randomState = (int) (System.nanoTime() * 0x9E3779B97F4A7C15L >>> 32) | 1;
+        setDaemon(true);
+    }
+
+    /** Returns the M that the caller runs on, if it does. A goroutine may be on another after any unmount. */
+    static @Nullable Machine current() {
+        return VirtualThreads.currentCarrier() instanceof Machine machine ? machine : null;
+    }
+
+    @Override
+    public void run() {
+        takeHanded();
+        boolean running = true;
+        while (running) {
+            try {
+                if (probe == null) probe = ThreadProbe.ofCurrentThread(Hooks.isPortable());
+                running = schedule();
+            } catch (OutOfMemoryError e) {
+                // Nothing that allocates here has a G in hand, so the loop can simply go on.
+                LockSupport.parkNanos(1_000_000);
+            } catch (RuntimeException | Error e) {
+                StandardError.warn(getName() + " goes on after " + e);
+            }
+        }
+        turn.registry.close();
+        scheduler.machines.remove(this);
+    }
+
+    /** Runs one goroutine for a turn. Returns false when the thread is to end. */
+    private boolean schedule() {
+        Routine next = findRunnable();
+        if (next == null) return false;
+        if (spinning) {
+            spinning = false;
+            scheduler.idle.foundWork();
+        }
+        if (owesWake) payWake();
+        Machine bound = next.lockedTo;
+        if (bound != null) {
+            bound.hand(dropProcessor(), false); // L2.
+            return true;
+        }
+        return turn.run(next) || serveLocked(next);
+    }
+
+    /** Returns the next G, with a P held, or null when the thread is to end. */
+    private @Nullable Routine findRunnable() {
+        while (true) {
+            Processor own = processor;
+            if (own == null) {
+                if (!awaitProcessor()) return null;
+                continue;
+            }
+            if (own.expiredTick == own.schedTick) endSlice(own);
+            runTimers(own); // F1.
+            Routine found = own.spentCredit >= SpentQueue.LEAST_CREDIT_NANOS ? pollOwed(own) : null;
+            if (found == null && !scheduler.global.isEmpty() && own.schedTick % GLOBAL_CHECK_TICKS == 0) {
+                found = beginSlice(own, scheduler.global.poll()); // F2.
+            }
+            if (found == null) found = pollLocal(own); // F3.
+            if (found == null) found = beginSlice(own, scheduler.global.pollBatch(own.queue, scheduler.maxProcs()));
+            if (found == null) found = pollNetwork(own); // F4.
+            if (found == null) found = steal(own); // F5.
+            if (found == null) found = beginSlice(own, scheduler.spent.poll());
+            if (found != null) return found;
+            goIdle(own); // F6, and W3 of F7.
+        }
+    }
+
+    private @Nullable Routine pollOwed(Processor own) {
+        Routine owed = scheduler.spent.poll();
+        if (owed == null) own.spentCredit = 0;
+        return beginSlice(own, owed);
+    }
+
+    /** Runnext inherits the slice (Q6). */
+    @Nullable
+    Routine pollLocal(Processor own) {
+        Routine next = own.queue.pollNext();
+        return next != null ? next : beginSlice(own, own.queue.poll());
+    }
+
+    private static @Nullable Routine beginSlice(Processor own, @Nullable Routine found) {
+        if (found != null) own.schedTick++;
+        return found;
+    }
+
+    /** A chain of wake-ups has used up the slice that it shared, so its next link is preempted before it starts. */
+    private void endSlice(Processor own) {
+        own.schedTick++;
+        Routine next = own.queue.pollNext();
+        if (next == null) return;
+        scheduler.global.push(next);
+        owesWake = true;
+    }
+
+    /** Runs a P's due timers; those that they wake join this M's P. */
+    boolean runTimers(Processor of) {
+        long earliest = of.timers.earliest();
+        if (earliest == Clock.NEVER) return false;
+        long now = Clock.now();
+        return earliest <= now && of.timers.runDue(now);
+    }
+
+    private @Nullable Routine pollNetwork(Processor own) {
+        polling = true;
+        try {
+            return scheduler.sockets.poll() ? pollLocal(own) : null;
+        } finally {
+            polling = false;
+        }
+    }
+
+    void wakeReady(Netpoller poller) {
+        polling = true;
+        try {
+            poller.wakeReady();
+        } finally {
+            polling = false;
+        }
+    }
+
+    private @Nullable Routine steal(Processor own) {
+        int processors = scheduler.maxProcs();
+        if (processors == 1) return null;
+        if (!spinning) spinning = scheduler.idle.tryStartSpinning(processors);
+        return spinning ? Thief.steal(this, own) : null;
+    }
+
+    private void goIdle(Processor own) {
+        own.timers.purgeIfNeeded();
+        own.queue.wipe();
+        boolean wasSpinning = spinning;
+        spinning = false;
+        processor = null;
+        Processor again = scheduler.idle.releaseAndRecheck(own, wasSpinning);
+        if (again != null) {
+            take(again);
+            spinning = true;
+        } else if (scheduler.lifecycle.isClosing()) {
+            scheduler.sysmon.wakeNow();
+        }
+    }
+
+    /** The rest of F7: watches timers and sockets, or parks. Returns false when the thread is to end. */
+    private boolean awaitProcessor() {
+        if (scheduler.lifecycle.isStopped()) return false;
+        // With no P idle, the busy ones serve timers and sockets, and a watcher would have nowhere to run.
+        if (scheduler.idle.count() > 0 && scheduler.watcher.watch(this)) {
+            owesWake = true; // The watch is vacant now.
+            return true;
+        }
+        if (!scheduler.machines.park(this)) return false;
+        takeHanded();
+        return true;
+    }
+
+    private void payWake() {
+        owesWake = false;
+        VarHandle.fullFence(); // The producer's side of IdleSet's protocol.
+        if (scheduler.idle.count() == 0) return;
+        Processor own = processor;
+        if (scheduler.hasSharedWork() || (own != null && !own.queue.isEmpty())) {
+            scheduler.idle.wakeOne();
+            return;
+        }
+        long deadline = scheduler.processors.earliestTimer();
+        if (deadline == Clock.NEVER) return;
+        // Sysmon is in time for a distant deadline, so a socket's timeout does not wake a thread for each request.
+        if (deadline - Clock.now() < 2 * Sysmon.LONGEST_SLEEP_NANOS) scheduler.watcher.cover(deadline);
+        else scheduler.watcher.interruptIfLaterThan(deadline);
+    }
+
+    /** Runs nothing but the G that has locked itself to this thread (L1 to L3). Returns false if it exits locked. */
+    private boolean serveLocked(Routine locked) {
+        do {
+            owesWake = false; // The hand-off sees to it.
+            if (processor != null) scheduler.handOff(dropProcessor());
+            if (VirtualThreads.isTerminated(VirtualThreads.state(locked.thread()))) return false;
+            while (!isHanded()) {
+                Thread.interrupted(); // It would end every park at once.
+                LockSupport.park(this);
+            }
+            takeHanded();
+        } while (!turn.run(locked));
+        return true;
+    }
+
+    /** Anyone, having just read the lease's word. Tells whether that turn runs on this P. */
+    boolean lends(Processor wanted, long word) {
+        return Lease.phase(word) == Lease.LENT && wanted.equals(processor);
+    }
+
+    boolean acquireIdle() {
+        Processor free = scheduler.idle.acquire();
+        if (free != null) take(free);
+        return free != null;
+    }
+
+    void take(Processor free) {
+        processor = free;
+        free.machine = this;
+    }
+
+    @SuppressWarnings("NullAway") // The caller holds one.
+    private Processor dropProcessor() {
+        Processor own = processor;
+        processor = null;
+        own.machine = null;
+        return own;
+    }
+
+    /** Called by whoever took this M off the idle list, or dequeued its locked G. */
+    void hand(Processor free, boolean asSpinner) {
+        handedSpinning = asSpinner;
+        handed = free;
+        LockSupport.unpark(this);
+    }
+
+    boolean isHanded() {
+        return handed != null;
+    }
+
+    @SuppressWarnings("NullAway") // The caller has seen one.
+    private void takeHanded() {
+        Processor free = handed;
+        spinning = handedSpinning;
+        handed = null;
+        take(free);
+    }
+
+    boolean isSpinning() {
+        return spinning;
+    }
+
+    /** Returns a number from 0 to just below {@code bound}, by xorshift. */
+    int random(int bound) {
+        int bits = randomState;
+        bits ^= bits << 13;
+        bits ^= bits >>> 17;
+        bits ^= bits << 5;
+        randomState = bits;
+        return (int) ((Integer.toUnsignedLong(bits) * bound) >>> 32);
+    }
+}

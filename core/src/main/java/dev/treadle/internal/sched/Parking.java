@@ -1,0 +1,56 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.timer.Clock;
+import java.util.concurrent.locks.LockSupport;
+
+/** How our own calls wait, on any kind of thread. */
+public final class Parking {
+    private Parking() {}
+
+    /**
+     * Parks the caller once, and records why (O4). It may wake for no reason, so call it in a loop.
+     *
+     * @param deadline in {@link Clock}'s time
+     * @return false, without parking, if the caller is interrupted or the deadline has passed
+     */
+    public static boolean park(Object blocker, WaitReason reason, long deadline) {
+        if (Thread.currentThread().isInterrupted()) return false;
+        long nanos = deadline == Clock.NEVER ? Clock.NEVER : deadline - Clock.now();
+        if (nanos <= 0) return false;
+        Routine routine = Routine.current();
+        if (routine != null) routine.waitReason = reason.code();
+        if (nanos == Clock.NEVER) LockSupport.park(blocker);
+        else LockSupport.parkNanos(blocker, nanos);
+        if (routine != null) routine.waitReason = WaitReason.NONE.code();
+        return true;
+    }
+
+    /** Waits for a thread to end, and tells whether it has. An interrupt ends the wait, and stays set. */
+    public static boolean join(Thread thread, long nanos) {
+        if (!thread.isAlive()) return true;
+        Routine routine = Routine.current();
+        if (routine != null) routine.waitReason = WaitReason.JOIN.code();
+        try {
+            if (nanos == Clock.NEVER) thread.join();
+            else if (nanos > 0) thread.join(nanos / 1_000_000, (int) (nanos % 1_000_000));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } finally {
+            if (routine != null) routine.waitReason = WaitReason.NONE.code();
+        }
+        return !thread.isAlive();
+    }
+
+    /** Tells whether a lock's holder may well be running on another P, while this one has nothing else to do (X2). */
+    public static boolean isSpinningWorthwhile() {
+        Machine machine = Machine.current();
+        Processor own = machine == null ? null : machine.turn.lentProcessor();
+        if (machine == null || own == null || Cpus.COUNT == 1) return false;
+        IdleSet idle = machine.scheduler.idle;
+        return machine.scheduler.maxProcs() > idle.count() + idle.spinning() + 1 && own.queue.isEmpty();
+    }
+
+    private static final class Cpus {
+        static final int COUNT = Runtime.getRuntime().availableProcessors();
+    }
+}

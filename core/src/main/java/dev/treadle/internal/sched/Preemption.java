@@ -1,0 +1,84 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.OwnStack;
+import dev.treadle.internal.timer.Clock;
+
+/** The places where a goroutine gives way: when it has been asked to (M4), or has lost its P (Y2). */
+public final class Preemption {
+    /**
+     * Each yield moves frames to the heap, where nothing limits them, so runaway recursion would never overflow the stack.
+     * A goroutine that has a thread's default stack size there is detached instead.
+     */
+    private static final long MOST_BYTES_ON_HEAP = 1 << 20;
+    /** How long a goroutine that could not yield runs before it tries again. */
+    private static final long BACK_OFF_NANOS = 1_000_000;
+
+    /** What a woven check calls while the signal is up. */
+    static final class WovenCheck implements Runnable {
+        @Override
+        public void run() {
+            checkpoint();
+        }
+    }
+
+    private Preemption() {}
+
+    /** Begins each of our calls that may block. The caller holds no spin lock. */
+    public static void checkpoint() {
+        Machine machine = Machine.current();
+        if (machine != null && !machine.lease.mayRunOn()) giveWay(machine);
+    }
+
+    /** Lets the goroutine in runnext go first, and waits in this P's own ring (X4). */
+    public static void yieldLocally() {
+        Machine machine = Machine.current();
+        if (machine != null && Thread.currentThread().isVirtual()) tryYield(machine, Turn.Yield.LOCAL);
+    }
+
+    /** Y1. The matching {@link #checkpoint} gets a P again. */
+    public static void enterBlockingCall() {
+        Machine machine = Machine.current();
+        if (machine != null && Thread.currentThread().isVirtual()) machine.turn.handOff();
+    }
+
+    private static void giveWay(Machine machine) {
+        Routine routine = machine.routine;
+        if (routine == null || !Thread.currentThread().equals(routine.thread())) return;
+        Turn turn = machine.turn;
+        long word = machine.lease.word();
+        int phase = Lease.phase(word);
+        if (phase != Lease.LENT && turn.tryResume()) return;
+        long now = Clock.now();
+        if (turn.stuckTurn == Lease.turn(word) && now < turn.retryAt) return;
+        // Set beforehand, since afterwards the goroutine may be on another M.
+        turn.stuckTurn = Lease.turn(word);
+        turn.retryAt = now + BACK_OFF_NANOS;
+        if (phase != Lease.BLOCKED) machine.scheduler.signal.answer();
+        if (OwnStack.bytesOnHeap() > MOST_BYTES_ON_HEAP) return;
+        if (phase == Lease.BLOCKED) {
+            tryYield(machine, Turn.Yield.PLAIN);
+        } else {
+            routine.ownsMonitor = facesLongWait(machine, routine, now) && OwnStack.ownsMonitor();
+            tryYield(machine, Turn.Yield.PREEMPTED);
+        }
+    }
+
+    /** Asking the JVM for a goroutine's monitors walks its stack, so it is done only when the answer can matter. */
+    private static boolean facesLongWait(Machine machine, Routine routine, long now) {
+        SchedulerCore scheduler = machine.scheduler;
+        boolean cutShort = routine.spent && now < machine.turn.spentUntil - BACK_OFF_NANOS / 10;
+        return !cutShort && scheduler.options.responsive() && scheduler.spent.size() > 0;
+    }
+
+    /** A pinned goroutine's yield returns at once, in the same turn. */
+    @SuppressWarnings("ThreadPriorityCheck")
+    private static void tryYield(Machine machine, Turn.Yield reason) {
+        machine.turn.yielding = reason;
+        try {
+            Thread.yield();
+        } catch (OutOfMemoryError e) {
+            // There was no room for its frames. Code that allocates nothing must not fail for that.
+        }
+        if (machine.equals(Machine.current())) machine.turn.yielding = Turn.Yield.PLAIN;
+    }
+}

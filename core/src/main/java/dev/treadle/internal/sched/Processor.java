@@ -1,0 +1,36 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.timer.TimerHeap;
+import org.jspecify.annotations.Nullable;
+
+/** A P: the permit to run goroutines, with the queue and the timers that go with it. */
+final class Processor extends Padded {
+    final int id;
+    final RunQueue<Routine> queue;
+    final TimerHeap timers = new TimerHeap();
+    final ProcessorMonitor monitor;
+
+    /** The M that holds it. Null while it is idle or on its way to one. Written by the owner. */
+    volatile @Nullable Machine machine;
+
+    /** Counts dispatches that begin a slice (Q6). Written by the owner; others read it racily. */
+    int schedTick;
+
+    /** The tick whose slice has expired. Written by sysmon. */
+    volatile int expiredTick = -1;
+
+    /** The time that this P owes to spent goroutines. Sysmon adds to it, and the owner pays it. */
+    volatile long spentCredit;
+
+    // Written under IdleSet's lock.
+    volatile boolean idle;
+
+    @Nullable
+    Processor nextIdle;
+
+    Processor(SchedulerCore scheduler, int id) {
+        this.id = id;
+        this.queue = new RunQueue<>(RunQueue.CAPACITY, Routine[]::new, scheduler.global);
+        this.monitor = new ProcessorMonitor(scheduler, this);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.Carrier;
+import dev.treadle.internal.timer.Clock;
+import java.util.Arrays;
+
+/**
+ * A scheduler's Ps, and changes to their number (P7).
+ *
+ * <p>Go stops the world to resize. That would wait for goroutines that reach no check, so here the others run on, and a
+ * removed P is taken as sysmon takes one: from the idle list, or from under its goroutine, which is then detached.
+ */
+final class ProcessorSet {
+    /** The Ps by id, and the strides that visit each of them once (S1). */
+    @SuppressWarnings("ArrayRecordComponent") // Never changed, compared or exposed.
+    record Members(Processor[] all, int[] strides) {}
+
+    private final SchedulerCore scheduler;
+    // Written under MaxProcs's lock.
+    private volatile Members members = new Members(new Processor[0], new int[0]);
+
+    ProcessorSet(SchedulerCore scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    Members members() {
+        return members;
+    }
+
+    /** Returns the P that is never removed. */
+    Processor first() {
+        return members.all()[0];
+    }
+
+    long earliestTimer() {
+        long earliest = Clock.NEVER;
+        for (Processor processor : members.all()) earliest = Math.min(earliest, processor.timers.earliest());
+        return earliest;
+    }
+
+    boolean hasQueuedWork() {
+        for (Processor processor : members.all()) {
+            if (!processor.queue.isEmpty()) return true;
+        }
+        return false;
+    }
+
+    /** Called under MaxProcs's lock. Allocates first, so that running out of memory changes nothing. */
+    void resize(int count) {
+        Processor[] old = members.all();
+        if (count == old.length) return;
+        Processor[] resized = Arrays.copyOf(old, count);
+        for (int id = old.length; id < count; id++) resized[id] = new Processor(scheduler, id);
+        members = new Members(resized, stridesFor(count));
+        for (int id = count - 1; id >= old.length; id--) scheduler.idle.release(resized[id]);
+        for (int id = old.length - 1; id >= count; id--) {
+            seize(old[id]);
+            spill(old[id]);
+            old[id].timers.retireInto(resized[0].timers);
+        }
+        scheduler.sysmon.wake();
+        scheduler.wakeIfNeeded();
+    }
+
+    /** Moves the goroutines of a P that the caller owns, in their order, to the global queue's front. */
+    void spill(Processor processor) {
+        scheduler.global.pushFront(processor.queue);
+    }
+
+    /** Lets go of whatever the timers of an ended scheduler refer to. */
+    void dropTimers() {
+        for (Processor processor : members.all()) processor.timers.clear();
+    }
+
+    /** An M holds its P outside a turn only briefly, so one of the two ways soon works. */
+    private void seize(Processor processor) {
+        for (int round = 0; !scheduler.idle.remove(processor); round++) {
+            Machine machine = processor.machine;
+            if (machine != null) {
+                long word = machine.lease.word();
+                if (machine.lends(processor, word) && scheduler.absentees.take(machine, word, Lease.DETACHED)) return;
+            }
+            Carrier.backOff(round);
+        }
+    }
+
+    private static int[] stridesFor(int count) {
+        int[] strides = new int[count];
+        int found = 0;
+        for (int stride = 1; stride <= count; stride++) {
+            if (greatestCommonDivisor(stride, count) == 1) strides[found++] = stride;
+        }
+        return Arrays.copyOf(strides, found);
+    }
+
+    private static int greatestCommonDivisor(int first, int second) {
+        return second == 0 ? first : greatestCommonDivisor(second, first % second);
+    }
+}

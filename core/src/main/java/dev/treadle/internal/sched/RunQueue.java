@@ -1,0 +1,183 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.Handles;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A P's lock-free ring, and its runnext slot (Q1).
+ *
+ * <p>Only the P's owner writes slots and the tail. Anyone takes from the head: it reads the slots first, and a
+ * compare-and-set of the head then proves that they were not taken, and so not overwritten, meanwhile. What a loser read
+ * may be stale, and is dropped. Indices only grow, and wrap after 2<sup>32</sup>.
+ *
+ * @param <T> goroutines, or plain values in a model
+ */
+final class RunQueue<T> extends Padded {
+    /** As in Go. */
+    static final int CAPACITY = 256;
+
+    private static final VarHandle HEAD = Handles.field(MethodHandles.lookup(), "head", int.class);
+    private static final VarHandle TAIL = Handles.field(MethodHandles.lookup(), "tail", int.class);
+    private static final VarHandle NEXT = Handles.field(MethodHandles.lookup(), "next", Object.class);
+
+    /** Where the older half of a full ring goes (Q3). */
+    interface Overflow<T> {
+        void pushAll(@Nullable T[] batch, int count);
+    }
+
+    private final @Nullable T[] slots;
+    private final int mask;
+    private final Overflow<T> overflow;
+    // Owner only.
+    private final @Nullable T[] spill;
+    private int wipedAt;
+
+    private volatile int head;
+    private volatile int tail;
+    private volatile @Nullable T next;
+
+    /** The capacity is a power of two. */
+    RunQueue(int capacity, IntFunction<@Nullable T[]> arrays, Overflow<T> overflow) {
+        this.slots = arrays.apply(capacity);
+        this.spill = arrays.apply(capacity / 2 + 1);
+        this.mask = capacity - 1;
+        this.overflow = overflow;
+    }
+
+    int capacity() {
+        return slots.length;
+    }
+
+    /** Owner only. Appends to the ring. */
+    void push(T item) {
+        while (true) {
+            int first = head;
+            int end = tail;
+            if (end - first < slots.length) {
+                slots[end & mask] = item;
+                TAIL.setRelease(this, end + 1); // A thief that reads this tail also sees the slot.
+                return;
+            }
+            if (spillHalf(first, item)) return;
+        }
+    }
+
+    /** Owner only. Takes runnext, whose occupant goes to the ring's tail (Q2). */
+    @SuppressWarnings("unchecked")
+    void pushNext(T item) {
+        T displaced = (T) NEXT.getAndSet(this, item);
+        if (displaced != null) push(displaced);
+    }
+
+    /** Takes runnext if it is free. A caller that may have lost the P checks afterwards, and retracts if it has. */
+    boolean offerNext(T item) {
+        return next == null && NEXT.compareAndSet(this, (Object) null, item);
+    }
+
+    @Nullable
+    T peekNext() {
+        return next;
+    }
+
+    /** Anyone. Empties runnext, if it still holds {@code expected}. */
+    boolean takeNext(T expected) {
+        return NEXT.compareAndSet(this, expected, (Object) null);
+    }
+
+    @Nullable
+    T pollNext() {
+        T item = next;
+        return item != null && takeNext(item) ? item : null;
+    }
+
+    /** Owner only. Takes the oldest in the ring. */
+    @Nullable
+    T poll() {
+        while (true) {
+            int first = head;
+            if (first == tail) return null;
+            T item = slots[first & mask];
+            if (HEAD.compareAndSet(this, first, first + 1)) {
+                slots[first & mask] = null;
+                return item;
+            }
+        }
+    }
+
+    /**
+     * Owner only, with an empty ring. Takes the older half of the victim's ring, rounded up, and returns the newest of
+     * those; the others keep their order in this ring (S2).
+     */
+    @Nullable
+    T stealFrom(RunQueue<T> victim) {
+        int end = tail;
+        while (true) {
+            int first = victim.head;
+            int available = victim.tail - first;
+            int count = available - available / 2;
+            if (count == 0) return null;
+            if (count > slots.length / 2) continue; // The head was stale by the time the tail was read.
+            for (int i = 0; i < count; i++) slots[(end + i) & mask] = victim.slots[(first + i) & mask];
+            wipedAt = end - 1;
+            if (HEAD.compareAndSet(victim, first, first + count)) {
+                int newest = (end + count - 1) & mask;
+                T item = slots[newest];
+                slots[newest] = null;
+                if (count > 1) TAIL.setRelease(this, end + count - 1);
+                return item;
+            }
+        }
+    }
+
+    /** Returns the ring's length, without runnext. It is exact only while nobody changes the ring. */
+    int size() {
+        int first = head;
+        return Math.min(tail - first, slots.length);
+    }
+
+    /**
+     * Anyone. The owner may move an item from runnext to the ring and then take the new runnext between our reads, which
+     * would both see nothing; but that moves the tail (Q7).
+     */
+    boolean isEmpty() {
+        while (true) {
+            int first = head;
+            int end = tail;
+            boolean hasNext = next != null;
+            if (end == tail) return first == end && !hasNext;
+        }
+    }
+
+    /** Owner only, with an empty ring. Thieves cannot clear what they take, which would keep dead goroutines alive. */
+    void wipe() {
+        if (wipedAt == tail) return;
+        wipedAt = tail;
+        Arrays.fill(slots, null);
+    }
+
+    /** Anyone. Visits what is queued, and may miss or repeat what moves meanwhile. */
+    void forEach(Consumer<T> action) {
+        T item = next;
+        if (item != null) action.accept(item);
+        int first = head;
+        for (int i = 0, count = size(); i < count; i++) {
+            item = slots[(first + i) & mask];
+            if (item != null) action.accept(item);
+        }
+    }
+
+    private boolean spillHalf(int first, T incoming) {
+        int half = slots.length / 2;
+        if (!HEAD.compareAndSet(this, first, first + half)) return false;
+        for (int i = 0; i < half; i++) spill[i] = slots[(first + i) & mask];
+        spill[half] = incoming;
+        overflow.pushAll(spill, half + 1);
+        Arrays.fill(spill, null);
+        return true;
+    }
+}

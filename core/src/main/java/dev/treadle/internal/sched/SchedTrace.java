@@ -1,0 +1,45 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.timer.Clock;
+
+/** Prints {@code GODEBUG=schedtrace} lines, on sysmon (O1). */
+public final class SchedTrace {
+    private static final long MILLISECOND = 1_000_000;
+
+    private final SchedulerCore scheduler;
+    private final long periodNanos;
+    private long firstAt = -1;
+    private long dueAt;
+
+    SchedTrace(SchedulerCore scheduler) {
+        this.scheduler = scheduler;
+        this.periodNanos = scheduler.options.settings().schedTraceMillis() * MILLISECOND;
+    }
+
+    public static String line(Snapshot state, long millis) {
+        var line = new StringBuilder("SCHED " + millis + "ms: gomaxprocs=" + state.maxProcs());
+        line.append(" idleprocs=").append(state.idleProcs());
+        line.append(" threads=").append(state.threads());
+        line.append(" spinningthreads=").append(state.spinningThreads());
+        line.append(" needspinning=").append(state.needsSpinning() ? 1 : 0);
+        line.append(" idlethreads=").append(state.idleThreads());
+        line.append(" runqueue=").append(state.globalQueue()).append(" [");
+        for (int length : state.localQueues()) line.append(' ').append(length);
+        line.append(" ] schedticks=[");
+        for (int tick : state.schedTicks()) line.append(' ').append(Integer.toUnsignedString(tick));
+        return line.append(" ]").toString();
+    }
+
+    long nanosUntilDue() {
+        return periodNanos == 0 ? Clock.NEVER : dueAt - Clock.now();
+    }
+
+    void printIfDue() {
+        if (nanosUntilDue() > 0) return;
+        long now = Clock.now();
+        if (firstAt < 0) firstAt = now;
+        dueAt = now + periodNanos;
+        StandardError.println(line(Snapshot.of(scheduler), (now - firstAt) / MILLISECOND));
+    }
+}

@@ -1,0 +1,205 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.timer.Clock;
+import dev.treadle.internal.timer.Timer;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One scheduler: its parts, and the ways in which goroutines, timers and Ps reach them. */
+public final class SchedulerCore {
+    final SchedulerOptions options;
+    final GlobalQueue global = new GlobalQueue();
+    final Registry registry = new Registry();
+    final YieldSignal signal = new YieldSignal();
+    final IdleSet idle = new IdleSet(new Surroundings());
+    final MachinePool machines = new MachinePool(this);
+    final Watcher watcher = new Watcher(this);
+    final Sockets sockets = new Sockets(this);
+    final SpentQueue spent = new SpentQueue(this);
+    final LockHolders lockHolders = new LockHolders(this);
+    final Absentees absentees = new Absentees(this);
+    final ProcessorSet processors = new ProcessorSet(this);
+    final Lifecycle lifecycle;
+    final MaxProcs maxProcs;
+    final Sysmon sysmon;
+
+    final AtomicLong preemptions = new AtomicLong();
+    final AtomicLong handOffs = new AtomicLong();
+    final AtomicLong detaches = new AtomicLong();
+
+    private final Uncaught uncaught;
+    private final Executor adopter = new Adopter();
+
+    SchedulerCore(SchedulerOptions options, boolean closable) {
+        this.options = options;
+        this.lifecycle = new Lifecycle(this, closable);
+        this.uncaught = new Uncaught(options);
+        this.maxProcs = new MaxProcs(this);
+        this.sysmon = new Sysmon(this);
+    }
+
+    public String name() {
+        return options.name();
+    }
+
+    public Lifecycle lifecycle() {
+        return lifecycle;
+    }
+
+    public int maxProcs() {
+        return processors.members().all().length;
+    }
+
+    /** P5 and P7. Returns the previous value. */
+    public int setMaxProcs(int count) {
+        return count < 1 ? maxProcs() : maxProcs.set(count);
+    }
+
+    /** Goes back to following the machine (P5). */
+    public void setDefaultMaxProcs() {
+        maxProcs.follow();
+    }
+
+    /** Returns an executor for a virtual thread's constructor, which makes that thread a goroutine as it starts. */
+    public Executor adopter() {
+        return adopter;
+    }
+
+    /** Creates a thread that becomes a goroutine when it is started. */
+    public Thread newThread(Runnable body) {
+        return new Routine(this, null, decorate(body)).thread();
+    }
+
+    Runnable decorate(Runnable body) {
+        if (options.decorator() == null) return body;
+        Runnable decorated = options.decorator().apply(body);
+        if (decorated == null) throw new NullPointerException("The task decorator returned null");
+        return decorated;
+    }
+
+    /** Returns the caller's M, if it is one of ours. */
+    @Nullable
+    Machine ownMachine() {
+        Machine machine = Machine.current();
+        return machine != null && machine.scheduler.equals(this) ? machine : null;
+    }
+
+    /** Makes a goroutine of a starting thread that has no G of its own. */
+    void adopt(Runnable step) {
+        Thread thread = VirtualThreads.threadOf(step);
+        var routine = new Routine(this, thread);
+        VirtualThreads.setExecutor(thread, routine);
+        admit(routine, step);
+    }
+
+    /** Counts and queues a starting G. Whatever this throws, {@link Thread#start} passes on. */
+    void admit(Routine routine, Runnable step) {
+        VirtualThreads.setDefaultHandler(routine.thread(), uncaught);
+        Machine machine = ownMachine();
+        Routine creator = machine == null ? null : machine.routine;
+        if (machine != null && creator != null) {
+            routine.begin(step, machine.tally.nextId(), creator.id());
+            machine.tally.countStart();
+        } else {
+            lifecycle.admitFromOutside();
+            Routine foreigner = Routine.current();
+            routine.begin(step, Tally.sharedId(), foreigner == null ? 0 : foreigner.id());
+        }
+        ready(routine, false);
+    }
+
+    /** Queues a G that the caller owns: on the caller's P if it has one (Q2), or else globally. */
+    void ready(Routine routine, boolean woken) {
+        Machine machine = ownMachine();
+        if (machine != null && machine.turn.offer(routine, woken)) return;
+        global.push(routine);
+        idle.wakeOne();
+        if (spent.isInUse() && idle.count() == 0) spent.cutAnyTurn();
+    }
+
+    /** Arms a timer on the caller's P, or on the first if it has none (T1). */
+    public void addTimer(Timer timer) {
+        Machine machine = ownMachine();
+        Processor own = machine == null ? null : machine.processor;
+        if (own == null || !own.timers.add(timer)) processors.first().timers.add(timer);
+        if (machine != null && machine.equals(Thread.currentThread())) {
+            machine.owesWake = true; // It is between goroutines, and may well become the watcher itself.
+        } else if (idle.count() > 0) {
+            watcher.cover(timer.deadline());
+        }
+    }
+
+    /** Y3. The caller owns a P that it cannot use. */
+    void handOff(Processor processor) {
+        processor.machine = null;
+        if (!processor.queue.isEmpty() || hasSharedWork()) {
+            if (machines.start(processor, false)) return;
+            processors.spill(processor); // An idle P's queue is empty (W5).
+        }
+        idle.release(processor);
+        wakeIfNeeded();
+    }
+
+    /** W3 and N3, for a thread that has idled a P or left work behind, and will not look for work itself. */
+    void wakeIfNeeded() {
+        if (idle.count() == 0) return;
+        if (hasWork()) idle.wakeOne();
+        else if (watcher.isNeeded()) watcher.cover(processors.earliestTimer());
+    }
+
+    boolean hasSharedWork() {
+        return !global.isEmpty() || spent.size() > 0;
+    }
+
+    boolean hasWork() {
+        return hasSharedWork() || processors.hasQueuedWork();
+    }
+
+    /** Tells whether a goroutine or a due timer waits for this P. */
+    boolean hasWorkFor(Processor processor) {
+        return hasSharedWork() || !processor.queue.isEmpty() || processor.timers.earliest() <= Clock.now();
+    }
+
+    /** Visits the live goroutines without stopping them. One that moves meanwhile may come twice; a new one, never. */
+    public void forEachRoutine(Consumer<Routine> action) {
+        for (Routine routine : global.list()) action.accept(routine);
+        for (Processor processor : processors.members().all()) processor.queue.forEach(action);
+        forEachThatHasRun(action);
+    }
+
+    /** An M lists its G in the registry before it lets go of it, so this order misses none. */
+    void forEachThatHasRun(Consumer<Routine> action) {
+        for (Machine machine : machines.list()) {
+            Routine routine = machine.routine;
+            if (routine != null) action.accept(routine);
+        }
+        registry.forEach(action);
+    }
+
+    private final class Adopter implements Executor {
+        @Override
+        public void execute(Runnable step) {
+            adopt(step);
+        }
+    }
+
+    private final class Surroundings implements IdleSet.Surroundings {
+        @Override
+        public boolean hasWork() {
+            return SchedulerCore.this.hasWork();
+        }
+
+        @Override
+        public boolean startSpinner(Processor processor) {
+            return machines.start(processor, true);
+        }
+
+        @Override
+        public void leftIdleness() {
+            sysmon.wake();
+        }
+    }
+}

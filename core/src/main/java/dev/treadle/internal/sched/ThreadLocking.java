@@ -1,0 +1,23 @@
+package dev.treadle.internal.sched;
+
+/** Binds a goroutine to its M (L1). {@link Machine} does the rest. */
+public final class ThreadLocking {
+    private ThreadLocking() {}
+
+    /** Returns false if the caller is a virtual thread that is not ours, and so cannot be bound. */
+    public static boolean lock() {
+        Machine machine = Machine.current();
+        Routine routine = machine == null ? null : machine.routine;
+        if (machine == null || routine == null) return !Thread.currentThread().isVirtual();
+        machine.turn.lockDepth = Math.incrementExact(machine.turn.lockDepth);
+        routine.lockedTo = machine;
+        return true;
+    }
+
+    public static void unlock() {
+        Machine machine = Machine.current();
+        Routine routine = machine == null ? null : machine.routine;
+        if (machine == null || routine == null || machine.turn.lockDepth == 0) return;
+        if (--machine.turn.lockDepth == 0) routine.lockedTo = null;
+    }
+}

@@ -1,0 +1,204 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.timer.Clock;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One M's run of one goroutine: lending it the P, queueing what it wakes, and putting it where it belongs afterwards.
+ * Fields belong to the M, and to the goroutine mounted on it, unless they say otherwise.
+ */
+final class Turn {
+    /** Why the goroutine is calling {@link Thread#yield}. */
+    enum Yield {
+        /** By its own wish, or for want of a P after a blocking call: to the global queue (Q4, Y2). */
+        PLAIN,
+        PREEMPTED,
+        /** To let the heir of a mutex run: to its own ring (X4). */
+        LOCAL
+    }
+
+    private final Machine machine;
+    private final SchedulerCore scheduler;
+    private final Lease lease;
+    final Registry.Cursor registry;
+
+    Yield yielding = Yield.PLAIN;
+    /** How often the goroutine that is locked to this M has locked itself (L1). */
+    int lockDepth;
+
+    /** When a spent goroutine's turn began, or {@link Clock#NEVER} during any other. Others read these three. */
+    volatile long spentSince = Clock.NEVER;
+
+    volatile long spentUntil;
+    volatile long protectedUntil;
+
+    /** The last turn that tried to yield, and when it may try again if it is still here. */
+    long stuckTurn;
+
+    long retryAt;
+
+    Turn(Machine machine) {
+        this.machine = machine;
+        this.scheduler = machine.scheduler;
+        this.lease = machine.lease;
+        this.registry = scheduler.registry.newCursor();
+    }
+
+    /** Runs a G that this M owns, on the P that it holds. Returns false if the G has this M locked to it. */
+    boolean run(Routine routine) {
+        int answered = routine.requests();
+        Thread thread = routine.thread();
+        if (routine.spent) scheduler.spent.beginTurn(machine, routine);
+        machine.routine = routine;
+        if (routine.registryPage == null && scheduler.lifecycle.isClosable()) {
+            VarHandle.fullFence(); // Either shutdownNow() finds the G on this M, or this M sees the flag.
+            if (scheduler.lifecycle.isAborting()) routine.abort();
+        }
+        lease.beginTurn();
+        boolean repaired = false;
+        try {
+            routine.step();
+        } catch (Throwable e) {
+            repaired = VirtualThreads.repairAfterFailedStep(thread);
+        }
+        if (!lease.claim()) endAbsence();
+        if (routine.spent) scheduler.spent.endTurn(machine, routine);
+        boolean unlocked = routine.lockedTo == null;
+        settle(routine, VirtualThreads.state(thread), answered, repaired);
+        if (machine.processor == null) findProcessor(unlocked);
+        return unlocked;
+    }
+
+    private void settle(Routine routine, int state, int answered, boolean repaired) {
+        if (VirtualThreads.isTerminated(state)) {
+            // The G is never released, so a late request queues nothing.
+            machine.routine = null;
+            Registry.remove(routine);
+            machine.tally.countFinish();
+            return;
+        }
+        if (routine.registryPage == null) registry.add(routine);
+        VarHandle.storeStoreFence(); // It is always in one of the two places.
+        machine.routine = null;
+        Yield reason = yielding;
+        if (reason != Yield.PLAIN) yielding = Yield.PLAIN;
+        if (VirtualThreads.isYielded(state)) {
+            requeueYielded(routine, reason);
+            return;
+        }
+        routine.spent = false;
+        if (scheduler.spent.isInUse()) scheduler.lockHolders.noteIfWaiting(routine, state);
+        // Woken while it was parking, it goes on at once and keeps its slice (G4).
+        if ((repaired || !routine.release(answered)) && !offer(routine, false)) scheduler.global.push(routine);
+    }
+
+    private void requeueYielded(Routine routine, Yield reason) {
+        Processor own = machine.processor;
+        machine.owesWake = true;
+        if (reason == Yield.PREEMPTED) {
+            scheduler.preemptions.incrementAndGet();
+            if (own != null) endSliceOfPreempted(own);
+            if (scheduler.options.responsive()) {
+                scheduler.spent.push(routine);
+                return;
+            }
+        }
+        routine.spent = false;
+        if (reason == Yield.LOCAL && own != null) own.queue.push(routine);
+        else scheduler.global.push(routine);
+    }
+
+    /** Runnext has no slice left to inherit, and must not get a new one ahead of the ring. */
+    private static void endSliceOfPreempted(Processor own) {
+        own.schedTick++;
+        Routine next = own.queue.pollNext();
+        if (next != null) own.queue.push(next);
+    }
+
+    /** Y2, for a G that came back without a P. If none is idle, the busy ones will find whatever it queued. */
+    private void findProcessor(boolean mayRunOthers) {
+        machine.owesWake = true;
+        if (mayRunOthers) machine.acquireIdle();
+        else scheduler.wakeIfNeeded();
+    }
+
+    /** Accepts that the P is gone. */
+    private void endAbsence() {
+        machine.processor = null;
+        lease.endAbsence();
+    }
+
+    /** Y2, inside a goroutine whose P is gone: goes on with an idle P, if there is one. */
+    boolean tryResume() {
+        Processor free = scheduler.idle.acquire();
+        if (free == null) return false;
+        endAbsence();
+        machine.take(free);
+        lease.beginTurn();
+        return true;
+    }
+
+    /** Y1, inside a goroutine: gives the P away before a call that is known to block. */
+    void handOff() {
+        Processor own = machine.processor;
+        long word = lease.word();
+        if (own != null && Lease.phase(word) == Lease.LENT && lease.change(word, Lease.BLOCKED)) {
+            scheduler.handOffs.incrementAndGet();
+            scheduler.handOff(own);
+        }
+    }
+
+    /**
+     * Queues a G on this M's P (Q2), and returns false if it has none.
+     *
+     * @param woken whether the G has been waiting, and so may be receiving a hand-off
+     */
+    boolean offer(Routine ready, boolean woken) {
+        Processor own = machine.processor;
+        if (own == null) return false;
+        Routine waker = machine.routine;
+        if (waker == null) {
+            if (machine.polling) own.queue.push(ready);
+            else own.queue.pushNext(ready);
+            machine.owesWake = true;
+            return true;
+        }
+        if (!lease.isLent()) return false;
+        if (own.queue.offerNext(ready)) {
+            // No claim is needed. Whoever takes the P looks at runnext afterwards, and we look at the lease afterwards.
+            if (!lease.isLent()) return !own.queue.takeNext(ready);
+            announce(waker, woken);
+            return true;
+        }
+        if (!lease.claim()) return false;
+        own.queue.pushNext(ready);
+        lease.resume();
+        announce(waker, false);
+        return true;
+    }
+
+    /** W1. Queueing has just passed a full fence. */
+    private void announce(Routine waker, boolean alone) {
+        IdleSet idle = scheduler.idle;
+        if (waker.spent && idle.count() == 0) {
+            scheduler.spent.cutOwnTurn(machine);
+        } else if (!alone) {
+            idle.wakeOne();
+        } else if (!HandOffHint.blocksSoon(waker) && idle.wantsWaking()) {
+            if (machine.equals(Thread.currentThread())) {
+                machine.owesWake = true; // The waker has unmounted already.
+            } else {
+                HandOffHint.credit(waker);
+                idle.wakeOne();
+            }
+        }
+    }
+
+    /** Returns the P, if the running goroutine still has it. */
+    @Nullable
+    Processor lentProcessor() {
+        return lease.isLent() ? machine.processor : null;
+    }
+}

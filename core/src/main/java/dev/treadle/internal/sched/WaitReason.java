@@ -1,0 +1,37 @@
+package dev.treadle.internal.sched;
+
+/** Why a goroutine waits in one of our calls, in Go's words (O4). */
+public enum WaitReason {
+    NONE(""),
+    CHANNEL_RECEIVE("chan receive"),
+    CHANNEL_SEND("chan send"),
+    SELECT("select"),
+    SELECT_NO_CASES("select (no cases)"),
+    SLEEP("sleep"),
+    IO("IO wait"),
+    JOIN("Goroutine.join"),
+    MUTEX("sync.Mutex.Lock"),
+    WAIT_GROUP("sync.WaitGroup.Wait");
+
+    private static final WaitReason[] ALL = values();
+
+    private final String label;
+
+    WaitReason(String label) {
+        this.label = label;
+    }
+
+    public String label() {
+        return label;
+    }
+
+    /** A goroutine stores this, since storing a reference costs a collector's barrier on each wait. */
+    @SuppressWarnings("EnumOrdinal")
+    byte code() {
+        return (byte) ordinal();
+    }
+
+    static WaitReason of(byte code) {
+        return ALL[code];
+    }
+}

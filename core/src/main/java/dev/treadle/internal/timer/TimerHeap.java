@@ -1,0 +1,190 @@
+package dev.treadle.internal.timer;
+
+import dev.treadle.internal.jdk.SpinLock;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** One P's timers, in a 4-ary min-heap (T1). It has a lock because other Ps run its due timers too (S4). */
+public final class TimerHeap {
+    private static final int ARITY = 4;
+    private static final int LEAST_CAPACITY = 16;
+
+    private final SpinLock lock = new SpinLock();
+    // An estimate, since cancelling takes no lock. Each purge makes it right again.
+    private final AtomicInteger cancelled = new AtomicInteger();
+
+    // Guarded by lock. Deadlines are kept apart so that sifting reads no timer.
+    private long[] deadlines = new long[LEAST_CAPACITY];
+    private @Nullable Timer[] timers = new Timer[LEAST_CAPACITY];
+    private int size;
+    private boolean retired;
+
+    // Written under lock. Volatile, to pair with an M that goes idle and then reads it (W3).
+    private volatile long earliest = Clock.NEVER;
+
+    public long earliest() {
+        return earliest;
+    }
+
+    /** Counts cancelled entries that are still in the heap too. */
+    public int size() {
+        return size;
+    }
+
+    /** Returns false if the heap's P has been removed. */
+    public boolean add(Timer timer) {
+        lock.lock();
+        try {
+            if (retired) return false;
+            if (needsPurge()) purge();
+            if (size == timers.length) resize(size * 2);
+            timer.heap = this;
+            siftUp(size++, timer);
+            publishEarliest();
+            return true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Runs the timers that are due at {@code now}, outside the lock, and tells whether there were any. */
+    public boolean runDue(long now) {
+        boolean ran = false;
+        while (earliest <= now) {
+            Timer timer = pollDue(now);
+            if (timer == null) break;
+            Runnable action = timer.takeAction();
+            if (action == null) {
+                cancelled.decrementAndGet();
+            } else {
+                action.run();
+                ran = true;
+            }
+        }
+        return ran;
+    }
+
+    /** Drops cancelled entries once they exceed a quarter of the heap (T2). */
+    public void purgeIfNeeded() {
+        if (!needsPurge()) return;
+        lock.lock();
+        try {
+            purge();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Moves every timer to {@code heir}, which is never retired, and takes no more (P7). */
+    public void retireInto(TimerHeap heir) {
+        lock.lock();
+        try {
+            retired = true;
+            for (; size > 0; size--) {
+                Timer timer = timerAt(size - 1);
+                if (!timer.isDone()) heir.add(timer);
+                timers[size - 1] = null;
+            }
+            publishEarliest();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Cancels every timer. */
+    public void clear() {
+        lock.lock();
+        try {
+            for (int i = 0; i < size; i++) timerAt(i).cancel();
+            purge();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void noteCancelled() {
+        cancelled.incrementAndGet();
+    }
+
+    private boolean needsPurge() {
+        return cancelled.get() > size / 4;
+    }
+
+    private @Nullable Timer pollDue(long now) {
+        lock.lock();
+        try {
+            if (size == 0 || deadlines[0] > now) return null;
+            Timer first = timerAt(0);
+            Timer last = timerAt(--size);
+            timers[size] = null;
+            if (size > 0) siftDown(0, last, deadlines[size]);
+            publishEarliest();
+            return first;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void purge() {
+        cancelled.set(0);
+        int kept = 0;
+        for (int i = 0; i < size; i++) {
+            Timer timer = timerAt(i);
+            if (!timer.isDone()) put(kept++, timer, deadlines[i]);
+        }
+        Arrays.fill(timers, kept, size, null);
+        size = kept;
+        if (size > 1) {
+            for (int i = (size - 2) / ARITY; i >= 0; i--) siftDown(i, timerAt(i), deadlines[i]);
+        }
+        publishEarliest();
+        if (timers.length > LEAST_CAPACITY && size < timers.length / 8) resize(Math.max(size * 2, LEAST_CAPACITY));
+    }
+
+    private void resize(int capacity) {
+        // Both copies come first, so that running out of memory changes nothing.
+        long[] newDeadlines = Arrays.copyOf(deadlines, capacity);
+        timers = Arrays.copyOf(timers, capacity);
+        deadlines = newDeadlines;
+    }
+
+    private void siftUp(int index, Timer timer) {
+        while (index > 0) {
+            int parent = (index - 1) / ARITY;
+            if (deadlines[parent] <= timer.deadline) break;
+            put(index, timers[parent], deadlines[parent]);
+            index = parent;
+        }
+        put(index, timer, timer.deadline);
+    }
+
+    private void siftDown(int index, Timer timer, long deadline) {
+        for (int first = index * ARITY + 1; first < size; first = index * ARITY + 1) {
+            int least = first;
+            int end = Math.min(first + ARITY, size);
+            for (int child = first + 1; child < end; child++) {
+                if (deadlines[child] < deadlines[least]) least = child;
+            }
+            if (deadlines[least] >= deadline) break;
+            put(index, timers[least], deadlines[least]);
+            index = least;
+        }
+        put(index, timer, deadline);
+    }
+
+    private void put(int index, @Nullable Timer timer, long deadline) {
+        timers[index] = timer;
+        deadlines[index] = deadline;
+    }
+
+    private Timer timerAt(int index) {
+        return Objects.requireNonNull(timers[index]);
+    }
+
+    private void publishEarliest() {
+        long first = size == 0 ? Clock.NEVER : deadlines[0];
+        if (first != earliest) earliest = first;
+    }
+}

@@ -1,0 +1,149 @@
+package dev.treadle.sync;
+
+import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.sched.Parking;
+import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.timer.Clock;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.AbstractOwnableSynchronizer;
+
+/**
+ * The protocol of Go's mutex (X1 to X4).
+ *
+ * <p>Normally a woken waiter competes with newcomers, which is fast and unfair. One that has lost for a millisecond sets
+ * {@link #STARVING}, and the lock then passes from holder to waiter without ever being free.
+ *
+ * <p>The danger is an unlock that misses a thread about to park. So a waiter sets {@link #QUEUED} only together with
+ * seeing {@link #LOCKED}, and under the queue's lock, which an unlock that sees the bit must take too.
+ *
+ * <p>The superclass records the last locker where the scheduler and thread dumps look for a lock's owner.
+ */
+@SuppressWarnings("serial") // Never serialized.
+final class MutexCore extends AbstractOwnableSynchronizer {
+    private static final int LOCKED = 1;
+    private static final int QUEUED = 2;
+    /** A contender is running, so an unlock need wake nobody. */
+    private static final int AWAKE = 4;
+
+    private static final int STARVING = 8;
+
+    // Go's figures.
+    private static final int SPIN_ROUNDS = 4;
+    private static final int PAUSES_PER_ROUND = 30;
+    private static final long STARVATION_NANOS = 1_000_000;
+
+    private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", int.class);
+
+    private final WaitQueue waiters = new WaitQueue();
+    private volatile int state;
+
+    private static final class Contender extends WaitQueue.Node {
+        final long since = Clock.now();
+        /** Written by the unlock that wakes it. */
+        boolean inherits;
+
+        boolean isStarved() {
+            return Clock.now() - since > STARVATION_NANOS;
+        }
+    }
+
+    boolean tryLock() {
+        for (int seen = state; (seen & LOCKED) == 0; seen = state) {
+            if (STATE.compareAndSet(this, seen, seen | LOCKED)) return recordLocker();
+        }
+        return false;
+    }
+
+    /** Returns false if the deadline passed, or if {@code interruptible} and an interrupt came, which stays set. */
+    boolean contend(boolean interruptible, long deadline) {
+        Contender self = null;
+        boolean woken = false;
+        int awake = 0; // The bit, while this thread answers for it.
+        int spins = 0;
+        while (true) {
+            int seen = state;
+            if ((seen & LOCKED) == 0) {
+                if (STATE.compareAndSet(this, seen, (seen | LOCKED) & ~awake)) return recordLocker();
+            } else if (self == null) {
+                self = new Contender(); // Before it answers for anything, in case memory runs out.
+            } else if ((seen & STARVING) == 0 && spins < SPIN_ROUNDS && Parking.isSpinningWorthwhile()) {
+                if (seen == (LOCKED | QUEUED) && STATE.compareAndSet(this, seen, seen | AWAKE)) awake = AWAKE;
+                for (int i = 0; i < PAUSES_PER_ROUND; i++) Thread.onSpinWait();
+                spins++;
+            } else if (enqueue(self, seen & ~awake, seen, woken)) {
+                if (!await(self, interruptible, deadline)) return false;
+                if (self.inherits) return recordLocker();
+                woken = true;
+                awake = AWAKE;
+                spins = 0;
+            }
+        }
+    }
+
+    void unlock() {
+        while (true) {
+            int seen = state;
+            if ((seen & LOCKED) == 0) throw new IllegalMonitorStateException("sync: unlock of unlocked mutex");
+            boolean wakes = (seen & STARVING) != 0 || (seen & (QUEUED | AWAKE)) == QUEUED;
+            if (wakes ? unlockAndWake(seen) : STATE.compareAndSet(this, seen, seen & ~LOCKED)) return;
+        }
+    }
+
+    boolean isLocked() {
+        return (state & LOCKED) != 0;
+    }
+
+    private boolean recordLocker() {
+        Thread current = Thread.currentThread();
+        if (!current.equals(getExclusiveOwnerThread())) setExclusiveOwnerThread(current);
+        return true;
+    }
+
+    private boolean enqueue(Contender self, int kept, int seen, boolean again) {
+        int next = kept | QUEUED | (again && self.isStarved() ? STARVING : 0);
+        waiters.lock();
+        boolean queued = STATE.compareAndSet(this, seen, next);
+        if (queued && again) waiters.addFirst(self);
+        else if (queued) waiters.addLast(self);
+        waiters.unlock();
+        return queued;
+    }
+
+    private boolean await(Contender self, boolean interruptible, long deadline) {
+        if (interruptible && !WaitQueue.await(self, this, WaitReason.MUTEX, deadline) && withdraw(self)) return false;
+        WaitQueue.awaitUninterruptibly(self, this, WaitReason.MUTEX);
+        return true;
+    }
+
+    private boolean withdraw(Contender self) {
+        waiters.lock();
+        boolean withdrawn = waiters.remove(self);
+        if (withdrawn && waiters.first() == null) {
+            var _ = (int) STATE.getAndBitwiseAnd(this, ~(QUEUED | STARVING));
+        }
+        waiters.unlock();
+        return withdrawn;
+    }
+
+    /** Returns false if the state has changed. */
+    private boolean unlockAndWake(int seen) {
+        boolean handsOver = (seen & STARVING) != 0;
+        waiters.lock();
+        var head = (Contender) waiters.first();
+        int next = handsOver ? seen : (seen & ~LOCKED) | AWAKE;
+        if (head != null && head.next() == null) next &= ~(QUEUED | STARVING);
+        else if (head != null && handsOver && !head.isStarved()) next &= ~STARVING;
+        if (head == null || !STATE.compareAndSet(this, seen, next)) {
+            waiters.unlock();
+            return false;
+        }
+        waiters.remove(head);
+        waiters.unlock();
+        head.inherits = handsOver;
+        head.wake();
+        if (handsOver) Preemption.yieldLocally();
+        return true;
+    }
+}

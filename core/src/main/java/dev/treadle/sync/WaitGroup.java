@@ -1,0 +1,171 @@
+package dev.treadle.sync;
+
+import dev.treadle.CancelledException;
+import dev.treadle.GoroutineFailedException;
+import dev.treadle.Task;
+import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.sched.Spawn;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.timer.Clock;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Go's {@code sync.WaitGroup}: waits until a count of tasks is back at zero. It can then be used again. */
+public final class WaitGroup {
+    /** Set while someone waits. The step to zero then takes the queue's lock, so no waiter can slip past it. */
+    private static final long AWAITED = 1L << 32;
+
+    private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", long.class);
+
+    private final WaitQueue waiters = new WaitQueue();
+    /** The count, in the low half, and {@link #AWAITED}. */
+    private volatile long state;
+
+    // Written under the queue's lock.
+    private volatile @Nullable Throwable failure;
+    private volatile boolean failureDelivered;
+
+    /** Creates a group whose count is zero. */
+    public WaitGroup() {}
+
+    /**
+     * Starts a goroutine, and counts it until it ends. What it throws is reported as uncaught, and {@link #await()} throws
+     * the first such failure too.
+     */
+    public void go(Task<?> task) {
+        var member = new Member(Objects.requireNonNull(task, "go of nil func value: the task is null"));
+        add(1);
+        try {
+            var _ = member.start(Schedulers.current(), null);
+        } catch (Throwable notStarted) {
+            change(-1);
+            throw notStarted;
+        }
+    }
+
+    /**
+     * Changes the count.
+     *
+     * @throws IllegalStateException if it would fall below 0 or exceed {@link Integer#MAX_VALUE}; it then stays as it was
+     */
+    public void add(int delta) {
+        Preemption.checkpoint();
+        if (failureDelivered && delta > 0) forgetFailure();
+        change(delta);
+    }
+
+    /** Takes one off the count, as {@code add(-1)} does. */
+    public void done() {
+        add(-1);
+    }
+
+    /**
+     * Waits until the count is zero.
+     *
+     * @throws GoroutineFailedException if a task of {@link #go} threw
+     * @throws CancelledException if the caller is interrupted first
+     * @throws IllegalStateException if the count has risen again before this call could return
+     */
+    public void await() {
+        var _ = await(Clock.NEVER);
+    }
+
+    /** Waits as {@link #await()} does, for up to {@code timeout}, and tells whether the count reached zero. */
+    public boolean await(Duration timeout) {
+        return await(Clock.nanos(timeout));
+    }
+
+    private void change(int delta) {
+        while (true) {
+            long seen = state;
+            long count = (long) (int) seen + delta;
+            if (count < 0) throw new IllegalStateException("sync: negative WaitGroup counter");
+            if (count > Integer.MAX_VALUE) throw new IllegalStateException("sync: WaitGroup counter overflow");
+            boolean releases = count == 0 && seen >= AWAITED;
+            if (releases ? release(seen) : STATE.compareAndSet(this, seen, seen + delta)) return;
+        }
+    }
+
+    private boolean release(long seen) {
+        waiters.lock();
+        boolean released = STATE.compareAndSet(this, seen, 0L);
+        WaitQueue.Node all = released ? waiters.removeAll() : null;
+        waiters.unlock();
+        WaitQueue.wakeAll(all);
+        return released;
+    }
+
+    private boolean await(long nanos) {
+        Preemption.checkpoint();
+        if (state != 0 && (nanos == 0 || !awaitZero(nanos))) return false;
+        Throwable first = failure;
+        if (first == null) return true;
+        failureDelivered = true;
+        throw new GoroutineFailedException(first);
+    }
+
+    private boolean awaitZero(long nanos) {
+        var self = new WaitQueue.Node();
+        if (!enqueue(self)) return true;
+        if (!WaitQueue.await(self, this, WaitReason.WAIT_GROUP, Clock.after(nanos)) && withdraw(self)) {
+            if (!Thread.currentThread().isInterrupted()) return false;
+            throw new CancelledException("interrupted in sync.WaitGroup.Wait");
+        }
+        if (state != 0) throw new IllegalStateException("sync: WaitGroup is reused before previous Wait has returned");
+        return true;
+    }
+
+    private boolean enqueue(WaitQueue.Node self) {
+        waiters.lock();
+        long seen = state;
+        while (seen != 0 && !STATE.compareAndSet(this, seen, seen | AWAITED)) seen = state;
+        if (seen != 0) waiters.addLast(self);
+        waiters.unlock();
+        return seen != 0;
+    }
+
+    private boolean withdraw(WaitQueue.Node self) {
+        waiters.lock();
+        boolean withdrawn = waiters.remove(self);
+        waiters.unlock();
+        return withdrawn;
+    }
+
+    /** A new round begins without the last one's failure, but only once someone has been told of it. */
+    private void forgetFailure() {
+        waiters.lock();
+        if (failureDelivered && state == 0) {
+            failure = null;
+            failureDelivered = false;
+        }
+        waiters.unlock();
+    }
+
+    private final class Member extends Spawn {
+        private final Task<?> task;
+
+        Member(Task<?> task) {
+            this.task = task;
+        }
+
+        @Override
+        protected void work() throws Exception {
+            task.run();
+        }
+
+        @Override
+        protected void ended(@Nullable Throwable thrown) {
+            if (thrown != null) {
+                waiters.lock();
+                if (failure == null) failure = thrown;
+                waiters.unlock();
+            }
+            change(-1);
+        }
+    }
+}
