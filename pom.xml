@@ -27,6 +27,8 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- A warning stops the compiler at its first class; -Dlint.fails=false lists them all. -->
+    <lint.fails>true</lint.fails>
     <errorprone.version>2.53.0</errorprone.version>
     <treadle.opens>--add-opens java.base/java.lang=ALL-UNNAMED</treadle.opens>
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
@@ -211,7 +213,7 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
+              <failOnWarning>${lint.fails}</failOnWarning>
               <showWarnings>true</showWarnings>
               <compilerArgs>
                 <arg>-Xlint:all,-processing,-try,-requires-transitive-automatic</arg>

@@ -66,7 +66,7 @@ final class Machine extends Thread {
         this.scheduler = scheduler;
         this.number = number;
         this.turn = new Turn(this);
-        this.randomState = (int) (System.nanoTime() * 0x9E3779B97F4A7C15L >>> 32) | 1;
+        this.randomState = (int) ((System.nanoTime() * 0x9E3779B97F4A7C15L) >>> 32) | 1;
         setDaemon(true);
     }
 
