@@ -4,8 +4,11 @@ module dev.treadle {
     requires static transitive org.jspecify;
     requires static com.google.errorprone.annotations;
     requires java.management;
+    requires static java.instrument;
 
     exports dev.treadle;
     exports dev.treadle.diagnostics;
     exports dev.treadle.sync;
+    exports dev.treadle.internal.agent to
+            java.instrument;
 }

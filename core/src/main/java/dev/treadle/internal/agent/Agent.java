@@ -1,0 +1,56 @@
+package dev.treadle.internal.agent;
+
+import dev.treadle.internal.config.Settings;
+import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.config.Text;
+import dev.treadle.internal.jdk.Adoption;
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.JdkPatches;
+import dev.treadle.internal.jdk.UnsupportedJvmException;
+import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.weave.WeavingPolicy;
+import java.lang.instrument.Instrumentation;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code -javaagent:treadle.jar} does before {@code main}. */
+final class Agent {
+    /** The flag may come twice, as from both {@code JAVA_TOOL_OPTIONS} and the command line. */
+    private static final AtomicBoolean STARTED = new AtomicBoolean();
+
+    private Agent() {}
+
+    static void start(@Nullable String arguments, Instrumentation instrumentation) {
+        if (STARTED.getAndSet(true)) return;
+        Settings settings = Settings.read();
+        try {
+            if (!settings.enabled()) return;
+            settings.validate();
+            if (arguments != null && !arguments.isBlank()) {
+                throw new IllegalArgumentException("The agent takes no arguments, but was given "
+                        + Text.inert(arguments) + ". Give settings as -Dtreadle.NAME=VALUE.");
+            }
+            install(settings, instrumentation);
+        } catch (UnsupportedJvmException e) {
+            if (settings.warnsWhenUnsupported()) StandardError.warn(e.getMessage() + " Going on without Treadle.");
+            else exit(e);
+        } catch (IllegalArgumentException e) {
+            exit(e);
+        }
+    }
+
+    private static void install(Settings settings, Instrumentation instrumentation) {
+        JavaBase.open(JavaLangAccess.privateLookup(instrumentation));
+        var transformer = new Transformer(instrumentation);
+        // Before the scheduler starts the JVM's first virtual threads, which must not meet a half-patched class.
+        JdkPatches.install(transformer);
+        Adoption.begin(Schedulers.defaultScheduler().adopter());
+        if (settings.weaves()) transformer.weave(new WeavingPolicy(settings));
+    }
+
+    /** An exception out of {@code premain} would abort the JVM, and bury the message in a crash report. */
+    private static void exit(RuntimeException problem) {
+        StandardError.warn(String.valueOf(problem.getMessage()));
+        System.exit(1);
+    }
+}

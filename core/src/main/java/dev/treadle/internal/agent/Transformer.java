@@ -1,0 +1,58 @@
+package dev.treadle.internal.agent;
+
+import dev.treadle.internal.jdk.JdkPatches;
+import dev.treadle.internal.weave.WeavingPolicy;
+import java.lang.classfile.ClassFile;
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.lang.instrument.UnmodifiableClassException;
+import java.security.ProtectionDomain;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sees every class that is loaded or redefined. As a retransforming transformer it runs after coverage agents, which
+ * identify classes by a checksum, and it runs afresh whenever any agent retransforms a class.
+ *
+ * <p>It is called for the JDK's classes too, so until it knows that a class is not one of them it uses nothing that
+ * may still have to be loaded.
+ */
+final class Transformer implements ClassFileTransformer, JdkPatches.Retransformer {
+    private static final String DOOR = "dev/treadle/internal/jdk/JavaBase";
+
+    private final Instrumentation instrumentation;
+    private volatile @Nullable WeavingPolicy policy;
+    private boolean added;
+
+    Transformer(Instrumentation instrumentation) {
+        this.instrumentation = instrumentation;
+    }
+
+    void weave(WeavingPolicy policy) {
+        this.policy = policy;
+    }
+
+    @Override
+    public synchronized void retransform(Class<?> type) throws UnmodifiableClassException {
+        if (!added) instrumentation.addTransformer(this, true);
+        added = true;
+        instrumentation.retransformClasses(type);
+    }
+
+    @Override
+    public byte @Nullable [] transform(
+            Module module,
+            @Nullable ClassLoader loader,
+            @Nullable String givenName,
+            @Nullable Class<?> redefined,
+            @Nullable ProtectionDomain domain,
+            byte[] bytes) {
+        if (loader == null) return givenName == null ? null : JdkPatches.apply(givenName, bytes);
+        String name = givenName != null
+                ? givenName
+                : ClassFile.of().parse(bytes).thisClass().asInternalName();
+        // The application's own copy of Treadle, in a loader that does not ask its parent first.
+        if (DOOR.equals(name)) JavaLangAccess.grant(module, instrumentation);
+        WeavingPolicy weaving = policy;
+        return weaving == null ? null : weaving.apply(module, loader, name, domain, bytes, redefined == null);
+    }
+}
