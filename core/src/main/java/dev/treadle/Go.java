@@ -56,7 +56,7 @@ public final class Go {
         try {
             return call.call();
         } finally {
-            Preemption.checkpoint();
+            Preemption.leaveBlockingCall();
         }
     }
 

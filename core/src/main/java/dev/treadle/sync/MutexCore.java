@@ -1,6 +1,7 @@
 package dev.treadle.sync;
 
 import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
@@ -129,6 +130,7 @@ final class MutexCore extends AbstractOwnableSynchronizer {
 
     /** Returns false if the state has changed. */
     private boolean unlockAndWake(int seen) {
+        Headroom.toFinish();
         boolean handsOver = (seen & STARVING) != 0;
         waiters.lock();
         var head = (Contender) waiters.first();

@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 final class MachinePool {
     /** Long enough to bridge bursts of blocking calls, and short enough that a spike's threads soon go. */
     private static final long KEEP_ALIVE_NANOS = 5_000_000_000L;
+    // As fields these exist from the start, and not only once there may be no memory for them.
+    private static final String REFUSED = "the system refused a new thread";
+    private static final String AT_LIMIT = "the limit of treadle.maxThreads is reached";
 
     private final SchedulerCore scheduler;
     private final SpinLock lock = new SpinLock();
@@ -57,7 +60,7 @@ final class MachinePool {
             return true;
         } catch (OutOfMemoryError | StackOverflowError refused) {
             if (machine != null) remove(machine);
-            shortage = "the system refused a new thread";
+            shortage = REFUSED;
             return false;
         }
     }
@@ -84,7 +87,7 @@ final class MachinePool {
     private boolean isFull() {
         if (stopped) return true;
         if (machines.size() + 1 < scheduler.options.maxThreads()) return false; // Sysmon counts too.
-        shortage = "the limit of treadle.maxThreads is reached";
+        shortage = AT_LIMIT;
         return true;
     }
 

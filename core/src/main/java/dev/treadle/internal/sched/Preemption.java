@@ -1,5 +1,6 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.timer.Clock;
 
@@ -17,14 +18,19 @@ public final class Preemption {
     static final class WovenCheck implements Runnable {
         @Override
         public void run() {
-            checkpoint();
+            check();
         }
     }
 
     private Preemption() {}
 
-    /** Begins each of our calls that may block. The caller holds no spin lock. */
+    /** Begins each of our calls that changes shared state, so that a stack overflow comes first. No spin lock is held. */
     public static void checkpoint() {
+        Headroom.toBegin();
+        check();
+    }
+
+    private static void check() {
         Machine machine = Machine.current();
         if (machine != null && !machine.lease.mayRunOn()) giveWay(machine);
     }
@@ -35,15 +41,30 @@ public final class Preemption {
         if (machine != null && Thread.currentThread().isVirtual()) tryYield(machine, Turn.Yield.LOCAL);
     }
 
-    /** Y1. The matching {@link #checkpoint} gets a P again. */
+    /** Y1. */
     public static void enterBlockingCall() {
         Machine machine = Machine.current();
+        Headroom.toBegin();
         if (machine != null && Thread.currentThread().isVirtual()) machine.turn.handOff();
+    }
+
+    /** Y2. It does not probe the stack, since the call has had its effect. */
+    public static void leaveBlockingCall() {
+        check();
     }
 
     private static void giveWay(Machine machine) {
         Routine routine = machine.routine;
         if (routine == null || !Thread.currentThread().equals(routine.thread())) return;
+        try {
+            Headroom.toFinish();
+            giveWay(machine, routine);
+        } catch (OutOfMemoryError | StackOverflowError e) {
+            // It runs on, and is detached if need be. Code that needs no memory must not fail for being preempted.
+        }
+    }
+
+    private static void giveWay(Machine machine, Routine routine) {
         Turn turn = machine.turn;
         long word = machine.lease.word();
         int phase = Lease.phase(word);
@@ -77,7 +98,7 @@ public final class Preemption {
         try {
             Thread.yield();
         } catch (OutOfMemoryError e) {
-            // There was no room for its frames. Code that allocates nothing must not fail for that.
+            // There was no room for its frames, so it runs on.
         }
         if (machine.equals(Machine.current())) machine.turn.yielding = Turn.Yield.PLAIN;
     }

@@ -55,11 +55,13 @@ public final class SchedulerCore {
 
     /** P5 and P7. Returns the previous value. */
     public int setMaxProcs(int count) {
+        Preemption.checkpoint();
         return count < 1 ? maxProcs() : maxProcs.set(count);
     }
 
     /** Goes back to following the machine (P5). */
     public void setDefaultMaxProcs() {
+        Preemption.checkpoint();
         maxProcs.follow();
     }
 

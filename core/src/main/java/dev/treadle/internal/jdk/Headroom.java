@@ -1,0 +1,80 @@
+package dev.treadle.internal.jdk;
+
+import static java.lang.constant.ConstantDescs.CD_boolean;
+import static java.lang.constant.ConstantDescs.CD_void;
+
+import java.lang.classfile.ClassBuilder;
+import java.lang.classfile.ClassFile;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.MethodTypeDesc;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodHandles.Lookup;
+import java.lang.invoke.MethodType;
+
+/**
+ * Throws {@link StackOverflowError} now, if it could otherwise come midway through a change to shared state.
+ *
+ * <p>A probe is a method with thousands of unused locals. The interpreter checks that its frame fits. Compiled code has no
+ * such frame, but might need one to deoptimize, so HotSpot touches that much stack on entry to whichever method the probe
+ * is inlined into. That makes it a few stores, and none inside a loop.
+ */
+public final class Headroom {
+    /** Enough to start a thread in the interpreter, linking method handles on the way. */
+    private static final int FINISHING_BYTES = 16 << 10;
+
+    private static final int BEGINNING_BYTES = FINISHING_BYTES + (6 << 10);
+    private static final MethodHandle TO_BEGIN;
+    private static final MethodHandle TO_FINISH;
+
+    /** Not a constant, or the compiler would drop the branch on which it deoptimizes. */
+    @SuppressWarnings("FieldCanBeFinal")
+    private static boolean never = false;
+
+    static {
+        byte[] bytes = ClassFile.of().build(ClassDesc.of(Headroom.class.getName() + "Probes"), type -> {
+            probe(type, "toBegin", BEGINNING_BYTES);
+            probe(type, "toFinish", FINISHING_BYTES);
+        });
+        try {
+            Lookup probes = MethodHandles.lookup().defineHiddenClass(bytes, true);
+            MethodType shape = MethodType.methodType(void.class, boolean.class);
+            TO_BEGIN = probes.findStatic(probes.lookupClass(), "toBegin", shape);
+            TO_FINISH = probes.findStatic(probes.lookupClass(), "toFinish", shape);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("the stack probes", e);
+        }
+    }
+
+    private Headroom() {}
+
+    public static void toBegin() {
+        try {
+            TO_BEGIN.invokeExact(never);
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
+    }
+
+    /** Asks for less, so that a method that could lock can also unlock. */
+    public static void toFinish() {
+        try {
+            TO_FINISH.invokeExact(never);
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
+    }
+
+    private static void probe(ClassBuilder type, String name, int bytes) {
+        type.withMethodBody(
+                name,
+                MethodTypeDesc.of(CD_void, CD_boolean),
+                ClassFile.ACC_STATIC,
+                code -> code.iload(0)
+                        .ifThen(taken -> taken.iconst_0()
+                                .istore(bytes / Long.BYTES)
+                                .aconst_null()
+                                .athrow())
+                        .return_());
+    }
+}
