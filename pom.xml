@@ -216,7 +216,8 @@
               <failOnWarning>${lint.fails}</failOnWarning>
               <showWarnings>true</showWarnings>
               <compilerArgs>
-                <arg>-Xlint:all,-processing,-try,-requires-transitive-automatic</arg>
+                <!-- "exports" would have every modular user fetch the nullness annotations. -->
+                <arg>-Xlint:all,-processing,-try,-exports,-requires-transitive-automatic</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>

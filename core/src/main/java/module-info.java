@@ -1,7 +1,7 @@
 /** Go's G-M-P goroutine scheduler for the JVM. Start with {@code dev.treadle.Go}. */
 @org.jspecify.annotations.NullMarked
 module dev.treadle {
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
     requires static com.google.errorprone.annotations;
     requires java.management;
     requires static java.instrument;
