@@ -59,9 +59,9 @@ final class Lease extends Padded {
         return WORD.compareAndSet(this, turn | LENT, turn);
     }
 
-    /** The M only. Lends the P again after a claim, within the turn. This is a full fence. */
+    /** The M only. Lends the P again after a claim, within the turn. */
     void resume() {
-        word = turn | LENT;
+        WORD.setRelease(this, turn | LENT);
     }
 
     /** The M only, once its P is gone. */

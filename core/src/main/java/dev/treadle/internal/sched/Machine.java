@@ -21,6 +21,9 @@ final class Machine extends Thread {
     /** A prime, so that no pattern in a program keeps step with it (F2). */
     private static final int GLOBAL_CHECK_TICKS = 61;
 
+    /** The ring's length from which due timers run one for each dispatch. Tuned on the timers benchmark. */
+    private static final int TIMER_BACKLOG = 16;
+
     final SchedulerCore scheduler;
     final int number;
     final Lease lease = new Lease();
@@ -41,8 +44,11 @@ final class Machine extends Thread {
     /** Whether this M has queued work or armed a timer, and puts off W1 and N3 until it knows that it stays busy. */
     boolean owesWake;
 
-    /** Whether it is waking goroutines for the netpoller, which go to the ring and not to runnext (N5). */
+    /** Whether the goroutines that it wakes go to the ring, as the netpoller's do (N5), and not to runnext. */
     boolean polling;
+
+    /** Whether it has stolen many goroutines at once since it was last idle. */
+    boolean expectsMore;
 
     private boolean spinning;
     private int randomState;
@@ -120,7 +126,7 @@ final class Machine extends Thread {
                 continue;
             }
             if (own.expiredTick == own.schedTick) endSlice(own);
-            runTimers(own); // F1.
+            runTimers(own, own); // F1.
             Routine found = own.spentCredit >= SpentQueue.LEAST_CREDIT_NANOS ? pollOwed(own) : null;
             if (found == null && !scheduler.global.isEmpty() && own.schedTick % GLOBAL_CHECK_TICKS == 0) {
                 found = beginSlice(own, scheduler.global.poll()); // F2.
@@ -163,11 +169,19 @@ final class Machine extends Thread {
     }
 
     /** Runs a P's due timers; those that they wake join this M's P. */
-    boolean runTimers(Processor of) {
+    boolean runTimers(Processor own, Processor of) {
         long earliest = of.timers.earliest();
         if (earliest == Clock.NEVER) return false;
         long now = Clock.now();
-        return earliest <= now && of.timers.runDue(now);
+        if (earliest > now) return false;
+        // Behind a backlog, a goroutine runs no sooner for being woken now, and would be out of the cache by then.
+        int room = TIMER_BACKLOG - own.queue.size();
+        polling = room < TIMER_BACKLOG; // Or a stream of timers through runnext would starve the ring.
+        try {
+            return of.timers.runDue(now, Math.max(room, 1));
+        } finally {
+            polling = false;
+        }
     }
 
     private @Nullable Routine pollNetwork(Processor own) {
@@ -200,6 +214,7 @@ final class Machine extends Thread {
         own.queue.wipe();
         boolean wasSpinning = spinning;
         spinning = false;
+        expectsMore = false;
         processor = null;
         Processor again = scheduler.idle.releaseAndRecheck(own, wasSpinning);
         if (again != null) {

@@ -9,10 +9,32 @@ final class Thief {
     /** Go's figure (S3): a hand-off takes a small fraction of it. */
     private static final long RUNNEXT_GRACE_NANOS = 3_000;
 
+    /** Tuned on the spawn benchmark. */
+    private static final long LINGER_NANOS = 10_000;
+    /** A few goroutines that hand values to each other never queue this many, and are faster on one P. */
+    private static final int RICH_HAUL = 4;
+    /** Each look takes the victim's cache lines away from it. */
+    private static final long RETRY_NANOS = 2_000;
+
     private Thief() {}
 
-    /** Returns a stolen G, or one that another P's timer woke. */
+    /**
+     * Returns a stolen G, or one that another P's timer woke. After a rich haul it keeps looking for about as long as
+     * waking it again would cost the producer.
+     */
     static @Nullable Routine steal(Machine machine, Processor own) {
+        SchedulerCore scheduler = machine.scheduler;
+        Routine found = search(machine, own);
+        if (found != null || !machine.expectsMore) return found;
+        for (long end = Clock.now() + LINGER_NANOS; found == null && Clock.now() < end; found = search(machine, own)) {
+            boolean othersRun = scheduler.idle.count() + scheduler.idle.spinning() < scheduler.maxProcs();
+            if (!othersRun || scheduler.hasWorkFor(own)) break;
+            pause(RETRY_NANOS);
+        }
+        return found;
+    }
+
+    private static @Nullable Routine search(Machine machine, Processor own) {
         ProcessorSet.Members members = machine.scheduler.processors.members();
         Processor[] all = members.all();
         for (int pass = 1; pass <= PASSES; pass++) {
@@ -21,7 +43,7 @@ final class Thief {
             for (int visited = 0; visited < all.length; visited++, index = (index + stride) % all.length) {
                 Processor victim = all[index];
                 if (victim.equals(own)) continue;
-                if (pass == PASSES && machine.runTimers(victim)) {
+                if (pass == PASSES && machine.runTimers(own, victim)) {
                     Routine woken = machine.pollLocal(own);
                     if (woken != null) return woken;
                 }
@@ -29,6 +51,7 @@ final class Thief {
                 Routine stolen = own.queue.stealFrom(victim.queue);
                 if (stolen == null && pass == PASSES) stolen = stealNext(victim);
                 if (stolen != null) {
+                    if (own.queue.size() >= RICH_HAUL) machine.expectsMore = true;
                     machine.tally.countSteal();
                     own.schedTick++;
                     return stolen;
@@ -58,8 +81,12 @@ final class Thief {
      */
     static boolean keepsRunning(Machine machine) {
         long turn = Lease.turn(machine.lease.word());
-        long deadline = Clock.now() + RUNNEXT_GRACE_NANOS;
-        while (Clock.now() < deadline) Thread.onSpinWait();
+        pause(RUNNEXT_GRACE_NANOS);
         return Lease.turn(machine.lease.word()) == turn;
+    }
+
+    private static void pause(long nanos) {
+        long deadline = Clock.now() + nanos;
+        while (Clock.now() < deadline) Thread.onSpinWait();
     }
 }

@@ -49,10 +49,10 @@ public final class TimerHeap {
         }
     }
 
-    /** Runs the timers that are due at {@code now}, outside the lock, and tells whether there were any. */
-    public boolean runDue(long now) {
-        boolean ran = false;
-        while (earliest <= now) {
+    /** Runs up to {@code limit} timers that are due at {@code now}, outside the lock, and tells whether there were any. */
+    public boolean runDue(long now, int limit) {
+        int ran = 0;
+        while (ran < limit && earliest <= now) {
             Timer timer = pollDue(now);
             if (timer == null) break;
             Runnable action = timer.takeAction();
@@ -60,10 +60,10 @@ public final class TimerHeap {
                 cancelled.decrementAndGet();
             } else {
                 action.run();
-                ran = true;
+                ran++;
             }
         }
-        return ran;
+        return ran > 0;
     }
 
     /** Drops cancelled entries once they exceed a quarter of the heap (T2). */
@@ -163,15 +163,21 @@ public final class TimerHeap {
     private void siftDown(int index, Timer timer, long deadline) {
         for (int first = index * ARITY + 1; first < size; first = index * ARITY + 1) {
             int least = first;
-            int end = Math.min(first + ARITY, size);
-            for (int child = first + 1; child < end; child++) {
-                if (deadlines[child] < deadlines[least]) least = child;
+            if (first + ARITY <= size) {
+                least = earlier(earlier(first, first + 1), earlier(first + 2, first + 3));
+            } else {
+                for (int child = first + 1; child < size; child++) least = earlier(least, child);
             }
             if (deadlines[least] >= deadline) break;
             put(index, timers[least], deadlines[least]);
             index = least;
         }
         put(index, timer, deadline);
+    }
+
+    /** Takes no branch, which could not be predicted. Deadlines are never negative, so the difference fits. */
+    private int earlier(int left, int right) {
+        return left + ((right - left) & (int) ((deadlines[right] - deadlines[left]) >> 63));
     }
 
     private void put(int index, @Nullable Timer timer, long deadline) {
