@@ -20,8 +20,10 @@
   <modules>
     <module>core</module>
     <module>cli</module>
+    <module>examples</module>
     <module>bench</module>
     <module>bench/kotlin</module>
+    <module>compat</module>
   </modules>
 
   <properties>

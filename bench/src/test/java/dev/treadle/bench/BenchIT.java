@@ -1,0 +1,54 @@
+package dev.treadle.bench;
+
+import static dev.treadle.testing.Checkout.finish;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.treadle.testing.Checkout;
+import dev.treadle.testing.ChildJvm.Result;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Every peer gives every workload's right result. No figure is judged here. */
+class BenchIT {
+    @Test
+    void everyRowRunsOnTheDefaultPeers() throws Exception {
+        assume(Tool.values());
+        assumeTrue(Runtime.getRuntime().availableProcessors() >= 2, "the serve rows need two cores");
+
+        List<String> lines = bench("--smoke").successfulOut().lines().toList();
+
+        for (Row row : Rows.ALL) {
+            assertThat(lines).anyMatch(line -> line.matches("\\| " + row.name() + " +\\|[^|]+(\\| +\\d[^|]*){2}\\|.*"));
+        }
+    }
+
+    @Test
+    void rowsAndPeersCanBeChosen() throws Exception {
+        String table = bench("PingPong", "--peers", "Library, agent", "--smoke").successfulOut();
+        assertThat(table).contains("pingpong", "library", "agent").doesNotContain("spsc", "/ go");
+    }
+
+    @Test
+    void anUnknownRowIsRefused() throws Exception {
+        Result result = bench("pong");
+        assertThat(result.err()).contains("there is no row pong. The rows are pingpong, spsc");
+        assertThat(result.status()).isEqualTo(2);
+    }
+
+    @Test
+    void theGoPeerIsFormatted() throws Exception {
+        assume(Tool.GO);
+        assertThat(Tool.output(List.of("gofmt", "-d", "src/main/go"))).isEmpty();
+    }
+
+    private static Result bench(String... args) throws Exception {
+        return finish(Checkout.THIS.treadle(
+                Stream.concat(Stream.of("bench"), Stream.of(args)).toArray(String[]::new)));
+    }
+
+    private static void assume(Tool... tools) {
+        for (Tool tool : tools) assumeTrue(tool.isInstalled() || System.getenv("CI") != null, tool + " is missing");
+    }
+}
