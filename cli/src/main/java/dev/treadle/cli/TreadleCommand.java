@@ -26,6 +26,11 @@ final class TreadleCommand {
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((misuse, _) -> report(misuse))
+                .setExecutionExceptionHandler((thrown, command, _) -> {
+                    if (!(thrown instanceof Failure)) throw thrown;
+                    command.getErr().println("treadle: " + Text.inert(String.valueOf(thrown.getMessage())));
+                    return CommandLine.ExitCode.SOFTWARE;
+                })
                 .execute(args));
     }
 

@@ -3,6 +3,7 @@ package dev.treadle.internal.agent;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.control.Services;
 import dev.treadle.internal.jdk.Adoption;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkPatches;
@@ -46,6 +47,7 @@ final class Agent {
         JdkPatches.install(transformer);
         Adoption.begin(Schedulers.defaultScheduler().adopter());
         if (settings.weaves()) transformer.weave(new WeavingPolicy(settings));
+        Services.start(settings);
     }
 
     /** An exception out of {@code premain} would abort the JVM, and bury the message in a crash report. */

@@ -27,6 +27,8 @@ public final class Settings {
             "policy",
             "onUncaught",
             "portable",
+            "control",
+            "control.dir",
             "weave",
             "weave.include",
             "weave.exclude",
@@ -77,6 +79,7 @@ public final class Settings {
         responsive();
         exitsOnUncaught();
         portable();
+        opensControlSocket();
         weaves();
         weaveIncludes();
         weaveExcludes();
@@ -124,6 +127,16 @@ public final class Settings {
     /** Tells whether to do without Linux's own interfaces. */
     public boolean portable() {
         return flag("portable", false) || !"Linux".equals(System.getProperty("os.name"));
+    }
+
+    public boolean opensControlSocket() {
+        return flag("control", true);
+    }
+
+    /** Not {@code java.io.tmpdir}, on which a program and the command that looks for it may differ. */
+    public String controlDirectory() {
+        String directory = given.getOrDefault("control.dir", "");
+        return directory.isEmpty() ? "/tmp" : directory;
     }
 
     public boolean weaves() {

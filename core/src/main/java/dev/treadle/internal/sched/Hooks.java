@@ -79,6 +79,7 @@ final class Hooks {
             Machine.class,
             MachinePool.Totals.class,
             Netpoller.class,
+            Observers.class,
             Registry.Cursor.class,
             Registry.Page.class,
             Routine.class,

@@ -109,7 +109,10 @@ public final class Routine implements Executor {
     @SuppressWarnings("ReferenceEquality")
     public void execute(Runnable requested) {
         if (requested == step) {
-            if ((int) REQUESTS.getAndAdd(this, 1) == 0) scheduler.ready(this, true);
+            boolean owns = (int) REQUESTS.getAndAdd(this, 1) == 0;
+            Observer observer = Observers.current;
+            if (observer != null) observer.woken(this, owns);
+            if (owns) scheduler.ready(this, true);
         } else if (step == null && VirtualThreads.threadOf(requested) == thread) {
             scheduler.admit(this, requested);
         } else {

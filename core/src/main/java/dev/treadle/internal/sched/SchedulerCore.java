@@ -110,6 +110,8 @@ public final class SchedulerCore {
             Routine foreigner = Routine.current();
             routine.begin(step, Tally.sharedId(), foreigner == null ? 0 : foreigner.id());
         }
+        Observer observer = Observers.current;
+        if (observer != null) observer.created(routine);
         ready(routine, false);
     }
 

@@ -56,6 +56,8 @@ final class Turn {
             VarHandle.fullFence(); // Either shutdownNow() finds the G on this M, or this M sees the flag.
             if (scheduler.lifecycle.isAborting()) routine.abort();
         }
+        Observer observer = Observers.current;
+        if (observer != null) observer.running(machine, routine);
         lease.beginTurn();
         boolean repaired = false;
         try {
@@ -66,7 +68,10 @@ final class Turn {
         if (!lease.claim()) endAbsence();
         if (routine.spent) scheduler.spent.endTurn(machine, routine);
         boolean unlocked = routine.lockedTo == null;
-        settle(routine, VirtualThreads.state(thread), answered, repaired);
+        int state = VirtualThreads.state(thread);
+        observer = Observers.current;
+        if (observer != null) observer.stopped(machine, routine, state);
+        settle(routine, state, answered, repaired);
         if (machine.processor == null) findProcessor(unlocked);
         return unlocked;
     }

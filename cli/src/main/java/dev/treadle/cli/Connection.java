@@ -1,0 +1,95 @@
+package dev.treadle.cli;
+
+import dev.treadle.internal.control.Protocol;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One command in progress in another JVM. */
+final class Connection implements AutoCloseable {
+    private final long pid;
+    private final SocketChannel channel;
+    private final DataInputStream in;
+
+    private Connection(long pid, SocketChannel channel) {
+        this.pid = pid;
+        this.channel = channel;
+        this.in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(channel)));
+    }
+
+    static Connection open(long pid, Path socket, String command, Map<String, String> options) throws IOException {
+        var bytes = new ByteArrayOutputStream();
+        var request = new DataOutputStream(bytes);
+        request.writeInt(Protocol.VERSION);
+        request.writeUTF(command);
+        request.writeInt(options.size());
+        for (Map.Entry<String, String> option : options.entrySet()) {
+            request.writeUTF(option.getKey());
+            request.writeUTF(option.getValue());
+        }
+        var connection = new Connection(pid, SocketChannel.open(UnixDomainSocketAddress.of(socket)));
+        try {
+            bytes.writeTo(Channels.newOutputStream(connection.channel));
+        } catch (IOException refused) {
+            // The reply, or the lack of one, says why.
+        }
+        return connection;
+    }
+
+    /** Copies the output as it comes, to its end. */
+    void copyTo(OutputStream out) {
+        try {
+            for (byte[] part = next(); part != null; part = next()) {
+                out.write(part);
+                out.flush();
+            }
+        } catch (IOException e) {
+            throw new Failure("cannot write the output", e);
+        }
+    }
+
+    /** Returns the next part of the output, or null at its end. */
+    byte @Nullable [] next() {
+        try {
+            int kind = in.readByte();
+            if (kind == Protocol.DONE) return null;
+            if (kind == Protocol.FAILED) throw new Failure("process " + pid + " answers: " + in.readUTF());
+            int length = in.readInt();
+            if (kind != Protocol.DATA || length < 0 || length > Protocol.LARGEST_FRAME) {
+                throw new Failure("process " + pid + " does not speak this version of Treadle's protocol.");
+            }
+            byte[] part = new byte[length];
+            in.readFully(part);
+            return part;
+        } catch (IOException e) {
+            throw new Failure("process " + pid + " exited, or closed its socket, before it had answered in full.");
+        }
+    }
+
+    /** Asks the command to finish early. Its remaining output still comes. Any thread may call this. */
+    void finish() {
+        try {
+            channel.shutdownOutput();
+        } catch (IOException over) {
+            // It has finished.
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            channel.close();
+        } catch (IOException e) {
+            // The descriptor is released all the same.
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package dev.treadle.internal.control;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+
+/**
+ * What both ends of the control socket agree on, in {@link java.io.DataOutput}'s encodings.
+ *
+ * <p>A request is {@link #VERSION}, a command's name, a count and that many pairs of an option's name and value. The
+ * reply is any number of {@link #DATA} frames, then {@link #DONE} or {@link #FAILED}. A client that closes its sending
+ * side asks the command to finish early.
+ */
+public final class Protocol {
+    /** "TRD1". */
+    public static final int VERSION = 0x54524431;
+
+    /** A length and that many bytes follow. */
+    public static final int DATA = 1;
+
+    public static final int DONE = 2;
+    /** A message follows. */
+    public static final int FAILED = 3;
+
+    public static final int LARGEST_FRAME = 1 << 16;
+    public static final String SUFFIX = ".sock";
+
+    static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rwx------");
+
+    private Protocol() {}
+
+    /** Returns the directory of one user's sockets. */
+    public static Path directory(String base, long userId) {
+        return Path.of(base, "treadle-" + userId);
+    }
+
+    public static Path socket(Path directory, long pid) {
+        return directory.resolve(pid + SUFFIX);
+    }
+
+    /** Refuses a directory that another user could enter, or could have put there. */
+    public static void checkPrivate(Path directory, long userId) throws IOException {
+        boolean own = Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)
+                && Files.getAttribute(directory, "unix:uid") instanceof Integer owner
+                && Integer.toUnsignedLong(owner) == userId
+                && OWNER_ONLY.containsAll(Files.getPosixFilePermissions(directory));
+        if (!own) throw new IOException(directory + " must be a directory of this user's with mode 700");
+    }
+}
