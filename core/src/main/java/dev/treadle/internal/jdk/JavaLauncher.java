@@ -31,12 +31,13 @@ public final class JavaLauncher {
      */
     public static Class<?> loadMainClass(Mode mode, String program) {
         Lookup lookup = JavaBase.lookup();
+        String what = mode == Mode.SOURCE ? SOURCE_LAUNCHER : program;
         try {
             return (Class<?>) lookup.findStatic(
                             JavaBase.load("sun.launcher.LauncherHelper"),
                             "checkAndLoadMain",
                             methodType(Class.class, boolean.class, int.class, String.class))
-                    .invokeExact(true, mode.number, mode == Mode.SOURCE ? SOURCE_LAUNCHER : program);
+                    .invokeExact(true, mode.number, what);
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }
