@@ -9,6 +9,7 @@ module dev.treadle {
     exports dev.treadle;
     exports dev.treadle.diagnostics;
     exports dev.treadle.sync;
+    exports dev.treadle.time;
     exports dev.treadle.internal.agent to
             java.instrument;
 }

@@ -1,15 +1,22 @@
 package dev.treadle;
 
+import dev.treadle.internal.context.Alarm;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Schedulers;
 import dev.treadle.internal.sched.Spawn;
+import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;
 import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The goroutine of {@link Go#run}, whose result or failure goes to the caller and nowhere else. */
 final class Awaited<R extends @Nullable Object, X extends Exception> extends Spawn {
     private final Computation<R, X> task;
+    private @Nullable Thread caller;
+    private volatile boolean finished;
+
     // Read once the thread has ended.
     private @Nullable R result;
     private @Nullable Throwable failure;
@@ -19,15 +26,41 @@ final class Awaited<R extends @Nullable Object, X extends Exception> extends Spa
     }
 
     /** Passes an interrupt on and keeps waiting, as if the caller ran the task itself. */
-    @SuppressWarnings("NullAway") // The result is null only if R allows it.
     R runOn(SchedulerCore scheduler) throws X {
-        Thread thread = start(scheduler, null).thread();
+        join(start(scheduler, null).thread());
+        return outcome();
+    }
+
+    /** The caller sends the interrupt, since a cancellation may come on an M, which must not. */
+    R runUntil(ContextNode context) throws X {
+        caller = Thread.currentThread();
+        Thread thread = start(Schedulers.current(), null).thread();
+        boolean cancelled;
+        try (Alarm alarm = Alarm.set(context)) {
+            while (!finished && !Alarm.rang(alarm) && Parking.park(this, WaitReason.JOIN, Clock.NEVER)) {
+                // A park may end early.
+            }
+            cancelled = !finished && Alarm.rang(alarm);
+        }
+        if (cancelled) thread.interrupt();
+        join(thread);
+        if (!cancelled || failure == null || failure instanceof Error) return outcome();
+        CancelledException error = context.error().orElseThrow();
+        error.addSuppressed(failure);
+        throw error;
+    }
+
+    private static void join(Thread thread) {
         boolean interrupted = false;
         while (!Parking.join(thread, Clock.NEVER)) {
             interrupted |= Thread.interrupted();
             thread.interrupt();
         }
         if (interrupted) Thread.currentThread().interrupt();
+    }
+
+    @SuppressWarnings("NullAway") // The result is null only if R allows it.
+    private R outcome() throws X {
         if (failure != null) Spawn.<X>rethrow(failure);
         return result;
     }
@@ -40,6 +73,8 @@ final class Awaited<R extends @Nullable Object, X extends Exception> extends Spa
     @Override
     protected void ended(@Nullable Throwable thrown) {
         failure = thrown;
+        finished = true;
+        LockSupport.unpark(caller);
     }
 
     @Override

@@ -88,7 +88,7 @@ final class Cases {
 
         /** Returns the time from now, or {@link #DEFAULT}. */
         long nanos() {
-            return deadline == null ? timeoutNanos : Clock.nanos(Duration.between(Instant.now(), deadline));
+            return deadline == null ? timeoutNanos : Clock.nanos(Duration.between(Clock.instant(), deadline));
         }
     }
 

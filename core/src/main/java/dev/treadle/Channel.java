@@ -1,6 +1,7 @@
 package dev.treadle;
 
 import dev.treadle.internal.chan.ChannelCore;
+import dev.treadle.internal.context.Alarm;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.Iterator;
@@ -18,13 +19,14 @@ import org.jspecify.annotations.Nullable;
 public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
     final ChannelCore<T> core;
 
-    private Channel(int capacity) {
-        this.core = new ChannelCore<>(capacity);
+    /** Timers find this constructor by its type. */
+    private Channel(ChannelCore<T> core) {
+        this.core = core;
     }
 
     /** Returns a channel on which each send waits for a receive. */
     public static <T> Channel<T> unbuffered() {
-        return new Channel<>(0);
+        return buffered(0);
     }
 
     /**
@@ -33,44 +35,73 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
      * @throws IllegalArgumentException unless the capacity is from 0 to 2<sup>30</sup>
      */
     public static <T> Channel<T> buffered(int capacity) {
-        return new Channel<>(capacity);
+        return new Channel<>(new ChannelCore<>(capacity));
     }
 
     @Override
     public void send(T value) {
-        if (!send(value, Clock.NEVER)) throw Waits.interrupted("chan send");
+        if (!send(value, Clock.NEVER, null)) throw Waits.interrupted("chan send");
+    }
+
+    @Override
+    public void send(Context context, T value) {
+        ContextNode node = ContextNode.of(context);
+        if (trySend(value)) return;
+        try (Alarm alarm = Alarm.set(node)) {
+            if (!send(value, Clock.NEVER, alarm)) throw Waits.cancelled(context, "chan send");
+        }
     }
 
     @Override
     public boolean trySend(T value) {
-        return send(value, 0);
+        return send(value, 0, null);
     }
 
     @Override
     public boolean trySend(T value, Duration timeout) {
         long nanos = Clock.nanos(timeout);
-        if (send(value, nanos)) return true;
+        if (send(value, nanos, null)) return true;
         Waits.throwIfInterrupted("chan send", nanos);
         return false;
     }
 
-    private boolean send(T value, long nanos) {
-        ChannelCore.Sent sent = core.send(checked(value), nanos);
+    private boolean send(T value, long nanos, @Nullable Alarm alarm) {
+        ChannelCore.Sent sent = core.send(checked(value), nanos, alarm);
         if (sent == ChannelCore.Sent.CLOSED) throw ChannelClosedException.ofSend(this);
         return sent == ChannelCore.Sent.DONE;
     }
 
     @Override
     public T receive() {
-        T value = receiveOrNull();
+        return present(receiveOrNull());
+    }
+
+    @Override
+    public T receive(Context context) {
+        return present(receiveOrNull(context));
+    }
+
+    private T present(@Nullable T value) {
         if (value == null) throw ChannelClosedException.ofReceive(this);
         return value;
     }
 
     @Override
     public @Nullable T receiveOrNull() {
-        T value = core.receive(Clock.NEVER);
+        T value = core.receive(Clock.NEVER, null);
         if (value == null && !core.isDrained()) throw Waits.interrupted("chan receive");
+        return value;
+    }
+
+    @Override
+    public @Nullable T receiveOrNull(Context context) {
+        ContextNode node = ContextNode.of(context);
+        T value = core.receive(0, null);
+        if (value != null) return value;
+        try (Alarm alarm = Alarm.set(node)) {
+            value = core.receive(Clock.NEVER, alarm);
+        }
+        if (value == null && !core.isDrained()) throw Waits.cancelled(context, "chan receive");
         return value;
     }
 
@@ -85,7 +116,7 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
     }
 
     private Received<T> tryReceive(long nanos) {
-        T value = core.receive(nanos);
+        T value = core.receive(nanos, null);
         if (value != null) return new Received.Value<>(value);
         if (core.isDrained()) return new Received.Closed<>();
         Waits.throwIfInterrupted("chan receive", nanos);

@@ -1,6 +1,7 @@
 package dev.treadle;
 
 import dev.treadle.diagnostics.SchedulerStats;
+import dev.treadle.internal.context.Alarm;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
@@ -85,6 +86,22 @@ public final class Go {
             // A park may end early.
         }
         if (Thread.currentThread().isInterrupted() && Clock.now() < deadline) throw Waits.interrupted("sleep");
+    }
+
+    /** Sleeps as {@link #sleep(Duration)} does, and throws the context's error if that is cancelled first. */
+    public static void sleep(Context context, Duration duration) {
+        ContextNode node = ContextNode.of(context);
+        long nanos = Clock.nanos(duration);
+        if (nanos == 0) return;
+        JavaBase.open();
+        Preemption.checkpoint();
+        long deadline = Clock.after(nanos);
+        try (Alarm alarm = Alarm.set(node)) {
+            while (!Alarm.rang(alarm) && Parking.park(duration, WaitReason.SLEEP, deadline)) {
+                // A park may end early.
+            }
+        }
+        if (Clock.now() < deadline) throw Waits.cancelled(context, "sleep");
     }
 
     /** Returns how many goroutines have started and not ended. One that has just been joined may still count. */

@@ -22,6 +22,13 @@ public sealed interface ReceiveChannel<T> extends Iterable<T> permits Channel {
     @Nullable
     T receiveOrNull();
 
+    /** Waits as {@link #receive()} does, and throws the context's error if that is cancelled first. */
+    T receive(Context context);
+
+    /** Waits as {@link #receiveOrNull()} does, and throws the context's error if that is cancelled first. */
+    @Nullable
+    T receiveOrNull(Context context);
+
     /** Receives if that needs no wait. */
     Received<T> tryReceive();
 
@@ -32,7 +39,7 @@ public sealed interface ReceiveChannel<T> extends Iterable<T> permits Channel {
     @Override
     Iterator<T> iterator();
 
-    /** Returns a case for {@link Select} that receives. On a drained channel it throws as {@link #receive} does. */
+    /** Returns a case for {@link Select} that receives. On a drained channel it throws as {@link #receive()} does. */
     <R extends @Nullable Object, X extends Exception> Select.Case<R, X> onReceive(
             Select.Handler<? super T, ? extends R, X> received);
 

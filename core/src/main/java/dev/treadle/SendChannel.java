@@ -17,6 +17,9 @@ public sealed interface SendChannel<T> permits Channel {
      */
     void send(T value);
 
+    /** Waits as {@link #send(Object)} does, and throws the context's error if that is cancelled first. */
+    void send(Context context, T value);
+
     /**
      * Sends if that needs no wait, and tells whether it did.
      *
@@ -32,7 +35,7 @@ public sealed interface SendChannel<T> permits Channel {
      */
     boolean trySend(T value, Duration timeout);
 
-    /** Returns a case for {@link Select} that sends. On a closed channel it is ready, and throws as {@link #send} does. */
+    /** Returns a case for {@link Select} that sends. On a closed channel it is ready, and throws as a send does. */
     <R extends @Nullable Object, X extends Exception> Select.Case<R, X> onSend(
             T value, Computation<? extends R, X> sent);
 

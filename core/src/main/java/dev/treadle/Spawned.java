@@ -21,6 +21,11 @@ final class Spawned extends Spawn implements Goroutine {
         this.task = Objects.requireNonNull(task, "go of nil func value: the task is null");
     }
 
+    /** Returns the body of a goroutine that nobody gets a handle to. */
+    static Spawn of(Task<?> task) {
+        return new Spawned(task);
+    }
+
     static Goroutine start(SchedulerCore scheduler, @Nullable String name, Task<?> task) {
         var spawned = new Spawned(task);
         spawned.routine = spawned.start(scheduler, name);

@@ -9,6 +9,11 @@ final class Waits {
         if (nanos != 0 && Thread.currentThread().isInterrupted()) throw interrupted(call);
     }
 
+    /** For a call that gave up with no time limit. */
+    static CancelledException cancelled(Context context, String call) {
+        return context.error().orElseGet(() -> interrupted(call));
+    }
+
     static CancelledException interrupted(String call) {
         return new CancelledException("interrupted in " + call);
     }

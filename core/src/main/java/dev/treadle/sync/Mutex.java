@@ -1,45 +1,26 @@
 package dev.treadle.sync;
 
-import dev.treadle.internal.sched.Preemption;
-import dev.treadle.internal.timer.Clock;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Condition;
+import dev.treadle.internal.sched.WaitReason;
 import java.util.concurrent.locks.Lock;
 
 /**
  * Go's {@code sync.Mutex}. It is not reentrant, and any thread may unlock it. Newcomers may overtake waiters, until one
  * has waited for a millisecond.
  */
-public final class Mutex implements Lock {
-    private final MutexCore core = new MutexCore();
+public final class Mutex extends OwnerlessLock implements Lock {
+    private final MutexCore core = new MutexCore(WaitReason.MUTEX);
 
     /** Creates one that is unlocked. */
     public Mutex() {}
 
     @Override
-    public void lock() {
-        Preemption.checkpoint();
-        if (!core.tryLock()) core.contend(false, Clock.NEVER);
-    }
-
-    @Override
-    public void lockInterruptibly() throws InterruptedException {
-        var _ = tryLock(Clock.NEVER, TimeUnit.NANOSECONDS);
-    }
-
-    @Override
-    public boolean tryLock() {
-        Preemption.checkpoint();
+    boolean tryAtOnce() {
         return core.tryLock();
     }
 
     @Override
-    public boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
-        long nanos = unit.toNanos(time);
-        if (Thread.interrupted()) throw new InterruptedException();
-        if (tryLock() || (nanos > 0 && core.contend(true, Clock.after(nanos)))) return true;
-        if (Thread.interrupted()) throw new InterruptedException();
-        return false;
+    boolean contend(boolean interruptible, long deadline) {
+        return core.contend(interruptible, deadline);
     }
 
     /**
@@ -50,12 +31,6 @@ public final class Mutex implements Lock {
     @Override
     public void unlock() {
         core.unlock();
-    }
-
-    /** Not supported. */
-    @Override
-    public Condition newCondition() {
-        throw new UnsupportedOperationException("A Mutex has no conditions");
     }
 
     @Override

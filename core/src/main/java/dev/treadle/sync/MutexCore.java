@@ -38,6 +38,7 @@ final class MutexCore extends AbstractOwnableSynchronizer {
     private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", int.class);
 
     private final WaitQueue waiters = new WaitQueue();
+    private final WaitReason reason;
     private volatile int state;
 
     private static final class Contender extends WaitQueue.Node {
@@ -48,6 +49,10 @@ final class MutexCore extends AbstractOwnableSynchronizer {
         boolean isStarved() {
             return Clock.now() - since > STARVATION_NANOS;
         }
+    }
+
+    MutexCore(WaitReason reason) {
+        this.reason = reason;
     }
 
     boolean tryLock() {
@@ -113,8 +118,8 @@ final class MutexCore extends AbstractOwnableSynchronizer {
     }
 
     private boolean await(Contender self, boolean interruptible, long deadline) {
-        if (interruptible && !WaitQueue.await(self, this, WaitReason.MUTEX, deadline) && withdraw(self)) return false;
-        WaitQueue.awaitUninterruptibly(self, this, WaitReason.MUTEX);
+        if (interruptible && !WaitQueue.await(self, this, reason, deadline) && withdraw(self)) return false;
+        WaitQueue.awaitUninterruptibly(self, this, reason);
         return true;
     }
 

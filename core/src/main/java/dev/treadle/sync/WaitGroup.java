@@ -1,8 +1,10 @@
 package dev.treadle.sync;
 
 import dev.treadle.CancelledException;
+import dev.treadle.Context;
 import dev.treadle.GoroutineFailedException;
 import dev.treadle.Task;
+import dev.treadle.internal.context.Alarm;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Schedulers;
@@ -72,12 +74,20 @@ public final class WaitGroup {
      * @throws IllegalStateException if the count has risen again before this call could return
      */
     public void await() {
-        var _ = await(Clock.NEVER);
+        if (!await(Clock.NEVER, null)) throw Endings.interrupted(WaitReason.WAIT_GROUP);
+    }
+
+    /** Waits as {@link #await()} does, and throws the context's error if that is cancelled first. */
+    public void await(Context context) {
+        try (Alarm alarm = Endings.alarm(context)) {
+            if (!await(Clock.NEVER, alarm)) throw Endings.cancelled(context, WaitReason.WAIT_GROUP);
+        }
     }
 
     /** Waits as {@link #await()} does, for up to {@code timeout}, and tells whether the count reached zero. */
     public boolean await(Duration timeout) {
-        return await(Clock.nanos(timeout));
+        long nanos = Clock.nanos(timeout);
+        return await(nanos, null) || (nanos > 0 && Endings.timedOut(WaitReason.WAIT_GROUP));
     }
 
     private void change(int delta) {
@@ -100,21 +110,20 @@ public final class WaitGroup {
         return released;
     }
 
-    private boolean await(long nanos) {
+    private boolean await(long nanos, @Nullable Alarm alarm) {
         Preemption.checkpoint();
-        if (state != 0 && (nanos == 0 || !awaitZero(nanos))) return false;
+        if (state != 0 && (nanos == 0 || !awaitZero(nanos, alarm))) return false;
         Throwable first = failure;
         if (first == null) return true;
         failureDelivered = true;
         throw new GoroutineFailedException(first);
     }
 
-    private boolean awaitZero(long nanos) {
+    private boolean awaitZero(long nanos, @Nullable Alarm alarm) {
         var self = new WaitQueue.Node();
         if (!enqueue(self)) return true;
-        if (!WaitQueue.await(self, this, WaitReason.WAIT_GROUP, Clock.after(nanos)) && withdraw(self)) {
-            if (!Thread.currentThread().isInterrupted()) return false;
-            throw new CancelledException("interrupted in sync.WaitGroup.Wait");
+        if (!WaitQueue.await(self, this, WaitReason.WAIT_GROUP, Clock.after(nanos), alarm) && waiters.withdraw(self)) {
+            return false;
         }
         if (state != 0) throw new IllegalStateException("sync: WaitGroup is reused before previous Wait has returned");
         return true;
@@ -127,13 +136,6 @@ public final class WaitGroup {
         if (seen != 0) waiters.addLast(self);
         waiters.unlock();
         return seen != 0;
-    }
-
-    private boolean withdraw(WaitQueue.Node self) {
-        waiters.lock();
-        boolean withdrawn = waiters.remove(self);
-        waiters.unlock();
-        return withdrawn;
     }
 
     /** A new round begins without the last one's failure, but only once someone has been told of it. */

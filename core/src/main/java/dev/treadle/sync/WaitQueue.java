@@ -1,5 +1,6 @@
 package dev.treadle.sync;
 
+import dev.treadle.internal.context.Alarm;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.sched.Parking;
@@ -92,6 +93,14 @@ final class WaitQueue extends SpinLock {
 
     // These are called without it.
 
+    /** Returns false if the node is no longer queued. */
+    boolean withdraw(Node node) {
+        lock();
+        boolean withdrawn = remove(node);
+        unlock();
+        return withdrawn;
+    }
+
     static void wakeAll(@Nullable Node all) {
         for (Node node = all; node != null; ) {
             Node following = node.next;
@@ -102,8 +111,12 @@ final class WaitQueue extends SpinLock {
 
     /** Returns false if an interrupt or the deadline comes before the wake-up. The caller must then try to remove it. */
     static boolean await(Node node, Object blocker, WaitReason reason, long deadline) {
+        return await(node, blocker, reason, deadline, null);
+    }
+
+    static boolean await(Node node, Object blocker, WaitReason reason, long deadline, @Nullable Alarm alarm) {
         while (!node.woken) {
-            if (!Parking.park(blocker, reason, deadline)) return false;
+            if (Alarm.rang(alarm) || !Parking.park(blocker, reason, deadline)) return false;
         }
         return true;
     }

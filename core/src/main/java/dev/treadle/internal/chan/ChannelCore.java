@@ -1,5 +1,7 @@
 package dev.treadle.internal.chan;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.treadle.internal.context.Alarm;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.SpinLock;
@@ -9,6 +11,7 @@ import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * gives up takes the same lock, and so finds itself either still queued or served: a value is never both delivered and
  * refused. Lock-free channels were rejected because select must see several channels at one instant (C6).
  */
-public final class ChannelCore<T> extends SpinLock {
+public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
     public static final int MAX_CAPACITY = 1 << 30;
 
     private static final AtomicLong LAST_ORDER = new AtomicLong();
@@ -30,7 +33,7 @@ public final class ChannelCore<T> extends SpinLock {
     public enum Sent {
         DONE,
         CLOSED,
-        /** Its time ran out, or it was interrupted. */
+        /** Its time ran out, it was interrupted, or its alarm rang. */
         GAVE_UP
     }
 
@@ -82,7 +85,7 @@ public final class ChannelCore<T> extends SpinLock {
     }
 
     /** Waits for up to {@code nanos}, which may be 0 or {@link Clock#NEVER}. */
-    public Sent send(T value, long nanos) {
+    public Sent send(T value, long nanos, @Nullable Alarm alarm) {
         Preemption.checkpoint();
         Waiter<T> self = nanos != 0 && !looksReady(true) ? newWaiter(value) : null;
         while (true) {
@@ -110,15 +113,15 @@ public final class ChannelCore<T> extends SpinLock {
         }
         senders = self.appendTo(senders);
         unlock();
-        return switch (await(self, true, nanos)) {
+        return switch (await(self, true, nanos, alarm)) {
             case Waiter.DONE -> Sent.DONE;
             case Waiter.CLOSED -> Sent.CLOSED;
             default -> Sent.GAVE_UP;
         };
     }
 
-    /** Returns null if the channel {@link #isDrained}, the time ran out, or the caller was interrupted. */
-    public @Nullable T receive(long nanos) {
+    /** Returns null if the channel {@link #isDrained}, or the caller gave up. */
+    public @Nullable T receive(long nanos, @Nullable Alarm alarm) {
         Preemption.checkpoint();
         Waiter<T> self = nanos != 0 && !looksReady(false) ? newWaiter(null) : null;
         while (true) {
@@ -144,12 +147,18 @@ public final class ChannelCore<T> extends SpinLock {
         }
         receivers = self.appendTo(receivers);
         unlock();
-        return await(self, false, nanos) == Waiter.DONE ? self.value : null;
+        return await(self, false, nanos, alarm) == Waiter.DONE ? self.value : null;
     }
 
-    /** Returns false if it was closed already. Wakes one waiter at a time, to hold the lock only briefly (C3). */
+    /** Returns false if it was closed already. */
     public boolean close() {
         Preemption.checkpoint();
+        return closeNow();
+    }
+
+    /** Never yields, so an M may call it. Wakes one waiter at a time, to hold the lock only briefly (C3). */
+    @CanIgnoreReturnValue
+    public boolean closeNow() {
         lock();
         boolean closes = !closed;
         closed = true;
@@ -191,6 +200,34 @@ public final class ChannelCore<T> extends SpinLock {
         return woken;
     }
 
+    /** Delivers a timer's value if it is due, and returns the time of the next. */
+    long tick() {
+        return Clock.NEVER;
+    }
+
+    boolean park(Waiter<T> self, WaitReason reason, long deadline) {
+        return Parking.park(this, reason, deadline);
+    }
+
+    /** Under the lock. Sends if that needs no wait, and returns a thread to wake, if there is one. */
+    @Nullable
+    Thread offer(T value) {
+        Waiter<T> receiver = claimReceiver();
+        if (receiver != null) return give(receiver, value);
+        if (hasRoom()) append(value);
+        return null;
+    }
+
+    /** Under the lock. Drops the oldest buffered value, and tells whether there was one. */
+    boolean discard() {
+        return count > 0 && removeFirst() != null;
+    }
+
+    /** Under the lock. */
+    List<Thread> receiverThreads() {
+        return receivers == null ? List.of() : receivers.threads();
+    }
+
     /** Under the lock. */
     void enqueue(Waiter<T> waiter, boolean sends) {
         if (sends) senders = waiter.appendTo(senders);
@@ -218,11 +255,11 @@ public final class ChannelCore<T> extends SpinLock {
         return waiter;
     }
 
-    private int await(Waiter<T> self, boolean sends, long nanos) {
+    private int await(Waiter<T> self, boolean sends, long nanos, @Nullable Alarm alarm) {
         WaitReason reason = sends ? WaitReason.CHANNEL_SEND : WaitReason.CHANNEL_RECEIVE;
         long deadline = Clock.after(nanos);
         while (self.outcome() == Waiter.WAITING) {
-            if (!Parking.park(this, reason, deadline)) {
+            if (Alarm.rang(alarm) || !park(self, reason, deadline)) {
                 withdraw(self, sends);
                 break;
             }

@@ -1,7 +1,6 @@
 package dev.treadle.internal.chan;
 
 import dev.treadle.internal.jdk.Handles;
-import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;
@@ -28,6 +27,7 @@ public final class Selector {
     private Clause<?>[] clauses;
     private int count;
     private boolean sorted = true;
+    private boolean hasTimers;
     private @Nullable Clause<?> last;
 
     // Null only while the cases are queued and none has won.
@@ -42,6 +42,7 @@ public final class Selector {
         if (count == clauses.length) clauses = Arrays.copyOf(clauses, Math.max(2 * count, 4));
         clauses[count++] = clause;
         sorted = false;
+        hasTimers |= channel instanceof TimerChannel;
         return clause;
     }
 
@@ -52,6 +53,7 @@ public final class Selector {
             last.setOutcomeRelease(Waiter.WAITING);
             if (!last.sends) last.value = null;
         }
+        if (hasTimers) tick();
         Clause<?> chosen = attemptAlone();
         last = chosen != null ? chosen : attemptAll(nanos);
         return last;
@@ -117,7 +119,8 @@ public final class Selector {
     private @Nullable Clause<?> await(WaitReason reason, long nanos) {
         long deadline = Clock.after(nanos);
         while (winner == null) {
-            if (!Parking.park(this, reason, deadline)) decide(NOBODY);
+            long due = hasTimers ? tick() : Clock.NEVER;
+            if (winner == null && !TimerChannel.parkUntilTick(this, reason, due, deadline)) decide(NOBODY);
         }
         Clause<?> won = winner instanceof Clause<?> clause ? clause : null;
         for (int i = 0; i < count; i++) {
@@ -125,6 +128,15 @@ public final class Selector {
             if (clauses[i].enabled && clauses[i].outcome() == Waiter.WAITING) clauses[i].withdraw();
         }
         return won;
+    }
+
+    /** Has each timer's channel deliver what is due, and returns the time of the earliest tick to come. */
+    private long tick() {
+        long earliest = Clock.NEVER;
+        for (int i = 0; i < count; i++) {
+            if (clauses[i].enabled) earliest = Math.min(earliest, clauses[i].channel.tick());
+        }
+        return earliest;
     }
 
     /** A channel may repeat, and its cases are then neighbours. */

@@ -3,6 +3,9 @@ package dev.treadle.internal.chan;
 import dev.treadle.internal.jdk.Handles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +45,18 @@ class Waiter<T> {
     /** Called by whoever has dequeued it. Returns false if it is a case of a select that is decided already. */
     boolean claim() {
         return true;
+    }
+
+    /** Lists the threads of the queue that this waiter is in. */
+    @SuppressWarnings("ReferenceEquality")
+    List<Thread> threads() {
+        var threads = new ArrayList<Thread>();
+        Waiter<T> waiter = this;
+        do {
+            threads.add(Objects.requireNonNull(waiter.thread));
+            waiter = waiter.next;
+        } while (waiter != this);
+        return threads;
     }
 
     /** Returns the queue's first. */

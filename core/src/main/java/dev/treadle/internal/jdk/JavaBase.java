@@ -99,7 +99,7 @@ public final class JavaBase {
     }
 
     /** Passes on what a method handle threw; none of ours declares a checked exception. */
-    static RuntimeException unchecked(Throwable thrown) {
+    public static RuntimeException unchecked(Throwable thrown) {
         if (thrown instanceof Error error) throw error;
         return thrown instanceof RuntimeException runtime ? runtime : new UndeclaredThrowableException(thrown);
     }

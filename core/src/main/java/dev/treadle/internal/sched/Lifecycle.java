@@ -20,6 +20,7 @@ public final class Lifecycle {
     private volatile boolean closing;
     private volatile boolean aborting;
     // Written by sysmon.
+    private volatile boolean ending;
     private volatile boolean stopped;
 
     /** The goroutines that have started, and how many of them have not finished. */
@@ -44,7 +45,16 @@ public final class Lifecycle {
 
     void admitFromOutside() {
         offered.incrementAndGet();
-        if (!closing) return;
+        if (closing) reject();
+    }
+
+    /** Admits until the very end, since a goroutine of a closing scheduler may wait for a timer's function. */
+    void admitDeferred() {
+        offered.incrementAndGet();
+        if (ending) reject();
+    }
+
+    private void reject() {
         rejected.incrementAndGet();
         throw new RejectedExecutionException(
                 "Scheduler " + scheduler.name() + " is shut down: only its own goroutines may start more");
@@ -83,8 +93,12 @@ public final class Lifecycle {
         return stopped;
     }
 
+    /** Sysmon only. */
     boolean isDrained() {
-        return closing && liveGoroutines() == 0;
+        if (!closing || liveGoroutines() != 0) return false;
+        ending = true;
+        ending = liveGoroutines() == 0;
+        return ending;
     }
 
     /** Sysmon only, once drained. Ends the Ms, and waits for them before it closes what they poll. */

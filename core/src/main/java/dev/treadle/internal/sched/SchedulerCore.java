@@ -97,6 +97,17 @@ public final class SchedulerCore {
         admit(routine, step);
     }
 
+    /** Makes a goroutine of a {@link Deferred} thread, as {@link #admit} would for its creator. */
+    void adoptDeferred(Runnable step, long creatorId) {
+        Thread thread = VirtualThreads.threadOf(step);
+        var routine = new Routine(this, thread);
+        VirtualThreads.setExecutor(thread, routine);
+        VirtualThreads.setDefaultHandler(thread, uncaught);
+        lifecycle.admitDeferred();
+        routine.begin(step, Tally.sharedId(), creatorId);
+        queueNew(routine);
+    }
+
     /** Counts and queues a starting G. Whatever this throws, {@link Thread#start} passes on. */
     void admit(Routine routine, Runnable step) {
         VirtualThreads.setDefaultHandler(routine.thread(), uncaught);
@@ -110,6 +121,10 @@ public final class SchedulerCore {
             Routine foreigner = Routine.current();
             routine.begin(step, Tally.sharedId(), foreigner == null ? 0 : foreigner.id());
         }
+        queueNew(routine);
+    }
+
+    private void queueNew(Routine routine) {
         Observer observer = Observers.current;
         if (observer != null) observer.created(routine);
         ready(routine, false);

@@ -17,9 +17,19 @@ public abstract class Spawn implements Runnable {
     /** Starts the goroutine. If this throws, it has not started. */
     public final Routine start(SchedulerCore scheduler, @Nullable String name) {
         Preemption.checkpoint();
-        var routine = new Routine(scheduler, name, scheduler.options.decorator() == null ? this : decorated(scheduler));
+        var routine = new Routine(scheduler, name, body(scheduler));
         routine.thread().start();
         return routine;
+    }
+
+    /** Readies the goroutine for a timer or a cancellation to start. */
+    public final Deferred defer(SchedulerCore scheduler) {
+        Preemption.checkpoint();
+        return new Deferred(scheduler, body(scheduler));
+    }
+
+    private Runnable body(SchedulerCore scheduler) {
+        return scheduler.options.decorator() == null ? this : decorated(scheduler);
     }
 
     @Override

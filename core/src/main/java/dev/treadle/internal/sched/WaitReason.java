@@ -11,7 +11,11 @@ public enum WaitReason {
     IO("IO wait"),
     JOIN("Goroutine.join"),
     MUTEX("sync.Mutex.Lock"),
-    WAIT_GROUP("sync.WaitGroup.Wait");
+    WAIT_GROUP("sync.WaitGroup.Wait"),
+    RW_MUTEX_READ("sync.RWMutex.RLock"),
+    RW_MUTEX_WRITE("sync.RWMutex.Lock"),
+    COND("sync.Cond.Wait"),
+    SEMAPHORE("semacquire");
 
     private static final WaitReason[] ALL = values();
 

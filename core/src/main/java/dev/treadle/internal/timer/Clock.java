@@ -1,6 +1,7 @@
 package dev.treadle.internal.timer;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 
 /** Monotonic nanoseconds that are never negative, so that deadlines compare directly and can saturate (T1). */
@@ -14,6 +15,11 @@ public final class Clock {
 
     public static long now() {
         return System.nanoTime() - ORIGIN;
+    }
+
+    /** Returns the time of day that goes with this clock. */
+    public static Instant instant() {
+        return Instant.now();
     }
 
     /** Returns the time that is {@code nanos} from now, or now if that is not positive. */

@@ -24,6 +24,12 @@ public final class Timer implements ScheduledFuture<Void> {
     @Nullable
     TimerHeap heap;
 
+    /** An action that threads outside the scheduler may be waiting for, and so must hear of the scheduler's end. */
+    public interface Owed extends Runnable {
+        /** Called in place of {@link #run}, under the same rules. */
+        void dropped();
+    }
+
     public Timer(long deadline, Runnable action) {
         this.deadline = deadline;
         ACTION.set(this, action); // Published by the heap's lock.

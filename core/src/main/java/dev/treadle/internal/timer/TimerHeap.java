@@ -95,12 +95,8 @@ public final class TimerHeap {
 
     /** Cancels every timer. */
     public void clear() {
-        lock.lock();
-        try {
-            for (int i = 0; i < size; i++) timerAt(i).cancel();
-            purge();
-        } finally {
-            lock.unlock();
+        for (Timer timer = pollDue(Clock.NEVER); timer != null; timer = pollDue(Clock.NEVER)) {
+            if (timer.takeAction() instanceof Timer.Owed owed) owed.dropped();
         }
     }
 

@@ -1,0 +1,35 @@
+package dev.treadle;
+
+import dev.treadle.internal.context.Scope;
+import dev.treadle.internal.sched.Preemption;
+import org.jspecify.annotations.Nullable;
+
+/** A context with a scope of its own. */
+final class CancellableContext extends ContextNode implements Context.Cancellable {
+    private final ContextScope own;
+
+    CancellableContext(@Nullable Binding<?> values, ContextScope own) {
+        super(values, own);
+        this.own = own;
+    }
+
+    @Override
+    public void cancel() {
+        cancel(Scope.Outcome.CANCELLED);
+    }
+
+    @Override
+    public void cancel(Throwable cause) {
+        cancel(new Scope.Outcome(false, checked(cause)));
+    }
+
+    private void cancel(Scope.Outcome outcome) {
+        Preemption.checkpoint();
+        own.cancel(outcome);
+    }
+
+    @Override
+    public void close() {
+        cancel();
+    }
+}

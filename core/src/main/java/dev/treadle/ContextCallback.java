@@ -1,0 +1,33 @@
+package dev.treadle;
+
+import dev.treadle.internal.context.Scope;
+import dev.treadle.internal.sched.Deferred;
+import dev.treadle.internal.sched.Preemption;
+import org.jspecify.annotations.Nullable;
+
+/** A goroutine that starts when a context is cancelled (K6). */
+final class ContextCallback extends Scope implements Context.Callback {
+    private final Deferred goroutine;
+
+    private ContextCallback(@Nullable Scope parent, Deferred goroutine) {
+        super(parent);
+        this.goroutine = goroutine;
+    }
+
+    static ContextCallback after(@Nullable Scope parent, Deferred goroutine) {
+        var callback = new ContextCallback(parent, goroutine);
+        callback.attach();
+        return callback;
+    }
+
+    @Override
+    public boolean stop() {
+        Preemption.checkpoint();
+        return withdraw();
+    }
+
+    @Override
+    protected void cancelled() {
+        goroutine.run();
+    }
+}

@@ -1,0 +1,175 @@
+package dev.treadle;
+
+import dev.treadle.internal.context.Scope;
+import dev.treadle.internal.context.Scoped;
+import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.timer.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A link in a chain of values, with the cancellation that governs it. Only {@link CancellableContext} owns that. */
+sealed class ContextNode implements Context, Scoped permits CancellableContext {
+    static final ContextNode BACKGROUND = new ContextNode(null, null);
+
+    private final @Nullable Binding<?> values;
+    private final @Nullable ContextScope scope;
+
+    record Binding<T>(Key<T> key, T value, @Nullable Binding<?> outer) {}
+
+    ContextNode(@Nullable Binding<?> values, @Nullable ContextScope scope) {
+        this.values = values;
+        this.scope = scope;
+    }
+
+    static ContextNode of(Context context) {
+        return (ContextNode) Objects.requireNonNull(context, "the context is null");
+    }
+
+    @Override
+    public final @Nullable Scope scope() {
+        return scope;
+    }
+
+    @Override
+    public final Cancellable withCancel() {
+        return new CancellableContext(values, ContextScope.under(scope));
+    }
+
+    @Override
+    public final Cancellable withTimeout(Duration timeout) {
+        return expiring(timeout, null, null);
+    }
+
+    @Override
+    public final Cancellable withTimeout(Duration timeout, Throwable cause) {
+        return expiring(timeout, null, checked(cause));
+    }
+
+    @Override
+    public final Cancellable withDeadline(Instant deadline) {
+        return expiring(until(deadline), deadline, null);
+    }
+
+    @Override
+    public final Cancellable withDeadline(Instant deadline, Throwable cause) {
+        return expiring(until(deadline), deadline, checked(cause));
+    }
+
+    private Cancellable expiring(Duration timeout, @Nullable Instant deadline, @Nullable Throwable cause) {
+        long nanos = Clock.nanos(timeout);
+        Instant time = deadline != null ? deadline : Clock.instant().plusNanos(nanos);
+        return new CancellableContext(values, ContextScope.expiring(scope, nanos, time, cause));
+    }
+
+    private static Duration until(Instant deadline) {
+        return Duration.between(Clock.instant(), Objects.requireNonNull(deadline, "the deadline is null"));
+    }
+
+    static Throwable checked(Throwable cause) {
+        return Objects.requireNonNull(cause, "the cause is null");
+    }
+
+    @Override
+    public final <T> Context withValue(Key<T> key, T value) {
+        Objects.requireNonNull(key, "nil key");
+        return new ContextNode(new Binding<>(key, Objects.requireNonNull(value, "the value is null"), values), scope);
+    }
+
+    /** Returns this context in a form whose {@link #close} cancels nothing. */
+    final Context view() {
+        return new ContextNode(values, scope);
+    }
+
+    @Override
+    public final Context withoutCancel() {
+        return new ContextNode(values, null);
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // A key is bound only to its own type.
+    public final <T> Optional<T> value(Key<T> key) {
+        Objects.requireNonNull(key, "nil key");
+        for (Binding<?> binding = values; binding != null; binding = binding.outer()) {
+            if (binding.key().equals(key)) return Optional.of((T) binding.value());
+        }
+        return Optional.empty();
+    }
+
+    @Override
+    public final Optional<Instant> deadline() {
+        return Optional.ofNullable(scope == null ? null : scope.deadline());
+    }
+
+    private Scope.@Nullable Outcome outcome() {
+        return scope == null ? null : scope.settledOutcome();
+    }
+
+    @Override
+    public final boolean isCancelled() {
+        return outcome() != null;
+    }
+
+    @Override
+    public final Optional<CancelledException> error() {
+        Scope.Outcome outcome = outcome();
+        if (outcome == null) return Optional.empty();
+        var error = outcome.expired() ? new DeadlineExceededException() : new CancelledException("context canceled");
+        if (outcome.cause() != null) error.initCause(outcome.cause());
+        return Optional.of(error);
+    }
+
+    @Override
+    public final Optional<Throwable> cause() {
+        return error().map(error -> Objects.requireNonNullElse(error.getCause(), error));
+    }
+
+    @Override
+    public final void throwIfCancelled() {
+        if (isCancelled()) throw error().orElseThrow();
+    }
+
+    /** One that is never closed is new each time, so that unrelated selects share no lock. */
+    @Override
+    public final Channel<Void> done() {
+        return scope == null ? Channel.unbuffered() : scope.done();
+    }
+
+    @Override
+    public final <R extends @Nullable Object, X extends Exception> Select.Case<R, X> onDone(
+            Computation<? extends R, X> handler) {
+        return done().<R, X>onReceive(_ -> handler.call(), handler);
+    }
+
+    @Override
+    public final <X extends Exception> Select.Case<@Nullable Void, X> onDoneDo(Task<X> handler) {
+        return this.<@Nullable Void, X>onDone(Cases.noResult(handler));
+    }
+
+    @Override
+    public final Callback afterFunc(Task<?> task) {
+        return ContextCallback.after(scope, Spawned.of(task).defer(Schedulers.current()));
+    }
+
+    @Override
+    public final <R extends @Nullable Object, X extends Exception> R run(Computation<R, X> task) throws X {
+        return new Awaited<>(task).runUntil(this);
+    }
+
+    @Override
+    public final <X extends Exception> void run(Task<X> task) throws X {
+        var _ = run(Go.withoutResult(task));
+    }
+
+    @Override
+    public void close() {}
+
+    /** Leaves the values out, which may be secrets. */
+    @Override
+    public final String toString() {
+        return "Context[" + error().map(Throwable::getMessage).orElse("active")
+                + deadline().map(time -> ", deadline " + time).orElse("") + "]";
+    }
+}

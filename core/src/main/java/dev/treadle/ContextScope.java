@@ -1,0 +1,105 @@
+package dev.treadle;
+
+import dev.treadle.internal.context.Scope;
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.timer.Clock;
+import dev.treadle.internal.timer.Timer;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** What a cancellable context adds to its scope: the {@code done} channel, and the deadline with its timer. */
+final class ContextScope extends Scope {
+    private final long due;
+    private final @Nullable Instant deadline;
+
+    // Set before the scope joins its parent.
+    private @Nullable Timer timer;
+    // Written under the lock, as the outcome is, so that one of the two writers closes it. Most contexts never need
+    // one.
+    private volatile @Nullable Channel<Void> done;
+
+    private ContextScope(@Nullable ContextScope parent, long due, @Nullable Instant deadline) {
+        super(parent);
+        this.due = due;
+        this.deadline = deadline;
+        JavaBase.open();
+        Preemption.checkpoint();
+    }
+
+    static ContextScope under(@Nullable ContextScope parent) {
+        var scope = parent == null
+                ? new ContextScope(null, Clock.NEVER, null)
+                : new ContextScope(parent, parent.due, parent.deadline);
+        scope.attach();
+        return scope;
+    }
+
+    /** K4. */
+    static ContextScope expiring(
+            @Nullable ContextScope parent, long nanos, Instant deadline, @Nullable Throwable cause) {
+        long due = Clock.after(nanos);
+        Instant inherited = parent == null ? null : parent.deadline;
+        if (parent != null && inherited != null && (nanos > 0 ? parent.due <= due : inherited.isBefore(deadline))) {
+            return under(parent);
+        }
+        var scope = new ContextScope(parent, due, deadline);
+        var expiry = new Expiry(scope, new Outcome(true, cause));
+        var timer = new Timer(due, expiry);
+        scope.timer = timer;
+        scope.attach();
+        if (nanos == 0) expiry.run();
+        else Schedulers.current().addTimer(timer);
+        return scope;
+    }
+
+    @Nullable
+    Instant deadline() {
+        return deadline;
+    }
+
+    /** Whoever sees an outcome must find the channel closed (K2). */
+    @Nullable
+    Outcome settledOutcome() {
+        Outcome outcome = outcome();
+        if (outcome != null) settle();
+        return outcome;
+    }
+
+    Channel<Void> done() {
+        Channel<Void> channel = done;
+        if (channel != null) return channel;
+        channel = Channel.unbuffered();
+        lock();
+        if (done != null) channel = done;
+        else if (outcome() != null) channel.core.closeNow(); // Nobody waits on it yet.
+        done = channel;
+        unlock();
+        return channel;
+    }
+
+    @Override
+    protected void settle() {
+        Channel<Void> channel = done;
+        if (channel != null) channel.core.closeNow();
+    }
+
+    @Override
+    protected void cancelled() {
+        if (timer != null) timer.cancel();
+    }
+
+    private record Expiry(Scope scope, Outcome outcome) implements Timer.Owed {
+        @Override
+        public void run() {
+            scope.cancel(outcome);
+        }
+
+        @Override
+        public void dropped() {
+            scope.cancel(
+                    new Outcome(false, new IllegalStateException("the scheduler that kept its deadline has ended")));
+        }
+    }
+}

@@ -1,0 +1,128 @@
+package dev.treadle;
+
+import dev.treadle.internal.context.Scope;
+import dev.treadle.internal.sched.Deferred;
+import dev.treadle.internal.sched.Parking;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Spawn;
+import dev.treadle.internal.timer.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The threads of an {@link ErrGroup}: interrupts each once when the context is cancelled, and waits for them all.
+ *
+ * <p>A deadline cancels on an M, where an interrupt, which takes locks and closes sockets, must not be sent. So a goroutine
+ * of its own sends them, and is waited for like the others. A thread is started and listed under one lock, so neither that
+ * goroutine nor the last join can miss it.
+ */
+final class Crew {
+    private static final int FIRST_SWEEP = 16;
+
+    private final ContextNode context;
+    private final ReentrantLock lock = new ReentrantLock();
+
+    // Guarded by lock.
+    private final List<Thread> threads = new ArrayList<>();
+    private int sweepAt = FIRST_SWEEP;
+    private @Nullable Interrupter interrupter;
+    private boolean interrupting;
+    private boolean ended;
+
+    Crew(ContextNode context) {
+        this.context = context;
+    }
+
+    Thread start(Spawn member, SchedulerCore scheduler) {
+        Thread thread;
+        boolean late;
+        lock.lock();
+        try {
+            if (ended) throw new IllegalStateException("the group has ended, and starts no more goroutines");
+            if (interrupter == null) {
+                interrupter = new Interrupter(scheduler);
+                interrupter.attach();
+            }
+            if (threads.size() >= sweepAt) {
+                threads.removeIf(earlier -> !earlier.isAlive());
+                sweepAt = Math.max(2 * threads.size(), FIRST_SWEEP);
+            }
+            thread = member.start(scheduler, null).thread();
+            threads.add(thread);
+            late = interrupting;
+        } finally {
+            lock.unlock();
+        }
+        if (late) thread.interrupt();
+        return thread;
+    }
+
+    /** Waits until none is left, and ends the group. Returns false if the caller is interrupted first. */
+    boolean join() {
+        checkNotMember();
+        for (Thread next = nextAlive(); next != null; next = nextAlive()) {
+            if (!Parking.join(next, Clock.NEVER)) return false;
+        }
+        return true;
+    }
+
+    void checkNotMember() {
+        lock.lock();
+        try {
+            if (threads.contains(Thread.currentThread())) {
+                throw new IllegalStateException("A goroutine cannot wait for its own group. Call cancel() instead.");
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private @Nullable Thread nextAlive() {
+        lock.lock();
+        try {
+            while (!threads.isEmpty()) {
+                if (threads.getLast().isAlive()) return threads.getLast();
+                threads.removeLast();
+            }
+            ended = true;
+        } finally {
+            lock.unlock();
+        }
+        return interrupter == null ? null : interrupter.remaining();
+    }
+
+    private void interruptAll() {
+        List<Thread> all;
+        lock.lock();
+        try {
+            interrupting = true;
+            all = List.copyOf(threads);
+        } finally {
+            lock.unlock();
+        }
+        for (Thread thread : all) thread.interrupt();
+    }
+
+    private final class Interrupter extends Scope {
+        private final Deferred goroutine;
+
+        Interrupter(SchedulerCore scheduler) {
+            super(context.scope());
+            goroutine = Deferred.ofOurs(scheduler, Crew.this::interruptAll);
+        }
+
+        @Override
+        protected void cancelled() {
+            goroutine.run();
+        }
+
+        /** Keeps the goroutine from starting, or else returns its thread until that has ended. */
+        @Nullable
+        Thread remaining() {
+            if (withdraw()) goroutine.abandon();
+            return goroutine.awaitStart() ? goroutine.thread() : null;
+        }
+    }
+}

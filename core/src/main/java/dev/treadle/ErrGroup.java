@@ -1,0 +1,224 @@
+package dev.treadle;
+
+import dev.treadle.internal.sched.Parking;
+import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.sched.Spawn;
+import dev.treadle.internal.timer.Clock;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Go's {@code errgroup}, structured: no goroutine outlives its group. The first failure, or the parent's cancellation,
+ * cancels the group's {@link #context()} and interrupts each of its goroutines once, which ends the JDK's blocking calls too.
+ *
+ * {@snippet :
+ * try (var group = new ErrGroup(context)) {
+ *     var user = group.go(() -> findUser(id));
+ *     var orders = group.go(() -> findOrders(id));
+ *     group.await();
+ *     return new Page(user.get(), orders.get());
+ * }
+ * }
+ */
+public final class ErrGroup implements AutoCloseable {
+    private final Context.Cancellable context;
+    private final Crew crew;
+    private final Failures failures = new Failures();
+    private final AtomicInteger active = new AtomicInteger();
+
+    private volatile @Nullable Semaphore slots;
+    /** Whether the owner has yet to call {@link #await} or {@link #cancel} for the goroutines that it started. */
+    private volatile boolean unattended;
+
+    private volatile boolean attended;
+
+    /**
+     * What one goroutine of a group computes.
+     *
+     * @param <R> the result
+     */
+    public sealed interface Result<R extends @Nullable Object> {
+        /**
+         * Returns the result, after waiting for the goroutine if need be.
+         *
+         * @throws GoroutineFailedException if it threw
+         * @throws CancelledException if the caller is interrupted first
+         */
+        R get();
+    }
+
+    /** Opens a group that only its own failures and calls cancel. */
+    public ErrGroup() {
+        this(Context.background());
+    }
+
+    /** Opens a group that is cancelled with {@code parent} too. */
+    public ErrGroup(Context parent) {
+        context = Objects.requireNonNull(parent, "cannot create context from nil parent")
+                .withCancel();
+        crew = new Crew(ContextNode.of(context));
+    }
+
+    /** Returns the context for its tasks, whose cause is the first failure. It is also cancelled when the group ends. */
+    public Context context() {
+        return ContextNode.of(context).view();
+    }
+
+    /**
+     * Lets at most this many of its goroutines run at once. A negative number lifts the limit.
+     *
+     * @throws IllegalStateException while any of them is active
+     */
+    public void setLimit(int limit) {
+        int count = active.get();
+        if (count > 0) {
+            throw new IllegalStateException(
+                    "errgroup: modify limit while " + count + " goroutines in the group are still active");
+        }
+        slots = limit < 0 ? null : new Semaphore(limit, true);
+    }
+
+    /**
+     * Starts a goroutine, after waiting until the limit allows it. The group's own goroutines may call this too. In a
+     * cancelled group it starts, and is interrupted.
+     *
+     * @throws CancelledException if the caller is interrupted first
+     * @throws IllegalStateException if the group has ended
+     */
+    public <R extends @Nullable Object> Result<R> go(Computation<R, ?> task) {
+        var member = new Member<>(task, slots);
+        member.awaitSlot();
+        return member.begin();
+    }
+
+    /** Starts a goroutine with no result, as {@link #go(Computation)} does. */
+    public void go(Task<?> task) {
+        var _ = go(Go.withoutResult(task));
+    }
+
+    /** Starts a goroutine as {@link #go(Computation)} does, but only if the limit allows it now. */
+    public <R extends @Nullable Object> Optional<Result<R>> tryGoForResult(Computation<R, ?> task) {
+        var member = new Member<>(task, slots);
+        return member.tryTakeSlot() ? Optional.of(member.begin()) : Optional.empty();
+    }
+
+    /** Starts a goroutine with no result if the limit allows it now, and tells whether it did. */
+    public boolean tryGo(Task<?> task) {
+        return tryGoForResult(Go.withoutResult(task)).isPresent();
+    }
+
+    /**
+     * Waits for all of its goroutines, and ends the group.
+     *
+     * @throws GoroutineFailedException with the first failure as its cause, and later ones suppressed
+     * @throws CancelledException if the caller is interrupted first
+     * @throws IllegalStateException in one of the group's goroutines, which would wait for itself
+     */
+    public void await() {
+        attended = true;
+        if (!crew.join()) throw Waits.interrupted("ErrGroup.await");
+        context.cancel();
+        failures.deliver(true);
+    }
+
+    /** Cancels the group because its work is no longer needed. {@link #close} then ignores what the interrupts cause. */
+    public void cancel() {
+        attended = true;
+        context.cancel();
+    }
+
+    /**
+     * Cancels the group, and waits for its goroutines even if the caller is interrupted.
+     *
+     * @throws GoroutineFailedException if one failed by itself, and {@link #await} has not said so
+     * @throws IllegalStateException if there were goroutines, but neither {@link #await} nor {@link #cancel} was called
+     */
+    @Override
+    public void close() {
+        crew.checkNotMember();
+        boolean forgotten = unattended && !attended;
+        cancel();
+        boolean interrupted = false;
+        while (!crew.join()) interrupted |= Thread.interrupted();
+        if (interrupted) Thread.currentThread().interrupt();
+        failures.deliver(false);
+        if (forgotten)
+            throw new IllegalStateException("the group was closed before await(), which cancelled its tasks");
+    }
+
+    private final class Member<R extends @Nullable Object> extends Spawn implements Result<R> {
+        private final Computation<R, ?> task;
+        private final @Nullable Semaphore limit;
+        private volatile @Nullable Thread thread;
+
+        // Read once the thread has ended.
+        private @Nullable R result;
+        private @Nullable Throwable failure;
+
+        Member(Computation<R, ?> task, @Nullable Semaphore limit) {
+            this.task = Objects.requireNonNull(task, "go of nil func value: the task is null");
+            this.limit = limit;
+        }
+
+        boolean tryTakeSlot() {
+            return limit == null || limit.tryAcquire();
+        }
+
+        void awaitSlot() {
+            try {
+                if (limit != null && !limit.tryAcquire()) limit.acquire();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw Waits.interrupted("ErrGroup.go");
+            }
+        }
+
+        Member<R> begin() {
+            active.incrementAndGet();
+            try {
+                thread = crew.start(this, Schedulers.current());
+            } catch (Throwable notStarted) {
+                leave();
+                throw notStarted;
+            }
+            unattended = true;
+            return this;
+        }
+
+        private void leave() {
+            active.decrementAndGet();
+            if (limit != null) limit.release();
+        }
+
+        @Override
+        protected void work() throws Exception {
+            result = task.call();
+        }
+
+        @Override
+        protected void ended(@Nullable Throwable thrown) {
+            try {
+                failure = thrown;
+                if (thrown != null && failures.add(thrown, context.isCancelled())) context.cancel(thrown);
+            } finally {
+                leave();
+            }
+        }
+
+        @Override
+        protected boolean reportsFailure() {
+            return false;
+        }
+
+        @Override
+        @SuppressWarnings("NullAway") // The result is null only if R allows it.
+        public R get() {
+            if (!Parking.join(Objects.requireNonNull(thread), Clock.NEVER)) throw Waits.interrupted("Result.get");
+            if (failure != null) throw new GoroutineFailedException(failure);
+            return result;
+        }
+    }
+}

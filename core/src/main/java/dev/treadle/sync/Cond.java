@@ -1,0 +1,96 @@
+package dev.treadle.sync;
+
+import dev.treadle.CancelledException;
+import dev.treadle.Context;
+import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.timer.Clock;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Go's {@code sync.Cond}. Waiters are woken in order, and never without a signal. A signal needs no lock, and is not
+ * remembered if nobody waits. Every wait holds the lock again when it ends, also when it throws.
+ */
+public final class Cond {
+    private final Lock lock;
+    private final WaitQueue waiters = new WaitQueue();
+
+    /** Creates one whose waiters hold {@code lock}, once. */
+    public Cond(Lock lock) {
+        this.lock = Objects.requireNonNull(lock, "the lock is null");
+    }
+
+    /**
+     * Unlocks, waits for a signal, and locks again.
+     *
+     * @throws CancelledException if the caller is interrupted first
+     */
+    public void await() {
+        if (!await(true, Clock.NEVER, null)) throw Endings.interrupted(WaitReason.COND);
+    }
+
+    /** Waits as {@link #await()} does, for up to {@code timeout}, and tells whether it was signalled. */
+    public boolean await(Duration timeout) {
+        return await(true, Clock.after(Clock.nanos(timeout)), null) || Endings.timedOut(WaitReason.COND);
+    }
+
+    /** Waits as {@link #await()} does, and throws the context's error if that is cancelled first. */
+    public void await(Context context) {
+        try (Alarm alarm = Endings.alarm(context)) {
+            if (!await(true, Clock.NEVER, alarm)) throw Endings.cancelled(context, WaitReason.COND);
+        }
+    }
+
+    /** Wakes the longest waiter, if there is one. */
+    public void signal() {
+        Preemption.checkpoint();
+        wakeFirst();
+    }
+
+    /** Wakes all waiters. */
+    public void broadcast() {
+        Preemption.checkpoint();
+        waiters.lock();
+        WaitQueue.Node all = waiters.removeAll();
+        waiters.unlock();
+        WaitQueue.wakeAll(all);
+    }
+
+    /** Tells whether it was signalled. An interrupt stays set. */
+    boolean await(boolean interruptible, long deadline, @Nullable Alarm alarm) {
+        Preemption.checkpoint();
+        var self = new WaitQueue.Node();
+        waiters.lock();
+        waiters.addLast(self); // Before the unlock, so that no signal after it is missed.
+        waiters.unlock();
+        try {
+            lock.unlock();
+        } catch (RuntimeException notHeld) {
+            if (!waiters.withdraw(self)) wakeFirst();
+            throw notHeld;
+        }
+        try {
+            if (interruptible
+                    && !WaitQueue.await(self, this, WaitReason.COND, deadline, alarm)
+                    && waiters.withdraw(self)) {
+                return false;
+            }
+            WaitQueue.awaitUninterruptibly(self, this, WaitReason.COND);
+            return true;
+        } finally {
+            lock.lock();
+        }
+    }
+
+    private void wakeFirst() {
+        waiters.lock();
+        WaitQueue.Node first = waiters.first();
+        if (first != null) waiters.remove(first);
+        waiters.unlock();
+        if (first != null) first.wake();
+    }
+}

@@ -1,0 +1,61 @@
+package dev.treadle.sync;
+
+import dev.treadle.internal.jdk.GarbageCollections;
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.sched.Locality;
+import java.lang.ref.WeakReference;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Go's {@code sync.Pool}: a cache of interchangeable objects, such as buffers, with a shelf for each P. A {@code ThreadLocal}
+ * cannot do this for goroutines, since each has its own. It may drop any item, and drops those that go unused for two
+ * garbage collections, so it does not suit items that must be closed.
+ *
+ * @param <T> the items
+ */
+public final class Pool<T> {
+    private final Supplier<? extends T> factory;
+    private final AtomicReference<@Nullable Shelves<T>> current = new AtomicReference<>();
+    /** What the last collection found here, and the next one takes. */
+    private volatile WeakReference<@Nullable Shelves<T>> previous = new WeakReference<>(null);
+
+    /** Creates an empty pool, which has {@code factory} make an item whenever it has none. */
+    public Pool(Supplier<? extends T> factory) {
+        this.factory = Objects.requireNonNull(factory, "the factory is null");
+        JavaBase.open();
+    }
+
+    /** Removes and returns an item, in the state that it was put in, or returns a new one. */
+    public T get() {
+        int place = Locality.place();
+        Shelves<T> shelves = current.get();
+        T item = shelves == null ? null : shelves.take(place);
+        if (item != null) return item;
+        shelves = previous.get();
+        item = shelves == null ? null : shelves.takeAny(place);
+        return item != null ? item : Objects.requireNonNull(factory.get(), "the pool's factory returned null");
+    }
+
+    /** Offers an item, which the caller must not use afterwards. Null is ignored. */
+    public void put(@Nullable T item) {
+        if (item == null) return;
+        Shelves<T> shelves = current.get();
+        (shelves != null ? shelves : open()).put(Locality.place(), item);
+    }
+
+    private Shelves<T> open() {
+        var fresh = new Shelves<T>(Locality.places());
+        Shelves<T> other = current.compareAndExchange(null, fresh);
+        if (other != null) return other;
+        GarbageCollections.afterNext(this::age);
+        return fresh;
+    }
+
+    private void age() {
+        previous = new WeakReference<>(current.get());
+        current.set(null);
+    }
+}
