@@ -1,0 +1,89 @@
+package dev.treadle.diagnostics;
+
+import dev.treadle.internal.diag.Dump;
+import dev.treadle.internal.diag.Portrait;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** One goroutine at one moment. It does not keep the goroutine reachable. */
+public final class GoroutineInfo implements Report {
+    /** What a goroutine is doing. */
+    public enum State {
+        /** It has a thread, and computes. */
+        RUNNING,
+        /** It waits for a P. */
+        RUNNABLE,
+        /** It waits for a channel, a lock, a timer, a socket or the like. */
+        WAITING,
+        /** It holds a thread in a blocking call. */
+        SYSCALL
+    }
+
+    private final Portrait portrait;
+
+    GoroutineInfo(Portrait portrait) {
+        this.portrait = portrait;
+    }
+
+    /** Returns its id, which is unique in the JVM. */
+    public long id() {
+        return portrait.id();
+    }
+
+    /** Returns its thread's name, which is empty unless the program gave one. */
+    public String name() {
+        return portrait.name();
+    }
+
+    /** Returns what it is doing. */
+    public State state() {
+        return State.valueOf(portrait.state().name());
+    }
+
+    /** Returns why it waits, such as {@code chan receive} or {@code ReentrantLock.lock}, or else its state's name. */
+    public String status() {
+        return portrait.status();
+    }
+
+    /** Returns how long it has been waiting or blocked, to within a second. */
+    public Duration waited() {
+        return Duration.ofSeconds(portrait.waitedSeconds());
+    }
+
+    /** Tells whether it has called {@code Go.lockOSThread}. */
+    public boolean isLockedToThread() {
+        return portrait.locked();
+    }
+
+    /** Names the goroutine or the thread that holds the lock that it waits for, if that is known. */
+    public Optional<String> lockOwner() {
+        return Optional.ofNullable(portrait.lockOwner());
+    }
+
+    /** Returns the id of the goroutine that started it, or 0 if another kind of thread did. */
+    public long creatorId() {
+        return portrait.creatorId();
+    }
+
+    /** Returns the line that started it, if {@linkplain Diagnostics#recordCreators creators were recorded} then. */
+    public Optional<StackTraceElement> creator() {
+        return Optional.ofNullable(portrait.creator());
+    }
+
+    /** Returns its frames, innermost first, without the runtime's own. It is empty before the goroutine first runs. */
+    public List<StackTraceElement> stack() {
+        return List.copyOf(portrait.stack());
+    }
+
+    @Override
+    public String toJson() {
+        return Dump.json(portrait).toString();
+    }
+
+    /** Returns its entry in a dump. */
+    @Override
+    public String toString() {
+        return Dump.text(portrait);
+    }
+}

@@ -1,0 +1,135 @@
+package dev.treadle.internal.diag;
+
+import dev.treadle.internal.config.Text;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Tells whose code a frame is, and what a stack is doing. Stacks have their innermost frame first. */
+public final class Frames {
+    private static final List<String> JDK = List.of("java.", "javax.", "jdk.", "sun.", "com.sun.");
+    private static final Set<String> API =
+            Set.of("dev.treadle", "dev.treadle.sync", "dev.treadle.time", "dev.treadle.diagnostics");
+    private static final List<String> PLUMBING = List.of(
+            "dev.treadle.internal.",
+            "dev.treadle.Spawned",
+            "dev.treadle.Awaited",
+            "dev.treadle.sync.MutexCore",
+            "dev.treadle.sync.WaitQueue",
+            "java.lang.VirtualThread",
+            "java.lang.System$",
+            "java.lang.Treadle",
+            "java.lang.invoke.",
+            "jdk.internal.misc.VirtualThreads",
+            "jdk.internal.misc.Unsafe",
+            "jdk.internal.reflect.",
+            "jdk.internal.vm.");
+    /** Libraries that wait on a program's behalf. The program's own method says more than theirs. */
+    private static final List<String> LIBRARIES = List.of(
+            "ch.qos.logback.",
+            "com.fasterxml.",
+            "com.google.common.",
+            "com.mysql.",
+            "com.zaxxer.",
+            "io.netty.",
+            "jakarta.",
+            "kotlin.",
+            "okhttp3.",
+            "org.apache.",
+            "org.eclipse.",
+            "org.h2.",
+            "org.hibernate.",
+            "org.postgresql.",
+            "org.slf4j.",
+            "org.springframework.",
+            "redis.clients.",
+            "scala.");
+
+    private Frames() {}
+
+    /** Hides the runtime's own frames, as Go does. */
+    static List<StackTraceElement> visible(StackTraceElement[] stack) {
+        List<StackTraceElement> frames = new ArrayList<>(stack.length);
+        boolean onlyJdk = true;
+        for (StackTraceElement frame : stack) {
+            // The JDK's frames above one of ours are how we wait.
+            if (onlyJdk && frame.getClassName().startsWith("dev.treadle.internal.sched.")) frames.clear();
+            onlyJdk &= isJdk(frame);
+            if (!isIn(PLUMBING, frame)) frames.add(frame);
+        }
+        if (!frames.isEmpty() && method(frames.getLast()).equals("java.lang.reflect.Method.invoke")) {
+            frames.removeLast(); // The launcher's.
+        }
+        return frames;
+    }
+
+    /** Returns the innermost frame of the program's own, or else the nearest thing to one. */
+    public static @Nullable StackTraceElement site(List<StackTraceElement> stack) {
+        List<StackTraceElement> outside = stack.stream()
+                .filter(frame -> !isJdk(frame) && !isApi(frame))
+                .toList();
+        return Stream.concat(outside.stream().filter(frame -> !isIn(LIBRARIES, frame)), outside.stream())
+                .findFirst()
+                .orElse(stack.isEmpty() ? null : stack.getLast());
+    }
+
+    /** Names a wait in the JDK by the call that the program made, as Go names its own (O4). */
+    static String jdkWait(List<StackTraceElement> stack) {
+        StackTraceElement entry = null;
+        for (StackTraceElement frame : stack) {
+            String type = frame.getClassName();
+            if (type.startsWith("sun.nio.ch.")) return "IO wait";
+            if (type.equals("java.lang.Thread") && frame.getMethodName().startsWith("sleep")) return "sleep";
+            boolean primitive = type.startsWith("java.util.concurrent.")
+                    || type.equals("java.lang.Object")
+                    || type.equals("java.lang.Thread");
+            // Those that run tasks are below the program's code, which a method reference does not show.
+            if (!primitive || frame.getMethodName().startsWith("run")) break;
+            entry = frame;
+        }
+        if (entry == null) return "LockSupport.park";
+        String type = entry.getClassName().substring(entry.getClassName().lastIndexOf('.') + 1);
+        if (type.endsWith("$ConditionObject")) type = "Condition";
+        return type.substring(type.indexOf('$') + 1) + "." + entry.getMethodName();
+    }
+
+    public static String method(StackTraceElement frame) {
+        return Text.inert(frame.getClassName() + "." + frame.getMethodName());
+    }
+
+    /** Returns the file and the line. */
+    static String location(StackTraceElement frame) {
+        String file = frame.getFileName() == null ? "?" : Text.inert(frame.getFileName());
+        return file + ":" + Math.max(frame.getLineNumber(), 0);
+    }
+
+    public static String describe(@Nullable StackTraceElement frame) {
+        return frame == null ? "an unknown place" : method(frame) + " (" + location(frame) + ")";
+    }
+
+    static @Nullable Json json(@Nullable StackTraceElement frame) {
+        if (frame == null) return null;
+        return new Json()
+                .put("method", frame.getClassName() + "." + frame.getMethodName())
+                .put("file", frame.getFileName())
+                .put("line", Math.max(frame.getLineNumber(), 0));
+    }
+
+    static boolean isJdk(StackTraceElement frame) {
+        return isIn(JDK, frame);
+    }
+
+    private static boolean isApi(StackTraceElement frame) {
+        String type = frame.getClassName();
+        return type.startsWith("dev.treadle.") && API.contains(type.substring(0, type.lastIndexOf('.')));
+    }
+
+    private static boolean isIn(List<String> prefixes, StackTraceElement frame) {
+        for (String prefix : prefixes) {
+            if (frame.getClassName().startsWith(prefix)) return true;
+        }
+        return false;
+    }
+}

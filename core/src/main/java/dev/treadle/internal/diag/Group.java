@@ -1,0 +1,64 @@
+package dev.treadle.internal.diag;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Goroutines that are alike in status, stack and creator's line. */
+public final class Group {
+    private static final int MOST_IDS = 5;
+
+    private final Portrait first;
+    private final List<Long> ids = new ArrayList<>();
+    private long count;
+    private long shortestWait = Long.MAX_VALUE;
+    private long longestWait;
+
+    private Group(Portrait first) {
+        this.first = first;
+    }
+
+    /** Returns the commonest first. */
+    public static List<Group> of(Stream<Portrait> portraits) {
+        Map<List<Object>, Group> groups = new LinkedHashMap<>();
+        portraits.forEachOrdered(next -> {
+            List<Object> likeness = Arrays.asList(
+                    next.status(), next.locked(), next.pinned(), next.lockOwner(), next.creator(), next.stack());
+            groups.computeIfAbsent(likeness, _ -> new Group(next)).add(next);
+        });
+        return groups.values().stream()
+                .sorted(Comparator.comparingLong(Group::count).reversed())
+                .toList();
+    }
+
+    public Portrait first() {
+        return first;
+    }
+
+    public long count() {
+        return count;
+    }
+
+    /** Returns the first few. */
+    public List<Long> ids() {
+        return ids;
+    }
+
+    long shortestWait() {
+        return shortestWait;
+    }
+
+    long longestWait() {
+        return longestWait;
+    }
+
+    private void add(Portrait member) {
+        if (count++ < MOST_IDS) ids.add(member.id());
+        shortestWait = Math.min(shortestWait, member.waitedSeconds());
+        longestWait = Math.max(longestWait, member.waitedSeconds());
+    }
+}

@@ -1,0 +1,122 @@
+package dev.treadle.internal.diag;
+
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.sched.Inspector;
+import dev.treadle.internal.sched.Inspector.Activity;
+import dev.treadle.internal.sched.Inspector.MachineView;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Ticks;
+import dev.treadle.internal.sched.WaitReason;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One goroutine at one moment. It does not keep the goroutine reachable.
+ *
+ * @param status the wait reason, or else the state's name (O3)
+ * @param timed whether a timeout will end the wait
+ * @param since when it began to wait or block, in {@link Ticks}
+ * @param pinned whether it waits without letting go of its M
+ * @param lockOwner who holds the lock that it waits for
+ */
+public record Portrait(
+        long id,
+        String name,
+        State state,
+        String status,
+        boolean timed,
+        int since,
+        long waitedSeconds,
+        boolean pinned,
+        boolean locked,
+        long creatorId,
+        @Nullable StackTraceElement creator,
+        @Nullable String lockOwner,
+        List<StackTraceElement> stack) {
+
+    /** Go's states, with its names. */
+    public enum State {
+        RUNNING,
+        RUNNABLE,
+        WAITING,
+        SYSCALL
+    }
+
+    public static final String MONITOR = "synchronized";
+    private static final int ATTEMPTS = 3;
+
+    /** Returns null if it has ended. */
+    public static @Nullable Portrait of(Routine routine, @Nullable String lockOwner) {
+        Thread thread = routine.thread();
+        for (int attempt = 1; ; attempt++) {
+            Thread.State seen = thread.getState();
+            if (seen == Thread.State.TERMINATED) return null;
+            WaitReason reason = routine.waitReason();
+            MachineView machine = Inspector.machineOf(routine);
+            int since = machine == null ? Inspector.waitingSince(routine) : machine.since();
+            List<StackTraceElement> stack = Frames.visible(Stacks.of(thread));
+            boolean still = thread.getState() == seen && routine.waitReason() == reason;
+            if (!still && attempt < ATTEMPTS) continue;
+            Activity activity = machine == null ? Activity.BETWEEN : machine.activity();
+            State state = still ? stateOf(seen, activity) : State.RUNNING;
+            boolean hasSince = state == State.SYSCALL
+                    || (state == State.WAITING && (machine == null || activity == Activity.BLOCKED));
+            int now = Ticks.advance();
+            // One that woke and was preempted just then has a slice's time in place of the tick.
+            if (!hasSince || now - since < 0) since = now;
+            return new Portrait(
+                    routine.id(),
+                    thread.getName(),
+                    state,
+                    switch (state) {
+                        case RUNNING -> activity == Activity.DETACHED ? "running, detached" : "running";
+                        case RUNNABLE -> "runnable";
+                        case SYSCALL -> "syscall";
+                        case WAITING -> waitOf(seen, reason, stack);
+                    },
+                    seen == Thread.State.TIMED_WAITING,
+                    since,
+                    (now - since) * Ticks.NANOS / 1_000_000_000,
+                    state == State.WAITING && machine != null,
+                    Inspector.lockedTo(routine) != null,
+                    routine.creatorId(),
+                    Creators.siteOf(routine),
+                    state == State.WAITING ? lockOwner : null,
+                    stack);
+        }
+    }
+
+    public @Nullable StackTraceElement site() {
+        return Frames.site(stack);
+    }
+
+    /** Tells whether only other code of the program's can end its wait. */
+    public boolean awaitsPeer() {
+        return state == State.WAITING && !timed && !status.equals(WaitReason.IO.label());
+    }
+
+    public boolean awaitsLock() {
+        return state == State.WAITING && isLock(status);
+    }
+
+    static boolean isLock(String wait) {
+        return wait.equals(MONITOR)
+                || wait.endsWith("Lock")
+                || wait.endsWith("Lock.lock")
+                || wait.endsWith("Lock.lockInterruptibly");
+    }
+
+    private static State stateOf(Thread.State seen, Activity activity) {
+        if (seen != Thread.State.RUNNABLE) return State.WAITING;
+        return switch (activity) {
+            case BETWEEN -> State.RUNNABLE;
+            case BLOCKED -> State.SYSCALL;
+            case RUNNING, DETACHED -> State.RUNNING;
+        };
+    }
+
+    private static String waitOf(Thread.State seen, WaitReason reason, List<StackTraceElement> stack) {
+        if (seen == Thread.State.BLOCKED) return MONITOR;
+        return reason == WaitReason.NONE ? Frames.jdkWait(stack) : reason.label();
+    }
+}

@@ -1,0 +1,138 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.timer.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The diagnostics' view of a running scheduler. It stops nothing, so what it returns may be out of date at once. */
+public final class Inspector {
+    /** What an M is doing. */
+    public enum Activity {
+        /** It has no goroutine. */
+        BETWEEN,
+        RUNNING,
+        BLOCKED,
+        DETACHED
+    }
+
+    /**
+     * An M.
+     *
+     * @param turn differs for each run of a goroutine
+     * @param processor its P's id, or -1
+     * @param since when it lost its P, in {@link Ticks}
+     */
+    public record MachineView(
+            Machine thread,
+            int number,
+            Activity activity,
+            @Nullable Routine routine,
+            long turn,
+            int processor,
+            int since) {}
+
+    /** A P, with the M that holds it. */
+    public record ProcessorView(int id, @Nullable MachineView machine, int queued, int timers, int schedTick) {}
+
+    private Inspector() {}
+
+    public static List<MachineView> machines(SchedulerCore scheduler) {
+        List<MachineView> views = new ArrayList<>();
+        for (Machine machine : scheduler.machines.list()) views.add(view(machine));
+        return views;
+    }
+
+    public static List<ProcessorView> processors(SchedulerCore scheduler) {
+        List<ProcessorView> views = new ArrayList<>();
+        for (Processor processor : scheduler.processors.members().all()) {
+            Machine machine = processor.machine;
+            int queued = processor.queue.size() + (processor.queue.peekNext() == null ? 0 : 1);
+            views.add(new ProcessorView(
+                    processor.id,
+                    machine == null ? null : view(machine),
+                    queued,
+                    processor.timers.size(),
+                    processor.schedTick));
+        }
+        return views;
+    }
+
+    /** Returns the M that the goroutine is mounted on. */
+    public static @Nullable MachineView machineOf(Routine routine) {
+        return Stacks.carrierOf(routine.thread()) instanceof Machine machine ? view(machine) : null;
+    }
+
+    public static @Nullable Machine lockedTo(Routine routine) {
+        return routine.lockedTo;
+    }
+
+    /** Returns when a waiting goroutine began to wait, in {@link Ticks}. */
+    public static int waitingSince(Routine routine) {
+        return routine.sliceUsedOrWaitingSince;
+    }
+
+    /** Returns the goroutines that wait for a P. */
+    public static long runnable(SchedulerCore scheduler) {
+        long count = (long) scheduler.global.size() + scheduler.spent.size();
+        for (ProcessorView processor : processors(scheduler)) count += processor.queued();
+        return count;
+    }
+
+    /** Returns a number that changes when a goroutine runs, or -1 unless only an outsider could make one run. */
+    public static long restingMark(SchedulerCore scheduler) {
+        if (scheduler.idle.count() < scheduler.maxProcs() || scheduler.hasWork()) return -1;
+        if (scheduler.sockets.hasWaiters() || scheduler.lifecycle.isClosing()) return -1;
+        for (Processor processor : scheduler.processors.members().all()) {
+            if (processor.timers.earliest() != Clock.NEVER && processor.timers.hasLive()) return -1;
+        }
+        long mark = 0;
+        for (Machine machine : scheduler.machines.list()) {
+            if (machine.routine != null) return -1;
+            mark += Lease.turn(machine.lease.word());
+        }
+        return mark;
+    }
+
+    /** Takes a waiting goroutine off the registry, so that the scheduler does not keep it reachable. */
+    public static boolean unlist(Routine routine) {
+        if (!routine.tryHold()) return false;
+        Registry.remove(routine);
+        routine.endHold();
+        return true;
+    }
+
+    /** Undoes {@link #unlist}. One that has woken since is listed again by its M. */
+    public static void relist(List<Routine> routines) {
+        SchedulerCore scheduler = null;
+        Registry.Cursor cursor = null;
+        for (Routine routine : routines) {
+            if (cursor == null || !routine.scheduler.equals(scheduler)) {
+                if (cursor != null) cursor.close();
+                scheduler = routine.scheduler;
+                cursor = scheduler.registry.newCursor();
+            }
+            if (routine.tryHold()) {
+                if (routine.registryPage == null) cursor.add(routine);
+                routine.endHold();
+            }
+            if (routine.scheduler.lifecycle.isAborting()) routine.abort(); // shutdownNow() may have missed it.
+        }
+        if (cursor != null) cursor.close();
+    }
+
+    private static MachineView view(Machine machine) {
+        long word = machine.lease.word();
+        Routine routine = machine.routine;
+        Processor processor = machine.processor;
+        int phase = Lease.phase(word);
+        Activity activity = Activity.RUNNING;
+        if (routine == null) activity = Activity.BETWEEN;
+        else if (phase == Lease.BLOCKED) activity = Activity.BLOCKED;
+        else if (phase == Lease.DETACHED) activity = Activity.DETACHED;
+        int held = processor == null || phase >= Lease.BLOCKED ? -1 : processor.id;
+        return new MachineView(
+                machine, machine.number, activity, routine, Lease.turn(word), held, machine.lease.lostAt());
+    }
+}

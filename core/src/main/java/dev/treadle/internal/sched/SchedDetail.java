@@ -1,0 +1,81 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.VirtualThreads;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The lines of {@code GODEBUG=scheddetail=1} (O2), with Go's numbers for states. Sysmon runs this, so it has no lambda,
+ * which would load a class.
+ */
+public final class SchedDetail implements Consumer<Routine> {
+    private final Map<Long, Routine> routines = new TreeMap<>();
+    private final Map<Routine, Machine> mounted = new HashMap<>();
+    private final Map<Machine, Routine> locked = new HashMap<>();
+    private final List<String> lines = new ArrayList<>();
+
+    private SchedDetail() {}
+
+    /** Returns the summary, and then a line for each P, M and G. */
+    public static List<String> lines(SchedulerCore scheduler, long millis) {
+        var detail = new SchedDetail();
+        scheduler.forEachRoutine(detail);
+        detail.lines.add(SchedTrace.summary(Snapshot.of(scheduler), millis).toString());
+        for (Processor processor : scheduler.processors.members().all()) detail.describe(processor);
+        var machines = new TreeMap<Integer, Machine>();
+        for (Machine machine : scheduler.machines.list()) machines.put(-machine.number, machine);
+        for (Machine machine : machines.values()) detail.describe(machine);
+        for (Routine routine : detail.routines.values()) detail.describe(routine);
+        return detail.lines;
+    }
+
+    @Override
+    public void accept(Routine routine) {
+        routines.put(routine.id(), routine);
+        Machine bound = routine.lockedTo;
+        if (bound != null) locked.put(bound, routine);
+    }
+
+    private void describe(Processor processor) {
+        lines.add("  P" + processor.id + ": status=" + (processor.idle ? 0 : 1)
+                + " schedtick=" + Integer.toUnsignedString(processor.schedTick) + " m=" + id(processor.machine)
+                + " runqsize=" + processor.queue.size() + " timerslen=" + processor.timers.size());
+    }
+
+    private void describe(Machine machine) {
+        Processor own = Lease.phase(machine.lease.word()) >= Lease.BLOCKED ? null : machine.processor;
+        Routine routine = machine.routine;
+        if (routine != null) mounted.put(routine, machine);
+        lines.add("  M" + machine.number + ": p=" + (own == null ? "nil" : String.valueOf(own.id))
+                + " curg=" + id(routine) + " spinning=" + machine.isSpinning()
+                + " blocked=" + (own == null && routine == null) + " lockedg=" + id(locked.get(machine)));
+    }
+
+    private void describe(Routine routine) {
+        Machine machine = mounted.get(routine);
+        int state = VirtualThreads.state(routine.thread());
+        Thread.State visible = routine.thread().getState();
+        if (visible == Thread.State.TERMINATED) return;
+        String status;
+        if (machine != null) status = Lease.phase(machine.lease.word()) == Lease.BLOCKED ? "3()" : "2()";
+        else if (visible == Thread.State.RUNNABLE) status = "1()";
+        else if (routine.waitReason() != WaitReason.NONE) status = "4(" + routine.waitReason().label() + ")";
+        else if (VirtualThreads.isParked(state)) status = "4(LockSupport.park)";
+        else status = visible == Thread.State.BLOCKED ? "4(synchronized)" : "4(Object.wait)";
+        lines.add("  G" + routine.id() + ": status=" + status + " m=" + id(machine) + " lockedm="
+                + id(routine.lockedTo));
+    }
+
+    private static String id(@Nullable Machine machine) {
+        return machine == null ? "nil" : String.valueOf(machine.number);
+    }
+
+    private static String id(@Nullable Routine routine) {
+        return routine == null ? "nil" : String.valueOf(routine.id());
+    }
+}
