@@ -29,6 +29,9 @@ public final class Settings {
             "portable",
             "control",
             "control.dir",
+            "creators",
+            "jmx",
+            "onDeadlock",
             "weave",
             "weave.include",
             "weave.exclude",
@@ -80,6 +83,9 @@ public final class Settings {
         exitsOnUncaught();
         portable();
         opensControlSocket();
+        recordsCreators();
+        registersMXBean();
+        exitsOnDeadlock();
         weaves();
         weaveIncludes();
         weaveExcludes();
@@ -139,6 +145,18 @@ public final class Settings {
         return directory.isEmpty() ? "/tmp" : directory;
     }
 
+    public boolean recordsCreators() {
+        return flag("creators", false);
+    }
+
+    public boolean registersMXBean() {
+        return flag("jmx", false);
+    }
+
+    public boolean exitsOnDeadlock() {
+        return word("onDeadlock", "exit", "wait").equals("exit");
+    }
+
     public boolean weaves() {
         return flag("weave", true);
     }
@@ -158,6 +176,10 @@ public final class Settings {
     /** Returns the period of {@code GODEBUG=schedtrace}, or 0 when it is off. */
     public int schedTraceMillis() {
         return goDebug("schedtrace", 0);
+    }
+
+    public boolean schedDetail() {
+        return goDebug("scheddetail", 0) != 0;
     }
 
     /** Tells whether a CPU quota lowers the default number of Ps (P6). */

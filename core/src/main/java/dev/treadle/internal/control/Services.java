@@ -3,6 +3,7 @@ package dev.treadle.internal.control;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.diag.Creators;
 import dev.treadle.internal.sched.ServiceThread;
 import java.io.IOException;
 import java.util.concurrent.locks.LockSupport;
@@ -15,6 +16,7 @@ public final class Services implements Runnable {
     private Services() {}
 
     public static void start(Settings settings) {
+        if (settings.recordsCreators()) Creators.start();
         if (settings.opensControlSocket()) ServiceThread.start("treadle-services", new Services());
     }
 

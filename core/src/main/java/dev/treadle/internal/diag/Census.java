@@ -47,7 +47,8 @@ public final class Census {
     /** Returns the N for a sample of one goroutine in N that has at most about {@code size} of them. */
     public static int strideFor(int size) {
         long live = 0;
-        for (SchedulerCore scheduler : Schedulers.live()) live += scheduler.lifecycle().liveGoroutines();
+        for (SchedulerCore scheduler : Schedulers.live())
+            live += scheduler.lifecycle().liveGoroutines();
         return (int) Math.max(Math.ceilDiv(live, size), 1);
     }
 

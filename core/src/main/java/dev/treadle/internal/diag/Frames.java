@@ -18,6 +18,7 @@ public final class Frames {
             "dev.treadle.Awaited",
             "dev.treadle.sync.MutexCore",
             "dev.treadle.sync.WaitQueue",
+            "com.sun.tools.javac.launcher.",
             "java.lang.VirtualThread",
             "java.lang.System$",
             "java.lang.Treadle",
@@ -26,6 +27,11 @@ public final class Frames {
             "jdk.internal.misc.Unsafe",
             "jdk.internal.reflect.",
             "jdk.internal.vm.");
+    private static final List<String> CALLERS_OF_JDK = List.of(
+            "dev.treadle.internal.sched.Parking",
+            "dev.treadle.internal.sched.Preemption",
+            "dev.treadle.internal.sched.Routine",
+            "dev.treadle.internal.diag.");
     /** Libraries that wait on a program's behalf. The program's own method says more than theirs. */
     private static final List<String> LIBRARIES = List.of(
             "ch.qos.logback.",
@@ -54,9 +60,9 @@ public final class Frames {
         List<StackTraceElement> frames = new ArrayList<>(stack.length);
         boolean onlyJdk = true;
         for (StackTraceElement frame : stack) {
-            // The JDK's frames above one of ours are how we wait.
-            if (onlyJdk && frame.getClassName().startsWith("dev.treadle.internal.sched.")) frames.clear();
-            onlyJdk &= isJdk(frame);
+            // The JDK's frames above one of ours are how we wait, or take this very stack.
+            if (onlyJdk && isIn(CALLERS_OF_JDK, frame)) frames.clear();
+            onlyJdk &= isJdk(frame) || frame.getClassName().startsWith("dev.treadle.internal.");
             if (!isIn(PLUMBING, frame)) frames.add(frame);
         }
         if (!frames.isEmpty() && method(frames.getLast()).equals("java.lang.reflect.Method.invoke")) {
@@ -67,9 +73,8 @@ public final class Frames {
 
     /** Returns the innermost frame of the program's own, or else the nearest thing to one. */
     public static @Nullable StackTraceElement site(List<StackTraceElement> stack) {
-        List<StackTraceElement> outside = stack.stream()
-                .filter(frame -> !isJdk(frame) && !isApi(frame))
-                .toList();
+        List<StackTraceElement> outside =
+                stack.stream().filter(frame -> !isJdk(frame) && !isApi(frame)).toList();
         return Stream.concat(outside.stream().filter(frame -> !isIn(LIBRARIES, frame)), outside.stream())
                 .findFirst()
                 .orElse(stack.isEmpty() ? null : stack.getLast());

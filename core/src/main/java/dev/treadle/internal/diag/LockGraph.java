@@ -70,7 +70,8 @@ final class LockGraph {
         for (Thread thread : threads) {
             if (thread.getState() != Thread.State.BLOCKED) continue;
             Object monitor = Stacks.monitorsOf(thread).wanted();
-            if (monitor != null) wanted.computeIfAbsent(monitor, _ -> new ArrayList<>()).add(thread);
+            if (monitor != null)
+                wanted.computeIfAbsent(monitor, _ -> new ArrayList<>()).add(thread);
             if (Clock.now() > deadline - SEARCH_NANOS / 2) break;
         }
         for (Thread thread : threads) {

@@ -32,7 +32,8 @@ public final class JdkRoots {
     public static boolean hasSignalHandler() {
         Map<?, ?> table = read("jdk.internal.misc.Signal", "handlers", Map.class);
         List<?> handlers = new ArrayList<>(table.values());
-        return handlers.stream().anyMatch(handler -> !handler.getClass().getName().startsWith("java.lang.Terminator"));
+        return handlers.stream()
+                .anyMatch(handler -> !handler.getClass().getName().startsWith("java.lang.Terminator"));
     }
 
     private static boolean isJdkHook(Thread hook) {

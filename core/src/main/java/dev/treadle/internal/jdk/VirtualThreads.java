@@ -85,7 +85,7 @@ public final class VirtualThreads {
 
     private VirtualThreads() {}
 
-    private static int constant(Class<?> type, String name) throws Throwable {
+    static int constant(Class<?> type, String name) throws Throwable {
         return (int)
                 JavaBase.lookupIn(type).findStaticGetter(type, name, int.class).invokeExact();
     }

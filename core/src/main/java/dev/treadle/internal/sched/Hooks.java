@@ -83,14 +83,17 @@ final class Hooks {
             Registry.Cursor.class,
             Registry.Page.class,
             Routine.class,
+            SchedDetail.class,
             SchedTrace.class,
             Shortage.class,
             Snapshot.class,
             StandardError.class,
             Thief.class,
+            Ticks.class,
             Timer.class,
             Turn.class,
-            Turn.Yield.class
+            Turn.Yield.class,
+            WaitReason.class
         };
         try {
             for (Class<?> type : classes) Class.forName(type.getName(), true, type.getClassLoader());

@@ -30,6 +30,8 @@ final class Lease extends Padded {
     private long turn;
     // Written by anyone. A stale request may overwrite a fresh one, which sysmon then repeats.
     private volatile long turnToYield = -1;
+    // Written by anyone, racily. Only diagnostics read it.
+    private int lostAt;
 
     static int phase(long word) {
         return (int) (word & PHASE);
@@ -71,7 +73,13 @@ final class Lease extends Padded {
 
     /** Anyone. Moves on from the word that it saw. Whoever leaves {@link #LENT} this way owns the P. */
     boolean change(long seen, int phase) {
+        lostAt = Ticks.current;
         return WORD.compareAndSet(this, seen, turn(seen) | phase);
+    }
+
+    /** Returns when the turn became {@link #BLOCKED} or {@link #DETACHED}, in {@link Ticks}. */
+    int lostAt() {
+        return lostAt;
     }
 
     /** Anyone. Asks the turn that it saw to yield at its next check. */

@@ -57,6 +57,7 @@ final class MachinePool {
             if (machine == null) return false;
             machine.hand(processor, spinning);
             machine.start();
+            if (machine.poolIndex >= scheduler.maxProcs()) LockSupport.unpark(Observers.awaitsExtraMachine);
             return true;
         } catch (OutOfMemoryError | StackOverflowError refused) {
             if (machine != null) remove(machine);

@@ -18,6 +18,9 @@ public interface Observer {
      */
     default void woken(Routine routine, boolean queues) {}
 
+    /** In the goroutine, which has just locked itself to its M. */
+    default void lockedThread(Routine routine) {}
+
     /** On the M, which holds a P and is about to mount the G. */
     default void running(Machine machine, Routine routine) {}
 

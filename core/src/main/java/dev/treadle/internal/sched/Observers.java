@@ -9,6 +9,9 @@ public final class Observers {
     // Written under the class's monitor, which the scheduler never takes.
     static volatile @Nullable Observer current;
 
+    /** The thread to unpark when a scheduler starts an M beyond its number of Ps. */
+    public static volatile @Nullable Thread awaitsExtraMachine;
+
     private static final List<Observer> ALL = new ArrayList<>();
 
     private Observers() {}
@@ -40,6 +43,12 @@ public final class Observers {
         public void woken(Routine routine, boolean queues) {
             first.woken(routine, queues);
             second.woken(routine, queues);
+        }
+
+        @Override
+        public void lockedThread(Routine routine) {
+            first.lockedThread(routine);
+            second.lockedThread(routine);
         }
 
         @Override

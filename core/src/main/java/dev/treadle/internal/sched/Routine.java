@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A field marked "owner" belongs to whoever owns the G in this sense, or to the goroutine while it runs.
  */
 public final class Routine implements Executor {
+    public static final int MOST_SITES = (1 << 14) - 1;
+
+    private static final int SITE_SHIFT = 50;
     private static final VarHandle REQUESTS = Handles.field(MethodHandles.lookup(), "requests", int.class);
     private static final VarHandle ABORTED = Handles.field(MethodHandles.lookup(), "aborted", boolean.class);
 
@@ -26,7 +29,8 @@ public final class Routine implements Executor {
     // Written once, by the request that starts the thread.
     private @Nullable Runnable step;
     private long id;
-    private long creatorId;
+    /** The creator's id, and above it the number of the creator's line. A million Gs may be parked, so they share. */
+    private long origin;
 
     private volatile int requests;
     private volatile boolean aborted;
@@ -47,7 +51,8 @@ public final class Routine implements Executor {
     boolean spent;
 
     boolean ownsMonitor;
-    int sliceUsedNanos;
+    /** While it is spent, the nanoseconds of its slice that it has used; while it waits, since when, in {@link Ticks}. */
+    int sliceUsedOrWaitingSince;
 
     // Guarded by SpentQueue's lock.
     boolean favourable;
@@ -90,7 +95,17 @@ public final class Routine implements Executor {
 
     /** Returns the id of the goroutine that started this one, or 0 if another kind of thread did. */
     public long creatorId() {
-        return creatorId;
+        return origin & ((1L << SITE_SHIFT) - 1);
+    }
+
+    /** Returns the number that an observer gave to the line that started it, or 0. */
+    public int creatorSite() {
+        return (int) (origin >>> SITE_SHIFT);
+    }
+
+    /** Only within {@link Observer#created}. */
+    public void setCreatorSite(int number) {
+        origin |= (long) number << SITE_SHIFT;
     }
 
     public SchedulerCore scheduler() {
@@ -124,7 +139,7 @@ public final class Routine implements Executor {
     void begin(Runnable firstStep, long newId, long newCreatorId) {
         step = firstStep;
         id = newId;
-        creatorId = newCreatorId;
+        origin = newCreatorId;
         REQUESTS.set(this, 1); // Published by the queue.
     }
 
@@ -142,6 +157,16 @@ public final class Routine implements Executor {
     @SuppressWarnings("NullAway") // A G is not queued before it has begun.
     void step() {
         step.run();
+    }
+
+    /** Makes the caller the owner of a G that nobody owns, which is one that waits. */
+    boolean tryHold() {
+        return REQUESTS.compareAndSet(this, 0, 1);
+    }
+
+    /** Undoes {@link #tryHold}, and queues the G if it was woken meanwhile. */
+    void endHold() {
+        if (!release(1)) scheduler.ready(this, false);
     }
 
     /** Gives the G up, and returns true; or keeps it, because it has been asked for again. */

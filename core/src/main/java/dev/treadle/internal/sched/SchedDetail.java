@@ -64,11 +64,12 @@ public final class SchedDetail implements Consumer<Routine> {
         String status;
         if (machine != null) status = Lease.phase(machine.lease.word()) == Lease.BLOCKED ? "3()" : "2()";
         else if (visible == Thread.State.RUNNABLE) status = "1()";
-        else if (routine.waitReason() != WaitReason.NONE) status = "4(" + routine.waitReason().label() + ")";
+        else if (routine.waitReason() != WaitReason.NONE)
+            status = "4(" + routine.waitReason().label() + ")";
         else if (VirtualThreads.isParked(state)) status = "4(LockSupport.park)";
         else status = visible == Thread.State.BLOCKED ? "4(synchronized)" : "4(Object.wait)";
-        lines.add("  G" + routine.id() + ": status=" + status + " m=" + id(machine) + " lockedm="
-                + id(routine.lockedTo));
+        lines.add(
+                "  G" + routine.id() + ": status=" + status + " m=" + id(machine) + " lockedm=" + id(routine.lockedTo));
     }
 
     private static String id(@Nullable Machine machine) {

@@ -9,26 +9,32 @@ public final class SchedTrace {
 
     private final SchedulerCore scheduler;
     private final long periodNanos;
+    private final boolean detailed;
     private long firstAt = -1;
     private long dueAt;
 
     SchedTrace(SchedulerCore scheduler) {
         this.scheduler = scheduler;
         this.periodNanos = scheduler.options.settings().schedTraceMillis() * MILLISECOND;
+        this.detailed = scheduler.options.settings().schedDetail();
     }
 
     public static String line(Snapshot state, long millis) {
+        StringBuilder line = summary(state, millis).append(" [");
+        for (int length : state.localQueues()) line.append(' ').append(length);
+        line.append(" ] schedticks=[");
+        for (int tick : state.schedTicks()) line.append(' ').append(Integer.toUnsignedString(tick));
+        return line.append(" ]").toString();
+    }
+
+    static StringBuilder summary(Snapshot state, long millis) {
         var line = new StringBuilder("SCHED " + millis + "ms: gomaxprocs=" + state.maxProcs());
         line.append(" idleprocs=").append(state.idleProcs());
         line.append(" threads=").append(state.threads());
         line.append(" spinningthreads=").append(state.spinningThreads());
         line.append(" needspinning=").append(state.needsSpinning() ? 1 : 0);
         line.append(" idlethreads=").append(state.idleThreads());
-        line.append(" runqueue=").append(state.globalQueue()).append(" [");
-        for (int length : state.localQueues()) line.append(' ').append(length);
-        line.append(" ] schedticks=[");
-        for (int tick : state.schedTicks()) line.append(' ').append(Integer.toUnsignedString(tick));
-        return line.append(" ]").toString();
+        return line.append(" runqueue=").append(state.globalQueue());
     }
 
     long nanosUntilDue() {
@@ -40,6 +46,8 @@ public final class SchedTrace {
         long now = Clock.now();
         if (firstAt < 0) firstAt = now;
         dueAt = now + periodNanos;
-        StandardError.println(line(Snapshot.of(scheduler), (now - firstAt) / MILLISECOND));
+        long millis = (now - firstAt) / MILLISECOND;
+        if (detailed) StandardError.println(String.join(System.lineSeparator(), SchedDetail.lines(scheduler, millis)));
+        else StandardError.println(line(Snapshot.of(scheduler), millis));
     }
 }

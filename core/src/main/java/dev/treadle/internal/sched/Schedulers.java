@@ -2,12 +2,12 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.Settings;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** The schedulers of this JVM. The default one starts on first use, and never ends. */
 public final class Schedulers {
-    private static final List<SchedulerCore> LIVE = new CopyOnWriteArrayList<>();
+    private static final AtomicReference<Roll> ROLL = new AtomicReference<>(new Roll(List.of(), 0, 0, 0, 0, 0, 0));
 
     private static volatile @Nullable SchedulerCore defaultScheduler;
 
@@ -30,11 +30,19 @@ public final class Schedulers {
 
     /** Returns those that have started and not yet ended. */
     public static List<SchedulerCore> live() {
-        return List.copyOf(LIVE);
+        return roll().live();
+    }
+
+    public static Roll roll() {
+        return ROLL.get();
     }
 
     static void forget(SchedulerCore scheduler) {
-        LIVE.remove(scheduler);
+        Snapshot last = Snapshot.of(scheduler);
+        Roll seen;
+        do {
+            seen = ROLL.get();
+        } while (!ROLL.compareAndSet(seen, seen.without(scheduler, last)));
     }
 
     private static synchronized SchedulerCore startDefault() {
@@ -52,7 +60,10 @@ public final class Schedulers {
         var scheduler = new SchedulerCore(options, closable);
         scheduler.maxProcs.begin();
         scheduler.sysmon.start();
-        LIVE.add(scheduler);
+        Roll seen;
+        do {
+            seen = ROLL.get();
+        } while (!ROLL.compareAndSet(seen, seen.with(scheduler)));
         return scheduler;
     }
 }

@@ -56,9 +56,10 @@ final class SpentQueue extends Padded {
     /** Queues a preempted G that the caller owns. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // Under lock.
     void push(Routine routine) {
-        boolean cutShort = routine.spent && routine.sliceUsedNanos < SLICE_NANOS;
+        boolean cutShort = routine.spent && routine.sliceUsedOrWaitingSince < SLICE_NANOS;
         // What it overran comes off its next slice.
-        if (!cutShort) routine.sliceUsedNanos = routine.spent ? (int) (routine.sliceUsedNanos - SLICE_NANOS) : 0;
+        if (!cutShort)
+            routine.sliceUsedOrWaitingSince = routine.spent ? (int) (routine.sliceUsedOrWaitingSince - SLICE_NANOS) : 0;
         routine.spent = true;
         if (!inUse) inUse = true;
         lock.lock();
@@ -113,7 +114,7 @@ final class SpentQueue extends Padded {
 
     void beginTurn(Machine machine, Routine routine) {
         long now = Clock.now();
-        long left = SLICE_NANOS - routine.sliceUsedNanos;
+        long left = SLICE_NANOS - routine.sliceUsedOrWaitingSince;
         long credit = machine.processor == null ? 0 : machine.processor.spentCredit;
         machine.turn.protectedUntil = now + (credit >= LEAST_CREDIT_NANOS ? credit : 0);
         machine.turn.spentUntil = now + left;
@@ -123,7 +124,8 @@ final class SpentQueue extends Padded {
     void endTurn(Machine machine, Routine routine) {
         long ran = Clock.now() - machine.turn.spentSince;
         machine.turn.spentSince = Clock.NEVER;
-        routine.sliceUsedNanos = (int) Math.min(routine.sliceUsedNanos + ran, SLICE_NANOS + SLICE_NANOS / 2);
+        routine.sliceUsedOrWaitingSince =
+                (int) Math.min(routine.sliceUsedOrWaitingSince + ran, SLICE_NANOS + SLICE_NANOS / 2);
         Processor own = machine.processor;
         if (own != null) addCredit(own, -ran);
     }

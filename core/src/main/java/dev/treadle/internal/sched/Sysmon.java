@@ -130,6 +130,7 @@ final class Sysmon extends Thread {
     }
 
     private void round() {
+        Ticks.advance();
         scheduler.signal.reset();
         boolean spent = scheduler.spent.review(now);
         pollSockets(spent ? ALERT_SLEEP_NANOS / 2 : LONGEST_SLEEP_NANOS);

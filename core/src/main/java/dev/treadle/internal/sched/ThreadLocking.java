@@ -11,6 +11,8 @@ public final class ThreadLocking {
         if (machine == null || routine == null) return !Thread.currentThread().isVirtual();
         machine.turn.lockDepth = Math.incrementExact(machine.turn.lockDepth);
         routine.lockedTo = machine;
+        Observer observer = Observers.current;
+        if (observer != null) observer.lockedThread(routine);
         return true;
     }
 

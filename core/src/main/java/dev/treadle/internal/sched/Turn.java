@@ -94,6 +94,7 @@ final class Turn {
             return;
         }
         routine.spent = false;
+        routine.sliceUsedOrWaitingSince = Ticks.current;
         if (scheduler.spent.isInUse()) scheduler.lockHolders.noteIfWaiting(routine, state);
         // Woken while it was parking, it goes on at once and keeps its slice (G4).
         if ((repaired || !routine.release(answered)) && !offer(routine, false)) scheduler.global.push(routine);

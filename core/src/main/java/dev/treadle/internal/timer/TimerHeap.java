@@ -33,6 +33,20 @@ public final class TimerHeap {
         return size;
     }
 
+    /** Tells whether any timer is still to fire. */
+    public boolean hasLive() {
+        lock.lock();
+        try {
+            for (int i = 0; i < size; i++) {
+                Timer timer = timers[i];
+                if (timer != null && !timer.isDone()) return true;
+            }
+            return false;
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Returns false if the heap's P has been removed. */
     public boolean add(Timer timer) {
         lock.lock();
