@@ -1,0 +1,19 @@
+package dev.treadle.testing;
+
+import dev.treadle.Channel;
+import java.util.function.BooleanSupplier;
+
+/** Keeps a P busy. The tests are not woven, so a plain loop reaches no check. */
+public final class Spin {
+    private Spin() {}
+
+    public static void until(BooleanSupplier done) {
+        while (!done.getAsBoolean()) Thread.onSpinWait();
+    }
+
+    /** Reaches a check in each round. */
+    public static void preemptiblyUntil(BooleanSupplier done) {
+        Channel<String> nobody = Channel.unbuffered();
+        while (!done.getAsBoolean()) nobody.trySend("check");
+    }
+}
