@@ -1,0 +1,36 @@
+package dev.treadle.internal.jdk;
+
+import java.time.Instant;
+
+/**
+ * What {@link TestPatches} asks and tells a carrier that runs a test. Each method is called on that carrier, inside a
+ * virtual thread or between two. Every other thread finds the patched code unchanged.
+ */
+public interface TestHooks {
+    /** Replaces {@link System#nanoTime}. */
+    long nanoTime();
+
+    /** Replaces the wall clock. */
+    Instant instant();
+
+    /** Replaces the next seed of {@code ThreadLocalRandom}. */
+    long random();
+
+    /** Replaces a timed park that cannot unmount. */
+    void passWhilePinned(long nanos);
+
+    /** Precedes one of Treadle's operations. */
+    void beforeOperation();
+
+    /** Precedes an operation on one of the JDK's locks, which the JDK may be using for itself. */
+    void beforeJdkLock();
+
+    /** Follows the start of a thread of any kind. */
+    void started(Thread thread);
+
+    /** Follows {@code LockSupport.unpark}. */
+    void unparked(Thread thread);
+
+    /** Precedes the handing of a task to a {@code ForkJoinPool}'s threads. */
+    void beforeForkJoin();
+}

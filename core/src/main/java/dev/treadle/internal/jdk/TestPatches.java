@@ -1,0 +1,200 @@
+package dev.treadle.internal.jdk;
+
+import static dev.treadle.internal.jdk.TestHookFields.mapLong;
+import static dev.treadle.internal.jdk.TestHookFields.passFirstLocal;
+import static dev.treadle.internal.jdk.TestHookFields.run;
+import static dev.treadle.internal.jdk.TestHookFields.setUnblocking;
+
+import static java.lang.classfile.ClassFile.ACC_PUBLIC;
+import static java.lang.classfile.ClassFile.ACC_STATIC;
+import static java.lang.classfile.ClassFile.ACC_VOLATILE;
+import static java.lang.constant.ConstantDescs.CD_Object;
+import static java.lang.constant.ConstantDescs.CD_long;
+import static java.lang.constant.ConstantDescs.CD_void;
+import static java.lang.constant.ConstantDescs.MTD_void;
+
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.ClassHierarchyResolver;
+import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.CodeElement;
+import java.lang.classfile.CodeTransform;
+import java.lang.classfile.MethodModel;
+import java.lang.classfile.MethodTransform;
+import java.lang.classfile.instruction.ConstantInstruction;
+import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.classfile.instruction.ReturnInstruction;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.MethodTypeDesc;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.LongUnaryOperator;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has the JDK's classes and Treadle's own call {@link TestHooks}. Only the test kit asks for this, so a production JVM
+ * holds none of it.
+ */
+public final class TestPatches {
+    private static final String CONCURRENT = "java.util.concurrent.";
+    private static final String VIRTUAL_THREAD = "java.lang.VirtualThread";
+
+    /** Those that read a clock, but for {@code DelayScheduler}, whose own thread must agree with its callers. */
+    private static final List<String> CONCURRENT_CLOCK_READERS = List.of(
+            "AbstractExecutorService",
+            "CompletableFuture",
+            "CompletableFuture$Signaller",
+            "Exchanger",
+            "ForkJoinPool",
+            "ForkJoinTask",
+            "FutureTask",
+            "LinkedTransferQueue$DualNode",
+            "Phaser$QNode",
+            "ScheduledThreadPoolExecutor",
+            "ScheduledThreadPoolExecutor$ScheduledFutureTask",
+            "SubmissionPublisher$BufferedSubscription",
+            "ThreadPerTaskExecutor",
+            "locks.AbstractQueuedLongSynchronizer",
+            "locks.AbstractQueuedLongSynchronizer$ConditionObject",
+            "locks.AbstractQueuedSynchronizer",
+            "locks.AbstractQueuedSynchronizer$ConditionObject",
+            "locks.LockSupport",
+            "locks.StampedLock");
+
+    private static final List<String> OTHER_CLOCK_READERS = List.of(
+            VIRTUAL_THREAD, "java.lang.Thread", "java.time.Clock$SystemClock", "java.time.Clock$SystemInstantSource");
+
+    private static final List<String> LOCKS = List.of(
+            "Semaphore",
+            "locks.ReentrantLock",
+            "locks.ReentrantReadWriteLock$ReadLock",
+            "locks.ReentrantReadWriteLock$WriteLock",
+            "locks.StampedLock");
+    private static final String LOCK_METHODS =
+            "(try)?(?i:(read|write)?lock|acquire)(Interruptibly|Uninterruptibly)?|unlock(Read|Write)?|release";
+
+    /** A change to the methods whose names match. */
+    private record Rule(String methods, CodeTransform change) {}
+
+    private final Map<Class<?>, List<Rule>> rules = new HashMap<>();
+
+    /** Has a class read the test's clocks. */
+    public TestPatches redirectClocks(Class<?> type) {
+        return add(type, ".*", TestPatches::redirectClock);
+    }
+
+    /** Has the methods whose names match call {@link TestHooks#beforeOperation} first. */
+    public TestPatches announce(Class<?> type, String methods) {
+        return add(type, methods, first(code -> run(code, "operation")));
+    }
+
+    /** Patches the classes that were named, and the JDK's, for the rest of the JVM's life. Call it once. */
+    public void install() {
+        JdkPatches.Retransformer agent = JdkPatches.agent();
+        if (agent == null) {
+            throw new UnsupportedJvmException("Virtual time needs Treadle's agent, to redirect the JDK's clock. Start the"
+                    + " test JVM with -javaagent:treadle.jar, and without -Dtreadle.enabled=false.");
+        }
+        try {
+            TestHookFields.define();
+            addJdkRules();
+            agent.rewrite(Set.copyOf(rules.keySet()), this::rewrite);
+        } catch (Exception e) {
+            throw JavaBase.mismatch(e);
+        }
+    }
+
+    private void addJdkRules() throws ClassNotFoundException {
+        for (String name : CONCURRENT_CLOCK_READERS) redirectClocks(JavaBase.load(CONCURRENT + name));
+        for (String name : OTHER_CLOCK_READERS) redirectClocks(JavaBase.load(name));
+        for (String name : LOCKS) add(CONCURRENT + name, LOCK_METHODS, first(code -> run(code, "jdkLock")));
+        add("java.time.Clock", "currentInstant", last(TestHookFields::mapInstant));
+        add(CONCURRENT + "ThreadLocalRandom", "nextSeed", last(code -> mapLong(code, "random")));
+        add(CONCURRENT + "LinkedTransferQueue$DualNode", "await", TestPatches::neverSpinOnTheClock);
+        add(CONCURRENT + "ForkJoinPool", "signalWork|scheduleDelayedTask", first(code -> run(code, "forkJoin")));
+        add(CONCURRENT + "locks.LockSupport", "unpark", last(code -> passFirstLocal(code, "unparked")));
+        add("java.lang.Thread", "start", last(code -> passFirstLocal(code, "started")));
+        add(VIRTUAL_THREAD, "start\\(Ljdk.*", last(code -> passFirstLocal(code, "started")));
+        add(VIRTUAL_THREAD, "parkOnCarrierThread", first(code -> mapLong(code.lload(2), "pinned").lstore(2)));
+        // Only the Unblocker calls these two, one after the other.
+        add(VIRTUAL_THREAD, "compareAndSetOnWaitingList", first(code -> setUnblocking(code.aload(0))));
+        add(VIRTUAL_THREAD, "unblock", last(code -> setUnblocking(code.aconst_null())));
+    }
+
+    private void add(String className, String methods, CodeTransform change) throws ClassNotFoundException {
+        add(JavaBase.load(className), methods, change);
+    }
+
+    private TestPatches add(Class<?> type, String methods, CodeTransform change) {
+        rules.computeIfAbsent(type, _ -> new ArrayList<>()).add(new Rule(methods, change));
+        return this;
+    }
+
+    private byte[] rewrite(Class<?> type, byte[] bytes) {
+        List<Rule> own = rules.getOrDefault(type, List.of());
+        var unused = new ArrayList<>(own);
+        // Stack maps of the application's classes may name classes that only their own loader sees.
+        ClassFile classFile = ClassFile.of(ClassFile.ClassHierarchyResolverOption.of(
+                ClassHierarchyResolver.ofClassLoading(TestPatches.class.getClassLoader())));
+        byte[] patched = classFile.transformClass(ClassFile.of().parse(bytes), (builder, member) -> {
+            CodeTransform change = null;
+            for (Rule rule : own) {
+                if (!(member instanceof MethodModel method && matches(method, rule))) continue;
+                unused.remove(rule);
+                change = change == null ? rule.change() : change.andThen(rule.change());
+            }
+            if (change == null) builder.with(member);
+            else builder.transformMethod((MethodModel) member, MethodTransform.transformingCode(change));
+        });
+        if (unused.isEmpty()) return patched;
+        throw new IllegalStateException(
+                type.getName() + " has no method " + unused.getFirst().methods());
+    }
+
+    private static boolean matches(MethodModel method, Rule rule) {
+        String name = method.methodName().stringValue();
+        return name.matches(rule.methods()) || (name + method.methodType()).matches(rule.methods());
+    }
+
+    private static CodeTransform first(Consumer<CodeBuilder> prologue) {
+        return new CodeTransform() {
+            @Override
+            public void atStart(CodeBuilder code) {
+                prologue.accept(code);
+            }
+
+            @Override
+            public void accept(CodeBuilder code, CodeElement element) {
+                code.with(element);
+            }
+        };
+    }
+
+    private static CodeTransform last(Consumer<CodeBuilder> epilogue) {
+        return (code, element) -> {
+            if (element instanceof ReturnInstruction) epilogue.accept(code);
+            code.with(element);
+        };
+    }
+
+    private static void redirectClock(CodeBuilder code, CodeElement element) {
+        code.with(element);
+        if (element instanceof InvokeInstruction call
+                && call.owner().name().equalsString("java/lang/System")
+                && (call.name().equalsString("nanoTime") || call.name().equalsString("currentTimeMillis"))) {
+            mapLong(code, call.name().stringValue());
+        }
+    }
+
+    /** The JDK spins through a wait's last microsecond, which a virtual clock would never let pass. */
+    private static void neverSpinOnTheClock(CodeBuilder code, CodeElement element) {
+        if (element instanceof ConstantInstruction constant
+                && constant.constantValue().equals(1024L)) code.lconst_0();
+        else code.with(element);
+    }
+}

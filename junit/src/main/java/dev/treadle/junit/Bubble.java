@@ -1,0 +1,63 @@
+package dev.treadle.junit;
+
+import dev.treadle.Task;
+import dev.treadle.internal.sched.Spawn;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Objects;
+
+/**
+ * Go's {@code testing/synctest}. A bubble is a scheduler for one test, which runs one goroutine at a time. Its clock starts
+ * at 2000-01-01T00:00Z, stands still while any goroutine can run, and then jumps to the next timer.
+ *
+ * {@snippet :
+ * Bubble.run(() -> {
+ *     Thread.sleep(Duration.ofHours(1));
+ *     assertEquals(Duration.ofHours(1), Bubble.elapsed());
+ * });
+ * }
+ *
+ * <p>The JVM needs {@code -javaagent:treadle.jar}. All methods but {@link #run} throw {@link IllegalStateException}
+ * outside a bubble.
+ */
+public final class Bubble {
+    /** The schedule of a test that asks for no search. */
+    static final long SEED = 1;
+
+    private Bubble() {}
+
+    /**
+     * Runs a test as the first goroutine of a new bubble, always under the same schedule, and throws what it threw. For
+     * other limits than the default ones, use an {@link Explorer} with one seed.
+     *
+     * @throws ScheduleFailure on a deadlock, a leak or an uncaught exception, or at a limit
+     */
+    public static <X extends Exception> void run(Task<X> test) throws X {
+        Objects.requireNonNull(test, "the test is null");
+        var stage = new BubbleStage(new Explorer(), SEED, null);
+        Throwable thrown = stage.playAlone(test::run);
+        if (thrown != null) Spawn.<X>rethrow(stage.annotate(thrown));
+    }
+
+    /** Waits until every other goroutine of the bubble is blocked or has ended. The clock does not move. */
+    public static void awaitBlocked() {
+        current().schedule.awaitBlocked();
+    }
+
+    /** Returns the bubble's clock, which any thread can then read. */
+    public static InstantSource clock() {
+        return current()::instant;
+    }
+
+    /** Returns the virtual time since the bubble began. */
+    public static Duration elapsed() {
+        return Duration.ofNanos(current().elapsed());
+    }
+
+    private static Conductor current() {
+        Conductor conductor = Conductor.ofCaller();
+        if (conductor != null) return conductor;
+        throw new IllegalStateException("This thread is not in a bubble. Use @VirtualTime, @Explore or Bubble.run, and"
+                + " call this from the test or one of its goroutines.");
+    }
+}

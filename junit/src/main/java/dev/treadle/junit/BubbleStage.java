@@ -1,0 +1,190 @@
+package dev.treadle.junit;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.treadle.junit.Report.Uncaught;
+import dev.treadle.junit.Schedule.Problem;
+import dev.treadle.junit.ScheduleFailure.Kind;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bubble, as the test's thread sees it. That thread gives the conductor an order and waits for the answer, which makes
+ * it the watchdog too. Between two orders nothing in the bubble runs.
+ */
+final class BubbleStage implements Stage {
+    /** A breakpoint is no reason to fail. */
+    private static final boolean DEBUGGED = ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+            .anyMatch(argument -> argument.contains("jdwp"));
+
+    /** How long a goroutine gets to reach a woven check, once the time is up. */
+    private static final Duration GRACE = Duration.ofMillis(500);
+
+    private static final Order STOP = new Order(() -> {}, true);
+
+    private record Order(Part part, boolean last) {}
+
+    private record Answer(@Nullable Throwable thrown, @Nullable ScheduleFailure failure) {}
+
+    private final Explorer options;
+    private final Report report;
+    private final Conductor conductor;
+    private final Schedule schedule;
+    private final BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
+    private final BlockingQueue<Answer> answers = new LinkedBlockingQueue<>();
+
+    // The test's thread.
+    private boolean partFailed;
+    private boolean over;
+
+    // The conductor's thread, and the goroutines on it.
+    private Order order = STOP;
+    private boolean partEnded;
+    private @Nullable Throwable thrown;
+    private @Nullable Uncaught uncaught;
+
+    /** Set before the unwinding, which may never end. */
+    private volatile @Nullable ScheduleFailure found;
+
+    /** Takes the line that tells how to replay the seed, if the user chose among seeds. */
+    BubbleStage(Explorer options, long seed, @Nullable String replay) {
+        if (Conductor.ofCaller() != null) throw new IllegalStateException("A bubble cannot start inside another.");
+        this.options = options;
+        this.conductor = new Conductor(options, seed, this::noteUncaught, this::conduct);
+        this.schedule = conductor.schedule;
+        this.report = new Report(conductor, seed, options.strategy.forSeed(seed), replay);
+        conductor.scheduler().newThread(this::main).start();
+        conductor.start();
+    }
+
+    InstantSource clock() {
+        return conductor::instant;
+    }
+
+    @Override
+    public @Nullable Throwable play(Part part) {
+        Throwable failure = send(new Order(part, false));
+        partFailed |= failure != null;
+        return failure;
+    }
+
+    /** Plays the only part and finishes, without the hand-over in between. */
+    @Nullable
+    Throwable playAlone(Part part) {
+        return send(new Order(part, true));
+    }
+
+    @Override
+    public boolean isOver() {
+        return over;
+    }
+
+    @Override
+    public void finish() {
+        if (!over) send(partFailed ? STOP : new Order(() -> {}, true));
+    }
+
+    /** Gives the test's own failure its seed and its steps. */
+    ScheduleFailure explain(Throwable failure) {
+        return report.ofTest(failure);
+    }
+
+    /** Leaves the test's own failure as it is, but for a note if the clock may have run ahead of an outside thread. */
+    Throwable annotate(Throwable failure) {
+        return report.annotate(failure);
+    }
+
+    List<String> steps() {
+        return schedule.log.lines();
+    }
+
+    private @Nullable Throwable send(Order next) {
+        over = true;
+        orders.add(next);
+        Answer answer;
+        try {
+            answer = answers.poll(DEBUGGED ? Long.MAX_VALUE : options.timeLimitNanos, NANOSECONDS);
+        } catch (InterruptedException e) {
+            ScheduleFailure failure = abandon("The test was interrupted, perhaps by a timeout.");
+            Thread.currentThread().interrupt();
+            throw failure;
+        }
+        if (answer == null) {
+            throw abandon("The test has not ended after " + Duration.ofNanos(options.timeLimitNanos) + " of real time.");
+        }
+        if (answer.failure() != null) throw answer.failure();
+        over = next.last();
+        return answer.thrown();
+    }
+
+    /** A loop in woven code is stopped for good. A blocking call keeps the conductor, which is a daemon. */
+    private ScheduleFailure abandon(String why) {
+        Member running = schedule.running();
+        if (running != null) why += "\n" + running + " neither blocks nor switches: it is in " + Site.of(running.thread());
+        schedule.abandon();
+        orders.add(STOP);
+        conductor.preempt();
+        try {
+            if (!conductor.join(GRACE) && running != null) running.thread().interrupt();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } finally {
+            conductor.stopPreempting();
+        }
+        ScheduleFailure earlier = found;
+        return earlier != null ? earlier : report.of(new Problem(Kind.TIME_LIMIT, why));
+    }
+
+    /** Goroutine 1. */
+    @SuppressWarnings({"ThreadPriorityCheck", "ReferenceEquality"})
+    private void main() {
+        while (true) {
+            Order present = order;
+            thrown = Stage.attempt(present.part());
+            partEnded = true;
+            if (present.last()) return;
+            while (order == present) Thread.yield();
+        }
+    }
+
+    private void noteUncaught(Thread thread, Throwable failure) {
+        if (uncaught == null) uncaught = new Uncaught(String.valueOf(schedule.running()), failure);
+    }
+
+    private void conduct() {
+        Answer answer;
+        try {
+            answer = followOrders();
+            found = answer.failure();
+            order = STOP;
+            schedule.unwind();
+        } catch (InterruptedException | RuntimeException | Error e) {
+            answer = new Answer(e, null);
+        }
+        answers.add(answer);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private Answer followOrders() throws InterruptedException {
+        order = orders.take();
+        while (order != STOP) {
+            Problem problem = schedule.advance(!partEnded);
+            if (schedule.isAbandoned()) break;
+            if (uncaught != null) return new Answer(null, report.of(uncaught));
+            if (problem != null) return new Answer(null, report.of(problem));
+            if (partEnded && !order.last()) {
+                answers.add(new Answer(thrown, null));
+                order = orders.take();
+                partEnded = false;
+            } else if (partEnded && (thrown != null || schedule.members.isEmpty())) {
+                return new Answer(thrown, null);
+            }
+        }
+        return new Answer(null, null);
+    }
+}

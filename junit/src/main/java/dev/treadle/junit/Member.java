@@ -1,0 +1,60 @@
+package dev.treadle.junit;
+
+import dev.treadle.internal.config.Text;
+import dev.treadle.internal.sched.Routine;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+
+/** A goroutine in a bubble. Its fields belong to the {@link Conductor}'s thread, and so to whatever is mounted on it. */
+final class Member {
+    /** What it was doing when it last unmounted. */
+    enum Pause {
+        NEW,
+        BEFORE_CALL,
+        IN_CALL,
+        BLOCKED
+    }
+
+    final Routine routine;
+
+    /** Counts from 1 in each bubble, so that it is the same in a replay, as the goroutine's id is not. */
+    final int number;
+
+    /** The number of the goroutine that started it, or 0. */
+    final int creator;
+
+    final @Nullable Site origin;
+
+    /** Its own, so that how much one goroutine draws changes nothing for another. */
+    final SplittableRandom random;
+
+    long priority;
+    boolean runnable;
+
+    Pause pause = Pause.NEW;
+
+    @Nullable
+    Site site;
+
+    /** Set while it yields at a switch point. */
+    boolean switching;
+
+    Member(Routine routine, int number, @Nullable Member creator, @Nullable Site origin, Chooser chooser) {
+        this.routine = routine;
+        this.number = number;
+        this.creator = creator == null ? 0 : creator.number;
+        this.origin = origin;
+        this.random = chooser.split();
+        this.priority = chooser.firstPriority();
+    }
+
+    Thread thread() {
+        return routine.thread();
+    }
+
+    @Override
+    public String toString() {
+        String name = thread().getName();
+        return "goroutine " + number + (name.isEmpty() ? "" : " \"" + Text.inert(name) + "\"");
+    }
+}

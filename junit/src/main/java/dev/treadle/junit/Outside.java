@@ -1,0 +1,153 @@
+package dev.treadle.junit;
+
+import dev.treadle.internal.config.Text;
+import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.jdk.Locks;
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.sched.ServiceThread;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells which waits something outside the bubble may end, and so are not durable (T8). Some show it by their call or by
+ * their lock's owner. A wait on a channel or a future shows nothing, since any thread might complete it; there the
+ * evidence is that the bubble has handed work out, or that other threads are at work.
+ */
+final class Outside {
+    private static final List<String> OUTSIDE_CALLS =
+            List.of("sun.nio.ch.", "java.lang.Process", "jdk.internal.net.http.", "java.util.concurrent.ForkJoinTask");
+
+    /** Their threads run other tests, or wait for this one. */
+    private static final List<String> TEST_RUNNERS = List.of(
+            "org.junit.", "org.testng.", "org.apache.maven.", "org.gradle.", "com.intellij.", "dev.treadle.junit.");
+
+    private final Members members;
+    private final Set<Member> inOutsideCalls = new LinkedHashSet<>();
+    private final Set<Member> atJdkLocks = new LinkedHashSet<>();
+
+    // Volatile for the test's thread.
+    private volatile @Nullable Site handOver;
+    private long handedOverAt;
+
+    Outside(Members members) {
+        this.members = members;
+    }
+
+    /** The running goroutine has started or woken a thread that is not the bubble's. */
+    void noteHandOver() {
+        handOver = Site.here();
+        handedOverAt = System.nanoTime();
+    }
+
+    @Nullable
+    Site handOver() {
+        return handOver;
+    }
+
+    /** Returns how much of {@code patienceNanos} is left since work was last handed out. */
+    long leftToAnswer(long patienceNanos) {
+        return handOver == null ? 0 : patienceNanos - (System.nanoTime() - handedOverAt);
+    }
+
+    void noteRunning(Member member) {
+        inOutsideCalls.remove(member);
+        atJdkLocks.remove(member);
+    }
+
+    /** Takes a goroutine that has just blocked in the JDK's code. */
+    void noteBlocked(Member member, Site site) {
+        List<StackTraceElement> frames = site.inside();
+        boolean waitsOnMonitor = !frames.isEmpty() && frames.getFirst().getMethodName().equals("wait0");
+        if (waitsOnMonitor || isBlockedOnMonitor(member)) members.noteAtMonitor(member);
+        if (isAtReentrantLock(member)) atJdkLocks.add(member);
+        for (StackTraceElement frame : frames) {
+            // Only a platform thread is joined through its monitor.
+            boolean joins = waitsOnMonitor && frame.getMethodName().equals("join");
+            if (joins || OUTSIDE_CALLS.stream().anyMatch(frame.getClassName()::startsWith)) inOutsideCalls.add(member);
+        }
+    }
+
+    /** Tells whether a goroutine that has just blocked wants a lock that no goroutine of the bubble holds. */
+    boolean wantsForeignLock(Member member, int state) {
+        if (VirtualThreads.isBlockedOnMonitor(state)) {
+            return !ownedMonitors().contains(Stacks.monitorsOf(member.thread()).wanted());
+        }
+        if (!isAtReentrantLock(member)) return false;
+        Thread owner = Locks.awaitedOwner(member.thread());
+        // A fair lock has no owner while it passes to a goroutine that has not run yet.
+        return owner == null ? !isFair(member) : !members.includes(owner);
+    }
+
+    /** Returns a goroutine whose wait only the outside can end. None is runnable. */
+    @Nullable
+    Member firstWaiter() {
+        if (!inOutsideCalls.isEmpty()) return inOutsideCalls.iterator().next();
+        for (Member member : atJdkLocks) {
+            if (!members.includes(Locks.awaitedOwner(member.thread()))) return member;
+        }
+        Set<Object> owned = null;
+        for (Member member : members.atMonitors()) {
+            if (!isBlockedOnMonitor(member)) continue;
+            if (owned == null) owned = ownedMonitors();
+            if (!owned.contains(Stacks.monitorsOf(member.thread()).wanted())) return member;
+        }
+        return null;
+    }
+
+    /** Names the threads that run the user's code, or will wake by themselves to do so. */
+    static Set<String> threadsAtWork() {
+        var names = new TreeSet<String>();
+        Thread.getAllStackTraces().forEach((thread, stack) -> {
+            if (!ServiceThread.isOurs(thread) && isActive(thread) && isUsers(stack)) {
+                names.add("thread \"" + Text.inert(thread.getName()) + "\"");
+            }
+        });
+        Schedulers.defaultScheduler().forEachRoutine(routine -> {
+            if (isActive(routine.thread()) && isUsers(routine.thread().getStackTrace())) {
+                names.add("goroutine " + routine.id() + " of the default scheduler");
+            }
+        });
+        return names;
+    }
+
+    private static boolean isActive(Thread thread) {
+        Thread.State state = thread.getState();
+        return state == Thread.State.RUNNABLE || state == Thread.State.TIMED_WAITING;
+    }
+
+    private static boolean isUsers(StackTraceElement[] stack) {
+        return Arrays.stream(stack).anyMatch(Frames::isProgram)
+                && Stream.of(stack).noneMatch(frame -> TEST_RUNNERS.stream().anyMatch(frame.getClassName()::startsWith));
+    }
+
+    private Set<Object> ownedMonitors() {
+        Set<Object> owned = Collections.newSetFromMap(new IdentityHashMap<>());
+        for (Member member : members.live()) owned.addAll(Stacks.monitorsOf(member.thread()).owned());
+        return owned;
+    }
+
+    private static boolean isBlockedOnMonitor(Member member) {
+        return VirtualThreads.isBlockedOnMonitor(VirtualThreads.state(member.thread()));
+    }
+
+    private static boolean isAtReentrantLock(Member member) {
+        Object blocker = LockSupport.getBlocker(member.thread());
+        return blocker != null && blocker.getClass().getNestHost() == ReentrantLock.class;
+    }
+
+    private static boolean isFair(Member member) {
+        Object blocker = LockSupport.getBlocker(member.thread());
+        return blocker != null && blocker.getClass().getSimpleName().equals("FairSync");
+    }
+}

@@ -1,0 +1,63 @@
+package dev.treadle.junit;
+
+import dev.treadle.internal.diag.Frames;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A stack, read as a call into Treadle or the JDK and the line of the user's that made it. */
+final class Site {
+    private final Supplier<StackTraceElement[]> stack;
+
+    private Site(Supplier<StackTraceElement[]> stack) {
+        this.stack = stack;
+    }
+
+    /** Resolving the frames costs several times as much as capturing them, and most are never read. */
+    static Site here() {
+        return new Site(new Throwable()::getStackTrace);
+    }
+
+    static Site of(Thread thread) {
+        StackTraceElement[] frames = thread.getStackTrace();
+        return new Site(() -> frames);
+    }
+
+    /** Returns the line that made the call. */
+    @Nullable
+    StackTraceElement caller() {
+        return Arrays.stream(stack.get()).filter(Frames::isProgram).findFirst().orElse(null);
+    }
+
+    /** Returns the frames inside the call, innermost first. */
+    List<StackTraceElement> inside() {
+        return Arrays.stream(stack.get()).takeWhile(frame -> !Frames.isProgram(frame)).toList();
+    }
+
+    /** Returns the call and its caller, such as {@code Channel.send at shop.Till.pay (Till.java:12)}. */
+    @Override
+    public String toString() {
+        List<StackTraceElement> inside = inside();
+        StackTraceElement[] frames = stack.get();
+        if (inside.size() == frames.length) return withoutCaller(inside);
+        return (inside.isEmpty() ? "code" : call(inside.getLast())) + " at " + Frames.describe(frames[inside.size()]);
+    }
+
+    /** For a task that is a method reference, or for what follows a task. */
+    private static String withoutCaller(List<StackTraceElement> frames) {
+        for (StackTraceElement frame : frames.reversed()) {
+            String name = frame.getClassName();
+            boolean entry = name.startsWith("dev.treadle.internal.")
+                    || name.startsWith("dev.treadle.junit.")
+                    || frame.getMethodName().matches("run|work|call|lambda.*");
+            if (!entry) return call(frame);
+        }
+        return "the test's next method";
+    }
+
+    private static String call(StackTraceElement frame) {
+        String name = frame.getClassName();
+        return name.substring(name.lastIndexOf('.') + 1).replace('$', '.') + "." + frame.getMethodName();
+    }
+}
