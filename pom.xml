@@ -20,6 +20,7 @@
   <modules>
     <module>core</module>
     <module>cli</module>
+    <module>junit</module>
     <module>examples</module>
     <module>bench</module>
     <module>bench/kotlin</module>

@@ -1,5 +1,6 @@
 /** Go's G-M-P goroutine scheduler for the JVM. Start with {@code dev.treadle.Go}. */
 @org.jspecify.annotations.NullMarked
+@SuppressWarnings("module") // The test kit is built later.
 module dev.treadle {
     requires static org.jspecify;
     requires static com.google.errorprone.annotations;
@@ -12,4 +13,14 @@ module dev.treadle {
     exports dev.treadle.time;
     exports dev.treadle.internal.agent to
             java.instrument;
+    exports dev.treadle.internal.config to
+            dev.treadle.junit;
+    exports dev.treadle.internal.diag to
+            dev.treadle.junit;
+    exports dev.treadle.internal.jdk to
+            dev.treadle.junit;
+    exports dev.treadle.internal.sched to
+            dev.treadle.junit;
+    exports dev.treadle.internal.timer to
+            dev.treadle.junit;
 }

@@ -29,7 +29,8 @@ final class BubbleStage implements Stage {
 
     private record Order(Part part, boolean last) {}
 
-    private record Answer(@Nullable Throwable thrown, @Nullable ScheduleFailure failure) {}
+    private record Answer(
+            @Nullable Throwable thrown, @Nullable ScheduleFailure failure) {}
 
     private final Explorer options;
     private final Report report;
@@ -115,7 +116,8 @@ final class BubbleStage implements Stage {
             throw failure;
         }
         if (answer == null) {
-            throw abandon("The test has not ended after " + Duration.ofNanos(options.timeLimitNanos) + " of real time.");
+            throw abandon(
+                    "The test has not ended after " + Duration.ofNanos(options.timeLimitNanos) + " of real time.");
         }
         if (answer.failure() != null) throw answer.failure();
         over = next.last();
@@ -125,7 +127,8 @@ final class BubbleStage implements Stage {
     /** A loop in woven code is stopped for good. A blocking call keeps the conductor, which is a daemon. */
     private ScheduleFailure abandon(String why) {
         Member running = schedule.running();
-        if (running != null) why += "\n" + running + " neither blocks nor switches: it is in " + Site.of(running.thread());
+        if (running != null)
+            why += "\n" + running + " neither blocks nor switches: it is in " + Site.of(running.thread());
         schedule.abandon();
         orders.add(STOP);
         conductor.preempt();

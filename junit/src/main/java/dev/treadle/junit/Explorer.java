@@ -108,7 +108,8 @@ public final class Explorer {
 
     private BubbleStage play(long seed, Task<?> test) {
         Objects.requireNonNull(test, "the test is null");
-        var stage = new BubbleStage(this, seed, "-Dtreadle.test.seed=" + seed + ", or replay(" + seed + ", ...) for run(...)");
+        var stage = new BubbleStage(
+                this, seed, "-Dtreadle.test.seed=" + seed + ", or replay(" + seed + ", ...) for run(...)");
         Throwable thrown = stage.playAlone(test::run);
         if (thrown != null) throw stage.explain(thrown);
         return stage;

@@ -9,7 +9,6 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.DynamicTestInvocationContext;
-import org.junit.jupiter.api.extension.ExtensionConfigurationException;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 import org.junit.jupiter.api.extension.InvocationInterceptor;
@@ -113,12 +112,14 @@ final class KitExtension implements InvocationInterceptor, AfterEachCallback, Pa
         for (ExtensionContext at = test; ; at = at.getParent().orElseThrow()) {
             Optional<AnnotatedElement> element = at.getElement();
             // A bubble looks for leaks too.
-            VirtualTime virtual = AnnotationSupport.findAnnotation(element, VirtualTime.class).orElse(null);
+            VirtualTime virtual =
+                    AnnotationSupport.findAnnotation(element, VirtualTime.class).orElse(null);
             if (virtual != null) {
                 Explorer options = limits(virtual.maxSteps(), virtual.timeLimitMillis(), virtual.patienceMillis());
                 return new BubbleStage(options, Bubble.SEED, null);
             }
-            NoLeaks real = AnnotationSupport.findAnnotation(element, NoLeaks.class).orElse(null);
+            NoLeaks real =
+                    AnnotationSupport.findAnnotation(element, NoLeaks.class).orElse(null);
             if (real != null) return new RealStage(Duration.ofMillis(real.patienceMillis()));
         }
     }

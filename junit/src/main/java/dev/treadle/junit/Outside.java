@@ -68,7 +68,8 @@ final class Outside {
     /** Takes a goroutine that has just blocked in the JDK's code. */
     void noteBlocked(Member member, Site site) {
         List<StackTraceElement> frames = site.inside();
-        boolean waitsOnMonitor = !frames.isEmpty() && frames.getFirst().getMethodName().equals("wait0");
+        boolean waitsOnMonitor =
+                !frames.isEmpty() && frames.getFirst().getMethodName().equals("wait0");
         if (waitsOnMonitor || isBlockedOnMonitor(member)) members.noteAtMonitor(member);
         if (isAtReentrantLock(member)) atJdkLocks.add(member);
         for (StackTraceElement frame : frames) {
@@ -128,12 +129,14 @@ final class Outside {
 
     private static boolean isUsers(StackTraceElement[] stack) {
         return Arrays.stream(stack).anyMatch(Frames::isProgram)
-                && Stream.of(stack).noneMatch(frame -> TEST_RUNNERS.stream().anyMatch(frame.getClassName()::startsWith));
+                && Stream.of(stack)
+                        .noneMatch(frame -> TEST_RUNNERS.stream().anyMatch(frame.getClassName()::startsWith));
     }
 
     private Set<Object> ownedMonitors() {
         Set<Object> owned = Collections.newSetFromMap(new IdentityHashMap<>());
-        for (Member member : members.live()) owned.addAll(Stacks.monitorsOf(member.thread()).owned());
+        for (Member member : members.live())
+            owned.addAll(Stacks.monitorsOf(member.thread()).owned());
         return owned;
     }
 

@@ -35,7 +35,9 @@ final class RealStage implements Stage {
         this.scheduler = Scheduler.builder()
                 .uncaughtExceptionHandler((thread, failure) -> {
                     var _ = uncaught.trySend(new Uncaught(
-                            "goroutine " + Objects.requireNonNull(Routine.of(thread)).id(), failure));
+                            "goroutine "
+                                    + Objects.requireNonNull(Routine.of(thread)).id(),
+                            failure));
                 })
                 .build();
         Creators.start();
@@ -75,7 +77,8 @@ final class RealStage implements Stage {
             scheduler.shutdown();
             List<Routine> left = scheduler.awaitTermination(patience) ? List.of() : remaining();
             if (uncaught.size() > 0) throw failure(uncaught.receive());
-            if (!left.isEmpty()) throw failure(Kind.LEAK, Report.leak(left.size()) + " The wait was " + patience + ".", left);
+            if (!left.isEmpty())
+                throw failure(Kind.LEAK, Report.leak(left.size()) + " The wait was " + patience + ".", left);
         } finally {
             end();
         }
@@ -103,7 +106,8 @@ final class RealStage implements Stage {
 
     private List<Routine> remaining() {
         var own = Objects.requireNonNull(Routine.of(main.thread())).scheduler();
-        return Census.routines(routine -> routine.scheduler().equals(own) && routine.thread().isAlive());
+        return Census.routines(
+                routine -> routine.scheduler().equals(own) && routine.thread().isAlive());
     }
 
     private static ScheduleFailure failure(Uncaught first) {

@@ -38,7 +38,8 @@ final class Report {
     }
 
     static String leak(long count) {
-        return "Leak: the test has returned, but " + (count == 1 ? "1 goroutine remains." : count + " goroutines remain.");
+        return "Leak: the test has returned, but "
+                + (count == 1 ? "1 goroutine remains." : count + " goroutines remain.");
     }
 
     /** Lists the first of {@code count} goroutines. */
@@ -61,7 +62,8 @@ final class Report {
 
     Throwable annotate(Throwable thrown) {
         String note = handOver();
-        if (!note.isEmpty()) thrown.addSuppressed(failure(Kind.OUTSIDE_WAIT, "This may not be the test's fault.", "", null));
+        if (!note.isEmpty())
+            thrown.addSuppressed(failure(Kind.OUTSIDE_WAIT, "This may not be the test's fault.", "", null));
         return thrown;
     }
 
@@ -104,9 +106,6 @@ final class Report {
         String owner = portrait.lockOwner();
         if (owner != null && owner.startsWith("goroutine ")) owner = names.getOrDefault(owner, "another goroutine");
         return portrait.renamed(
-                member.number,
-                member.creator,
-                member.origin == null ? null : member.origin.caller(),
-                owner);
+                member.number, member.creator, member.origin == null ? null : member.origin.caller(), owner);
     }
 }

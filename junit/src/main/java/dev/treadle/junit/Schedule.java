@@ -192,7 +192,9 @@ final class Schedule {
             return new Problem(Kind.DEADLOCK, "Deadlock: all goroutines are blocked, and no timer is left.");
         }
         var text = new StringBuilder("All goroutines are blocked, and only a thread outside the test could wake one.");
-        text.append(" None did within ").append(Duration.ofNanos(options.patienceNanos)).append('.');
+        text.append(" None did within ")
+                .append(Duration.ofNanos(options.patienceNanos))
+                .append('.');
         members.live().stream().limit(3).forEach(member -> text.append("\n" + member + " waits in " + member.site));
         if (!atWork.isEmpty()) text.append("\nAt work outside: ").append(String.join(", ", atWork));
         return new Problem(Kind.OUTSIDE_WAIT, text.toString());

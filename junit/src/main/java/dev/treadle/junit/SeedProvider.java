@@ -1,6 +1,5 @@
 package dev.treadle.junit;
 
-
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;

@@ -32,7 +32,9 @@ final class Site {
 
     /** Returns the frames inside the call, innermost first. */
     List<StackTraceElement> inside() {
-        return Arrays.stream(stack.get()).takeWhile(frame -> !Frames.isProgram(frame)).toList();
+        return Arrays.stream(stack.get())
+                .takeWhile(frame -> !Frames.isProgram(frame))
+                .toList();
     }
 
     /** Returns the call and its caller, such as {@code Channel.send at shop.Till.pay (Till.java:12)}. */

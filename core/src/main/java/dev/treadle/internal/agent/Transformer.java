@@ -7,6 +7,8 @@ import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
 import java.security.ProtectionDomain;
+import java.util.Set;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +38,12 @@ final class Transformer implements ClassFileTransformer, JdkPatches.Retransforme
         if (!added) instrumentation.addTransformer(this, true);
         added = true;
         instrumentation.retransformClasses(type);
+    }
+
+    @Override
+    public void rewrite(Set<Class<?>> types, BiFunction<Class<?>, byte[], byte[]> change)
+            throws UnmodifiableClassException {
+        Rewriter.install(instrumentation, types, change);
     }
 
     @Override

@@ -32,6 +32,8 @@ public final class Settings {
             "creators",
             "jmx",
             "onDeadlock",
+            "test.seed",
+            "test.seeds",
             "weave",
             "weave.include",
             "weave.exclude",
@@ -86,6 +88,8 @@ public final class Settings {
         recordsCreators();
         registersMXBean();
         exitsOnDeadlock();
+        testSeed();
+        testSeeds();
         weaves();
         weaveIncludes();
         weaveExcludes();
@@ -155,6 +159,15 @@ public final class Settings {
 
     public boolean exitsOnDeadlock() {
         return word("onDeadlock", "exit", "wait").equals("exit");
+    }
+
+    /** Returns the one seed that the test kit is to run, if it is set. */
+    public OptionalInt testSeed() {
+        return number("test.seed", 1, Integer.MAX_VALUE);
+    }
+
+    public OptionalInt testSeeds() {
+        return number("test.seeds", 1, Integer.MAX_VALUE);
     }
 
     public boolean weaves() {

@@ -37,7 +37,11 @@ public final class Census {
 
     /** Takes each portrait only as it is consumed, so that a million need little memory. */
     public static Stream<Portrait> portraits() {
-        List<Routine> routines = routines(_ -> true);
+        return portraits(routines(_ -> true));
+    }
+
+    /** Finds the owners of locks only among these goroutines and the platform threads. */
+    public static Stream<Portrait> portraits(List<Routine> routines) {
         var locks = new LockGraph(routines);
         return routines.stream()
                 .map(routine -> Portrait.of(routine, locks.ownerName(routine.thread())))

@@ -10,12 +10,16 @@ import org.jspecify.annotations.Nullable;
 /** Tells whose code a frame is, and what a stack is doing. Stacks have their innermost frame first. */
 public final class Frames {
     private static final List<String> JDK = List.of("java.", "javax.", "jdk.", "sun.", "com.sun.");
-    private static final Set<String> API =
-            Set.of("dev.treadle", "dev.treadle.sync", "dev.treadle.time", "dev.treadle.diagnostics");
+    private static final Set<String> API = Set.of(
+            "dev.treadle", "dev.treadle.sync", "dev.treadle.time", "dev.treadle.diagnostics", "dev.treadle.junit");
     private static final List<String> PLUMBING = List.of(
             "dev.treadle.internal.",
             "dev.treadle.Spawned",
             "dev.treadle.Awaited",
+            "dev.treadle.junit.BubbleStage",
+            "dev.treadle.junit.Conductor",
+            "dev.treadle.junit.RealStage",
+            "dev.treadle.junit.Stage",
             "dev.treadle.sync.MutexCore",
             "dev.treadle.sync.WaitQueue",
             "com.sun.tools.javac.launcher.",
@@ -26,7 +30,9 @@ public final class Frames {
             "jdk.internal.misc.VirtualThreads",
             "jdk.internal.misc.Unsafe",
             "jdk.internal.reflect.",
-            "jdk.internal.vm.");
+            "jdk.internal.vm.",
+            "org.junit.jupiter.engine.",
+            "org.junit.platform.");
     private static final List<String> CALLERS_OF_JDK = List.of(
             "dev.treadle.internal.sched.Parking",
             "dev.treadle.internal.sched.Preemption",
@@ -120,6 +126,11 @@ public final class Frames {
                 .put("method", frame.getClassName() + "." + frame.getMethodName())
                 .put("file", frame.getFileName())
                 .put("line", Math.max(frame.getLineNumber(), 0));
+    }
+
+    /** Tells whether a frame is neither the JDK's nor Treadle's. */
+    public static boolean isProgram(StackTraceElement frame) {
+        return !isJdk(frame) && !isApi(frame) && !isIn(PLUMBING, frame);
     }
 
     static boolean isJdk(StackTraceElement frame) {

@@ -19,6 +19,8 @@ import java.lang.constant.ClassDesc;
 import java.lang.invoke.VarHandle;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,9 @@ public final class JdkPatches {
     /** Has the JVM pass a loaded class through {@link #apply}. */
     public interface Retransformer {
         void retransform(Class<?> type) throws Exception;
+
+        /** Passes loaded classes through {@code change} too, now and whenever they are retransformed. */
+        void rewrite(Set<Class<?>> types, BiFunction<Class<?>, byte[], byte[]> change) throws Exception;
     }
 
     /** A change to one method. */
@@ -70,6 +75,10 @@ public final class JdkPatches {
             retransformer = null;
             throw JavaBase.mismatch(e);
         }
+    }
+
+    static @Nullable Retransformer agent() {
+        return retransformer;
     }
 
     static boolean isInstalled() {

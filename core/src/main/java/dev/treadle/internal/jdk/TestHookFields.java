@@ -11,21 +11,10 @@ import static java.lang.constant.ConstantDescs.MTD_void;
 
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.CodeBuilder;
-import java.lang.classfile.CodeElement;
-import java.lang.classfile.CodeTransform;
-import java.lang.classfile.MethodModel;
-import java.lang.classfile.MethodTransform;
-import java.lang.classfile.instruction.ConstantInstruction;
-import java.lang.classfile.instruction.InvokeInstruction;
-import java.lang.classfile.instruction.ReturnInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongUnaryOperator;
@@ -84,8 +73,8 @@ final class TestHookFields {
                     test.passWhilePinned(nanos);
                     return 0;
                 }),
-                new Field<>("instant", UnaryOperator.class, (UnaryOperator<Instant>) real ->
-                        VirtualThreads.currentCarrier() instanceof TestHooks test ? test.instant() : real),
+                new Field<>("instant", UnaryOperator.class, (UnaryOperator<Instant>)
+                        real -> VirtualThreads.currentCarrier() instanceof TestHooks test ? test.instant() : real),
                 event("operation", TestHooks::beforeOperation),
                 event("jdkLock", TestHooks::beforeJdkLock),
                 event("forkJoin", TestHooks::beforeForkJoin),
@@ -94,7 +83,8 @@ final class TestHookFields {
         int flags = ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE;
         Class<?> holder = JavaBase.lookup().defineClass(ClassFile.of().build(FIELDS, type -> {
             type.withFlags(ACC_PUBLIC | ACC_FINAL).withField("unblocking", JdkPatches.THREAD, flags);
-            for (Field<?> field : fields) type.withField(field.name(), ClassDesc.of(field.type().getName()), flags);
+            for (Field<?> field : fields)
+                type.withField(field.name(), ClassDesc.of(field.type().getName()), flags);
         }));
         for (Field<?> field : fields) holder.getField(field.name()).set(null, field.hook());
     }

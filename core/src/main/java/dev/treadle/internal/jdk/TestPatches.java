@@ -5,14 +5,6 @@ import static dev.treadle.internal.jdk.TestHookFields.passFirstLocal;
 import static dev.treadle.internal.jdk.TestHookFields.run;
 import static dev.treadle.internal.jdk.TestHookFields.setUnblocking;
 
-import static java.lang.classfile.ClassFile.ACC_PUBLIC;
-import static java.lang.classfile.ClassFile.ACC_STATIC;
-import static java.lang.classfile.ClassFile.ACC_VOLATILE;
-import static java.lang.constant.ConstantDescs.CD_Object;
-import static java.lang.constant.ConstantDescs.CD_long;
-import static java.lang.constant.ConstantDescs.CD_void;
-import static java.lang.constant.ConstantDescs.MTD_void;
-
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassHierarchyResolver;
 import java.lang.classfile.CodeBuilder;
@@ -23,18 +15,12 @@ import java.lang.classfile.MethodTransform;
 import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.classfile.instruction.ReturnInstruction;
-import java.lang.constant.ClassDesc;
-import java.lang.constant.MethodTypeDesc;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.LongUnaryOperator;
-import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Has the JDK's classes and Treadle's own call {@link TestHooks}. Only the test kit asks for this, so a production JVM
@@ -97,8 +83,9 @@ public final class TestPatches {
     public void install() {
         JdkPatches.Retransformer agent = JdkPatches.agent();
         if (agent == null) {
-            throw new UnsupportedJvmException("Virtual time needs Treadle's agent, to redirect the JDK's clock. Start the"
-                    + " test JVM with -javaagent:treadle.jar, and without -Dtreadle.enabled=false.");
+            throw new UnsupportedJvmException(
+                    "Virtual time needs Treadle's agent, to redirect the JDK's clock. Start the"
+                            + " test JVM with -javaagent:treadle.jar, and without -Dtreadle.enabled=false.");
         }
         try {
             TestHookFields.define();
@@ -120,7 +107,10 @@ public final class TestPatches {
         add(CONCURRENT + "locks.LockSupport", "unpark", last(code -> passFirstLocal(code, "unparked")));
         add("java.lang.Thread", "start", last(code -> passFirstLocal(code, "started")));
         add(VIRTUAL_THREAD, "start\\(Ljdk.*", last(code -> passFirstLocal(code, "started")));
-        add(VIRTUAL_THREAD, "parkOnCarrierThread", first(code -> mapLong(code.lload(2), "pinned").lstore(2)));
+        add(
+                VIRTUAL_THREAD,
+                "parkOnCarrierThread",
+                first(code -> mapLong(code.lload(2), "pinned").lstore(2)));
         // Only the Unblocker calls these two, one after the other.
         add(VIRTUAL_THREAD, "compareAndSetOnWaitingList", first(code -> setUnblocking(code.aload(0))));
         add(VIRTUAL_THREAD, "unblock", last(code -> setUnblocking(code.aconst_null())));

@@ -14,8 +14,8 @@ public final class Unblocker {
         try {
             Class<?> thread = JavaBase.load("java.lang.VirtualThread");
             ON_WAITING_LIST = JavaBase.lookupIn(thread).findVarHandle(thread, "onWaitingList", boolean.class);
-            UNBLOCKING =
-                    JavaBase.lookup().findStaticVarHandle(JavaBase.load(TestHookFields.NAME), "unblocking", Thread.class);
+            UNBLOCKING = JavaBase.lookup()
+                    .findStaticVarHandle(JavaBase.load(TestHookFields.NAME), "unblocking", Thread.class);
         } catch (ReflectiveOperationException e) {
             throw JavaBase.mismatch(e);
         }

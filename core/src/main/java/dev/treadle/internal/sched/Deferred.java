@@ -1,9 +1,10 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.VirtualThreads;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A goroutine that a timer or a cancellation starts later, perhaps on an M. Its thread is made beforehand, by whoever asks
@@ -13,7 +14,7 @@ public final class Deferred implements Executor, Runnable {
     private final SchedulerCore scheduler;
     private final long creatorId;
     private final Thread thread;
-    private volatile boolean settled;
+    private final CompletableFuture<@Nullable Void> settled = new CompletableFuture<>();
 
     Deferred(SchedulerCore scheduler, Runnable body) {
         Routine creator = Routine.current();
@@ -39,18 +40,18 @@ public final class Deferred implements Executor, Runnable {
         } catch (RejectedExecutionException ended) {
             // It has ended with its scheduler.
         } finally {
-            settled = true;
+            settled.complete(null);
         }
     }
 
     /** Says that nobody will start it. */
     public void abandon() {
-        settled = true;
+        settled.complete(null);
     }
 
-    /** Waits out a start that has been decided on, which never unmounts for long. Tells whether the thread is alive. */
+    /** Waits out a start that has been decided on. Tells whether the thread is alive. */
     public boolean awaitStart() {
-        while (!settled) LockSupport.parkNanos(this, 50_000);
+        settled.join();
         return thread.isAlive();
     }
 

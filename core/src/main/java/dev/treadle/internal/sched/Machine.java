@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Fields belong to this thread, and to the goroutine mounted on it, unless they say otherwise.
  */
-public final class Machine extends Thread {
+public sealed class Machine extends Thread permits Stepper {
     /** A prime, so that no pattern in a program keeps step with it (F2). */
     private static final int GLOBAL_CHECK_TICKS = 61;
 

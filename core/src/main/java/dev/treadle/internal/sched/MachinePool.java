@@ -77,12 +77,27 @@ final class MachinePool {
         lock.lock();
         try {
             if (isFull()) return null;
-            machine.poolIndex = machines.size();
-            machines.add(machine);
+            append(machine);
             return machine;
         } finally {
             lock.unlock();
         }
+    }
+
+    /** Takes in an M that was made elsewhere. */
+    void add(Machine machine) {
+        lock.lock();
+        try {
+            created++;
+            append(machine);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void append(Machine machine) {
+        machine.poolIndex = machines.size();
+        machines.add(machine);
     }
 
     private boolean isFull() {

@@ -9,7 +9,7 @@ import java.util.function.Consumer;
  * The only thread of a scheduler that has no sysmon, for the test kit. Goroutines, timers and sockets reach it as they
  * reach any M, but a subclass decides what runs next. Unless it says otherwise, a method is for this thread alone.
  */
-public abstract class Stepper extends Machine {
+public abstract non-sealed class Stepper extends Machine {
     /** This thread and the sysmon that never starts, so that no other M can be had. */
     private static final int MAX_THREADS = 2;
 
