@@ -42,7 +42,7 @@ class ToolsIT {
                 instrumentation.retransformClasses(
                         Class.forName("java.lang.VirtualThread"), Thread.class, Blocked.class);
             }
-            System.out.println("retransformed");
+            Thread.startVirtualThread(() -> System.out.println("retransformed")).join();
         }
     }
 

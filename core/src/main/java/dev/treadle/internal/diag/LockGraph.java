@@ -66,7 +66,7 @@ final class LockGraph {
 
     private void findMonitorOwners() {
         long deadline = Clock.after(SEARCH_NANOS);
-        Map<Object, List<Thread>> wanted = new IdentityHashMap<>();
+        var wanted = new IdentityHashMap<Object, List<Thread>>();
         for (Thread thread : threads) {
             if (thread.getState() != Thread.State.BLOCKED) continue;
             Object monitor = Stacks.monitorsOf(thread).wanted();

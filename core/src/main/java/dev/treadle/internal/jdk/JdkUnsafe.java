@@ -3,6 +3,7 @@ package dev.treadle.internal.jdk;
 import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 
@@ -22,6 +23,14 @@ final class JdkUnsafe {
                 method("staticFieldOffset", methodType(long.class, Field.class)).invokeExact(field);
         method("putReferenceVolatile", methodType(void.class, Object.class, long.class, Object.class))
                 .invokeExact((Object) owner, offset, value);
+    }
+
+    /** Returns a getter of a reference field that does not check the class of its argument. */
+    static MethodHandle getterByOffset(Field field) throws Throwable {
+        long offset = (long)
+                method("objectFieldOffset", methodType(long.class, Field.class)).invokeExact(field);
+        return MethodHandles.insertArguments(
+                method("getReference", methodType(Object.class, Object.class, long.class)), 1, offset);
     }
 
     static MethodHandle method(String name, MethodType type) throws Throwable {

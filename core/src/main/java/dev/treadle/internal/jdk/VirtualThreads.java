@@ -63,7 +63,8 @@ public final class VirtualThreads {
             Class<?> step = JavaBase.accessible(type.getDeclaredField("runContinuation"))
                     .get(sample)
                     .getClass();
-            THREAD_OF_STEP = lookup.unreflectGetter(JavaBase.accessible(step.getDeclaredFields()[0]))
+            // By offset, since steps get a new class of the same shape whenever any agent retransforms VirtualThread.
+            THREAD_OF_STEP = JdkUnsafe.getterByOffset(step.getDeclaredFields()[0])
                     .asType(methodType(Thread.class, Runnable.class));
 
             STARTED = constant(type, "STARTED");
