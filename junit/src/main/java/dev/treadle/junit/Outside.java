@@ -6,7 +6,6 @@ import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Schedulers;
-import dev.treadle.internal.sched.ServiceThread;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -14,6 +13,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
@@ -81,9 +81,7 @@ final class Outside {
 
     /** Tells whether a goroutine that has just blocked wants a lock that no goroutine of the bubble holds. */
     boolean wantsForeignLock(Member member, int state) {
-        if (VirtualThreads.isBlockedOnMonitor(state)) {
-            return !ownedMonitors().contains(Stacks.monitorsOf(member.thread()).wanted());
-        }
+        if (VirtualThreads.isBlockedOnMonitor(state)) return wantsMonitorBeyond(member, ownedMonitors());
         if (!isAtReentrantLock(member)) return false;
         Thread owner = Locks.awaitedOwner(member.thread());
         // A fair lock has no owner while it passes to a goroutine that has not run yet.
@@ -101,16 +99,19 @@ final class Outside {
         for (Member member : members.atMonitors()) {
             if (!isBlockedOnMonitor(member)) continue;
             if (owned == null) owned = ownedMonitors();
-            if (!owned.contains(Stacks.monitorsOf(member.thread()).wanted())) return member;
+            if (wantsMonitorBeyond(member, owned)) return member;
         }
         return null;
     }
 
-    /** Names the threads that run the user's code, or will wake by themselves to do so. */
+    /**
+     * Names the threads that run the user's code, or will wake by themselves to do so. Daemons are left out, or any
+     * library's housekeeping would cast doubt on every deadlock.
+     */
     static Set<String> threadsAtWork() {
         var names = new TreeSet<String>();
         Thread.getAllStackTraces().forEach((thread, stack) -> {
-            if (!ServiceThread.isOurs(thread) && isActive(thread) && isUsers(stack)) {
+            if ((!thread.isDaemon() || thread instanceof ForkJoinWorkerThread) && isActive(thread) && isUsers(stack)) {
                 names.add("thread \"" + Text.inert(thread.getName()) + "\"");
             }
         });
@@ -138,6 +139,12 @@ final class Outside {
         for (Member member : members.live())
             owned.addAll(Stacks.monitorsOf(member.thread()).owned());
         return owned;
+    }
+
+    /** The JVM names no monitor for one that has been unblocked since, nor for one on its way out of a wait. */
+    private static boolean wantsMonitorBeyond(Member member, Set<Object> owned) {
+        Object wanted = Stacks.monitorsOf(member.thread()).wanted();
+        return wanted == null ? !isBlockedOnMonitor(member) : !owned.contains(wanted);
     }
 
     private static boolean isBlockedOnMonitor(Member member) {

@@ -191,7 +191,8 @@ final class Schedule {
         if (atWork.isEmpty() && outside.handOver() == null) {
             return new Problem(Kind.DEADLOCK, "Deadlock: all goroutines are blocked, and no timer is left.");
         }
-        var text = new StringBuilder("All goroutines are blocked, and only a thread outside the test could wake one.");
+        var text =
+                new StringBuilder("All goroutines are blocked, for good unless a thread outside the test wakes one.");
         text.append(" None did within ")
                 .append(Duration.ofNanos(options.patienceNanos))
                 .append('.');
