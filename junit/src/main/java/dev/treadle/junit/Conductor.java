@@ -39,6 +39,7 @@ final class Conductor extends Stepper implements TestHooks {
 
     // Written by this thread.
     private volatile long elapsed;
+    private boolean triesLocks;
 
     Conductor(Explorer options, long seed, UncaughtExceptionHandler handler, Runnable body) {
         super(prepareJvm(), handler);
@@ -126,6 +127,19 @@ final class Conductor extends Stepper implements TestHooks {
     @Override
     public void beforeJdkLock() {
         if (running() != null && isCalledByUser()) switchAt(Member.Pause.BEFORE_CALL);
+    }
+
+    @Override
+    public void beforeJdkTry() {
+        if (running() == null || !isCalledByUser()) return;
+        triesLocks = true;
+        switchAt(Member.Pause.BEFORE_CALL);
+    }
+
+    /** Only an attempt can tell that a lock is held. Without one, a logger's lock is not kept from other tests. */
+    @Override
+    public void beforeJdkUnlock() {
+        if (triesLocks) beforeJdkLock();
     }
 
     @Override

@@ -34,7 +34,7 @@ final class Outside {
 
     private final Members members;
     private final Set<Member> inOutsideCalls = new LinkedHashSet<>();
-    private final Set<Member> atJdkLocks = new LinkedHashSet<>();
+    private final Set<Member> atLocks = new LinkedHashSet<>();
 
     // Volatile for the test's thread.
     private volatile @Nullable Site handOver;
@@ -46,7 +46,9 @@ final class Outside {
 
     /** The running goroutine has started or woken a thread that is not the bubble's. */
     void noteHandOver() {
-        handOver = Site.here();
+        Site site = Site.here();
+        if (site.toString().startsWith("ReentrantLock.unlock")) return; // Sharing a lock hands no work over.
+        handOver = site;
         handedOverAt = System.nanoTime();
     }
 
@@ -62,16 +64,19 @@ final class Outside {
 
     void noteRunning(Member member) {
         inOutsideCalls.remove(member);
-        atJdkLocks.remove(member);
+        atLocks.remove(member);
+    }
+
+    void noteBlocked(Member member) {
+        if (Locks.awaitsLock(member.thread())) atLocks.add(member);
     }
 
     /** Takes a goroutine that has just blocked in the JDK's code. */
-    void noteBlocked(Member member, Site site) {
+    void noteCall(Member member, Site site) {
         List<StackTraceElement> frames = site.inside();
         boolean waitsOnMonitor =
                 !frames.isEmpty() && frames.getFirst().getMethodName().equals("wait0");
         if (waitsOnMonitor || isBlockedOnMonitor(member)) members.noteAtMonitor(member);
-        if (isAtReentrantLock(member)) atJdkLocks.add(member);
         for (StackTraceElement frame : frames) {
             // Only a platform thread is joined through its monitor.
             boolean joins = waitsOnMonitor && frame.getMethodName().equals("join");
@@ -82,18 +87,15 @@ final class Outside {
     /** Tells whether a goroutine that has just blocked wants a lock that no goroutine of the bubble holds. */
     boolean wantsForeignLock(Member member, int state) {
         if (VirtualThreads.isBlockedOnMonitor(state)) return wantsMonitorBeyond(member, ownedMonitors());
-        if (!isAtReentrantLock(member)) return false;
-        Thread owner = Locks.awaitedOwner(member.thread());
-        // A fair lock has no owner while it passes to a goroutine that has not run yet.
-        return owner == null ? !isFair(member) : !members.includes(owner);
+        return wantsLockBeyond(member, false);
     }
 
     /** Returns a goroutine whose wait only the outside can end. None is runnable. */
     @Nullable
     Member firstWaiter() {
         if (!inOutsideCalls.isEmpty()) return inOutsideCalls.iterator().next();
-        for (Member member : atJdkLocks) {
-            if (!members.includes(Locks.awaitedOwner(member.thread()))) return member;
+        for (Member member : atLocks) {
+            if (wantsLockBeyond(member, true)) return member;
         }
         Set<Object> owned = null;
         for (Member member : members.atMonitors()) {
@@ -151,13 +153,16 @@ final class Outside {
         return VirtualThreads.isBlockedOnMonitor(VirtualThreads.state(member.thread()));
     }
 
-    private static boolean isAtReentrantLock(Member member) {
+    /**
+     * A {@code ReentrantLock} with no owner is passing to an outsider, unless it is a fair one and a goroutine that has
+     * yet to run is ahead in its queue.
+     */
+    private boolean wantsLockBeyond(Member member, boolean allBlocked) {
+        Thread owner = Locks.awaitedOwner(member.thread());
+        if (owner != null) return owner.isAlive() && !members.includes(owner);
         Object blocker = LockSupport.getBlocker(member.thread());
-        return blocker != null && blocker.getClass().getNestHost() == ReentrantLock.class;
-    }
-
-    private static boolean isFair(Member member) {
-        Object blocker = LockSupport.getBlocker(member.thread());
-        return blocker != null && blocker.getClass().getSimpleName().equals("FairSync");
+        return blocker != null
+                && blocker.getClass().getNestHost() == ReentrantLock.class
+                && (allBlocked || blocker.getClass().getSimpleName().equals("NonfairSync"));
     }
 }

@@ -153,11 +153,12 @@ final class Schedule {
             return StepLog.End.SWITCHES;
         }
         member.pause = Member.Pause.BLOCKED;
+        outside.noteBlocked(member);
         WaitReason reason = member.routine.waitReason();
         if (WITHOUT_SWITCH_POINT.contains(reason)) {
             Site site = Site.of(member.thread());
             member.site = site;
-            outside.noteBlocked(member, site);
+            outside.noteCall(member, site);
         }
         return StepLog.End.BLOCKS;
     }

@@ -3,11 +3,19 @@ package dev.treadle.junit;
 import dev.treadle.internal.diag.Frames;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A stack, read as a call into Treadle or the JDK and the line of the user's that made it. */
 final class Site {
+    private static final Map<String, String> KNOWN_AS = Map.of(
+            "Spawned", "Goroutine",
+            "ContextNode", "Context",
+            "CancellableContext", "Context",
+            "OwnerlessLock", "Lock",
+            "ProcessImpl", "Process");
+
     private final Supplier<StackTraceElement[]> stack;
 
     private Site(Supplier<StackTraceElement[]> stack) {
@@ -43,7 +51,9 @@ final class Site {
         List<StackTraceElement> inside = inside();
         StackTraceElement[] frames = stack.get();
         if (inside.size() == frames.length) return withoutCaller(inside);
-        return (inside.isEmpty() ? "code" : call(inside.getLast())) + " at " + Frames.describe(frames[inside.size()]);
+        // At a monitor's entry the line depends on whether the method has been compiled, so it is left out.
+        if (inside.isEmpty()) return Frames.method(frames[0]);
+        return call(inside.getLast()) + " at " + Frames.describe(frames[inside.size()]);
     }
 
     /** For a task that is a method reference, or for what follows a task. */
@@ -60,6 +70,7 @@ final class Site {
 
     private static String call(StackTraceElement frame) {
         String name = frame.getClassName();
-        return name.substring(name.lastIndexOf('.') + 1).replace('$', '.') + "." + frame.getMethodName();
+        String type = name.substring(name.lastIndexOf('.') + 1).replace('$', '.');
+        return KNOWN_AS.getOrDefault(type, type) + "." + frame.getMethodName();
     }
 }

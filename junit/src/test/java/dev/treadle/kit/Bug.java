@@ -224,6 +224,24 @@ enum Bug {
             }
         }
     },
+    TRY_LOCK_SKIPS_WORK(Kind.TEST_FAILED) {
+        @Override
+        void run(boolean fixed) {
+            var lock = new ReentrantLock();
+            var flushed = new AtomicInteger();
+            Runnable flush = () -> {
+                if (fixed) lock.lock();
+                else if (!lock.tryLock()) return;
+                try {
+                    flushed.incrementAndGet();
+                } finally {
+                    lock.unlock();
+                }
+            };
+            both(flush, flush);
+            assertEquals(2, flushed.get());
+        }
+    },
     /** Needs one goroutine to take forty steps while the other takes none, which random choices never give. */
     SLOW_STARTER(Kind.TEST_FAILED) {
         @Override

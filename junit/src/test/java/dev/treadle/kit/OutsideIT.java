@@ -82,7 +82,7 @@ class OutsideIT {
                             () -> hasty.timeLimit(ofMillis(500))
                                     .run(() -> child.getInputStream().read())))
                     .hasMessageContaining("InputStream.read at dev.treadle.kit.OutsideIT");
-            expectOutside("ProcessImpl.waitFor", child::waitFor);
+            expectOutside("Process.waitFor", child::waitFor);
         } finally {
             child.destroy();
         }
@@ -162,7 +162,7 @@ class OutsideIT {
                 }));
         holding.await();
         expectOutside("ReentrantLock.lockInterruptibly", lock::lockInterruptibly);
-        expectOutside("goroutine 1 is in code at", () -> {
+        expectOutside("goroutine 1 is in dev.treadle.kit.OutsideIT.lambda", () -> {
             synchronized (monitor) {
                 end.complete("");
             }

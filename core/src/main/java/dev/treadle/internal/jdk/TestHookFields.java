@@ -77,6 +77,8 @@ final class TestHookFields {
                         real -> VirtualThreads.currentCarrier() instanceof TestHooks test ? test.instant() : real),
                 event("operation", TestHooks::beforeOperation),
                 event("jdkLock", TestHooks::beforeJdkLock),
+                event("jdkTry", TestHooks::beforeJdkTry),
+                event("jdkUnlock", TestHooks::beforeJdkUnlock),
                 event("forkJoin", TestHooks::beforeForkJoin),
                 aboutThread("started", TestHooks::started),
                 aboutThread("unparked", TestHooks::unparked));

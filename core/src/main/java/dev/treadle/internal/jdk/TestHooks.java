@@ -22,8 +22,14 @@ public interface TestHooks {
     /** Precedes one of Treadle's operations. */
     void beforeOperation();
 
-    /** Precedes an operation on one of the JDK's locks, which the JDK may be using for itself. */
+    /** Precedes the taking of one of the JDK's locks, which the JDK may be using for itself. */
     void beforeJdkLock();
+
+    /** Precedes an attempt to take one. */
+    void beforeJdkTry();
+
+    /** Precedes its release. */
+    void beforeJdkUnlock();
 
     /** Follows the start of a thread of any kind. */
     void started(Thread thread);

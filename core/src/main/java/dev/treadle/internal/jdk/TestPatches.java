@@ -61,8 +61,6 @@ public final class TestPatches {
             "locks.ReentrantReadWriteLock$ReadLock",
             "locks.ReentrantReadWriteLock$WriteLock",
             "locks.StampedLock");
-    private static final String LOCK_METHODS =
-            "(try)?(?i:(read|write)?lock|acquire)(Interruptibly|Uninterruptibly)?|unlock(Read|Write)?|release";
 
     /** A change to the methods whose names match. */
     private record Rule(String methods, CodeTransform change) {}
@@ -99,7 +97,14 @@ public final class TestPatches {
     private void addJdkRules() throws ClassNotFoundException {
         for (String name : CONCURRENT_CLOCK_READERS) redirectClocks(JavaBase.load(CONCURRENT + name));
         for (String name : OTHER_CLOCK_READERS) redirectClocks(JavaBase.load(name));
-        for (String name : LOCKS) add(CONCURRENT + name, LOCK_METHODS, first(code -> run(code, "jdkLock")));
+        for (String name : LOCKS) {
+            add(
+                    CONCURRENT + name,
+                    "(lock|readLock|writeLock|acquire)(Interruptibly|Uninterruptibly)?",
+                    first(code -> run(code, "jdkLock")));
+            add(CONCURRENT + name, "try(Read|Write)?Lock|tryAcquire", first(code -> run(code, "jdkTry")));
+            add(CONCURRENT + name, "unlock(Read|Write)?|release", first(code -> run(code, "jdkUnlock")));
+        }
         add("java.time.Clock", "currentInstant", last(TestHookFields::mapInstant));
         add(CONCURRENT + "ThreadLocalRandom", "nextSeed", last(code -> mapLong(code, "random")));
         add(CONCURRENT + "LinkedTransferQueue$DualNode", "await", TestPatches::neverSpinOnTheClock);
