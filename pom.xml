@@ -21,6 +21,7 @@
     <module>core</module>
     <module>cli</module>
     <module>junit</module>
+    <module>micrometer</module>
     <module>examples</module>
     <module>bench</module>
     <module>bench/kotlin</module>

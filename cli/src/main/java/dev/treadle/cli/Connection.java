@@ -11,7 +11,10 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One command in progress in another JVM. */
@@ -26,7 +29,9 @@ final class Connection implements AutoCloseable {
         this.in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(channel)));
     }
 
-    static Connection open(long pid, Path socket, String command, Map<String, String> options) throws IOException {
+    /** Gives up on a process that has not taken the command within {@code patience}. */
+    static Connection open(long pid, Path socket, String command, Map<String, String> options, Duration patience)
+            throws IOException {
         var bytes = new ByteArrayOutputStream();
         var request = new DataOutputStream(bytes);
         request.writeInt(Protocol.VERSION);
@@ -42,7 +47,25 @@ final class Connection implements AutoCloseable {
         } catch (IOException refused) {
             // The reply, or the lack of one, says why.
         }
+        connection.awaitReceipt(patience);
         return connection;
+    }
+
+    private void awaitReceipt(Duration patience) {
+        var receipt = new CompletableFuture<Boolean>();
+        var _ = receipt.completeOnTimeout(false, patience.toMillis(), TimeUnit.MILLISECONDS)
+                .thenAccept(inTime -> {
+                    if (!inTime) close();
+                });
+        try {
+            var _ = next();
+        } catch (Failure e) {
+            close();
+            if (!receipt.isDone()) throw e;
+        }
+        if (!receipt.complete(true)) {
+            throw new Failure("process " + pid + " has not answered in " + patience.toSeconds() + " s. Is it stopped?");
+        }
     }
 
     /** Copies the output as it comes, to its end. */

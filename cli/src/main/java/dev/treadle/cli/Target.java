@@ -17,6 +17,8 @@ import picocli.CommandLine.Parameters;
 final class Target {
     /** A JVM opens its socket shortly after it starts. Linux gives start times to about a second. */
     private static final Duration START_UP = Duration.ofSeconds(4);
+    /** Longer than a full collection of most heaps. */
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
 
     @Parameters(index = "0", paramLabel = "PID", description = "The process, as treadle ps lists it.")
     private long pid;
@@ -52,7 +54,7 @@ final class Target {
             LockSupport.parkNanos(20_000_000);
         }
         try {
-            return Connection.open(pid, socket, command, options);
+            return Connection.open(pid, socket, command, options, PATIENCE);
         } catch (IOException e) {
             throw new Failure("process " + pid + " has no control socket. It needs Treadle's agent,"
                     + " or a call to Diagnostics.openControlSocket().");

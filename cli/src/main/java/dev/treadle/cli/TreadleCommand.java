@@ -17,7 +17,19 @@ import picocli.CommandLine.UnmatchedArgumentException;
         scope = ScopeType.INHERIT,
         mixinStandardHelpOptions = true,
         versionProvider = TreadleCommand.Version.class,
-        subcommands = {ScriptCommand.Run.class, ScriptCommand.Test.class, ScriptCommand.Bench.class})
+        subcommands = {
+            ScriptCommand.Run.class,
+            ScriptCommand.Test.class,
+            ScriptCommand.Bench.class,
+            PsCommand.class,
+            Inquiry.Doctor.class,
+            TopCommand.class,
+            Inquiry.Dump.class,
+            Inquiry.Leaks.class,
+            Inquiry.SchedTrace.class,
+            Inquiry.Metrics.class,
+            ProfileCommand.class
+        })
 final class TreadleCommand {
     private TreadleCommand() {}
 

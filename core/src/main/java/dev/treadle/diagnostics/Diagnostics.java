@@ -1,13 +1,29 @@
 package dev.treadle.diagnostics;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.treadle.internal.control.ControlSocket;
+import dev.treadle.internal.control.Protocol;
+import dev.treadle.internal.control.Services;
 import dev.treadle.internal.diag.Census;
+import dev.treadle.internal.diag.Contention;
 import dev.treadle.internal.diag.Creators;
 import dev.treadle.internal.diag.Dump;
+import dev.treadle.internal.diag.Figures;
+import dev.treadle.internal.diag.Leaks;
+import dev.treadle.internal.diag.Overview;
 import dev.treadle.internal.diag.Portrait;
+import dev.treadle.internal.diag.Profiles;
+import dev.treadle.internal.diag.Sampler;
+import dev.treadle.internal.diag.SchedLines;
+import dev.treadle.internal.doctor.Verdict;
+import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.timer.Clock;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -33,12 +49,24 @@ public final class Diagnostics {
      * @return the socket's path
      */
     public static Path openControlSocket() throws IOException {
-        return ControlSocket.open();
+        return Services.openSocket();
     }
 
     /** Closes the control socket, if it is open, and ends the commands in progress. */
     public static void closeControlSocket() {
-        ControlSocket.close();
+        Services.closeSocket();
+    }
+
+    /** Returns this user's processes that have a control socket. */
+    public static List<ProcessHandle> processes() throws IOException {
+        return Protocol.processes(ControlSocket.directory());
+    }
+
+    /** Returns Go's {@code SCHED} line for each scheduler; if {@code detailed}, with a line for each P, M and goroutine. */
+    public static Report schedTrace(boolean detailed) {
+        long millis = Clock.now() / 1_000_000;
+        SchedLines lines = SchedLines.read(millis, detailed);
+        return new Rendered(lines.text(), lines.json().toString());
     }
 
     /** Returns every goroutine, by id. For very many, {@link #dump} needs far less memory. */
@@ -63,6 +91,117 @@ public final class Diagnostics {
     public static Registration recordCreators() {
         Creators.start();
         return once(Creators::stop);
+    }
+
+    /**
+     * Finds partial deadlocks, and goroutines that can never wake. It runs a full collection, and on a small heap a few
+     * more. The goroutines that it proves stay as they are.
+     *
+     * @param suspectAfter the age from which a wait with no timeout is suspected, where it is not proved
+     */
+    public static LeakReport leaks(Duration suspectAfter) {
+        return new LeakReport(Leaks.find(suspectAfter.toSeconds(), Leaks.Collecting.KEEPING));
+    }
+
+    /**
+     * As {@link #leaks}, but the collector frees the goroutines that it proves, and whatever only they hold. ZGC and
+     * Shenandoah prove nothing in any other way. Those goroutines never count as ended.
+     */
+    public static LeakReport freeLeaks(Duration suspectAfter) {
+        return new LeakReport(Leaks.find(suspectAfter.toSeconds(), Leaks.Collecting.FREEING));
+    }
+
+    /** Writes every goroutine's stack as gzipped pprof. The stream stays open. */
+    public static void writeGoroutineProfile(OutputStream out) throws IOException {
+        Profiles.goroutine(out);
+    }
+
+    /**
+     * Writes the stacks of the goroutines that {@link #leaks} proves, as gzipped pprof. The stream stays open.
+     *
+     * @throws IllegalStateException if this JVM's collector cannot prove a leak
+     */
+    public static void writeGoroutineLeakProfile(OutputStream out) throws IOException {
+        Profiles.goroutineLeak(out, Leaks.Collecting.KEEPING);
+    }
+
+    /**
+     * Writes the call that made each OS thread necessary, as gzipped pprof. Calls are seen as they happen while the
+     * control socket is open; otherwise only those in progress are. The stream stays open.
+     */
+    public static void writeThreadCreateProfile(OutputStream out) throws IOException {
+        Profiles.threadCreate(out);
+    }
+
+    /**
+     * Starts to record where goroutines wait for each other: each wait of at least {@code rate}, and shorter ones in
+     * proportion. Sleeps and sockets do not count.
+     *
+     * @throws IllegalArgumentException unless the rate is positive
+     */
+    public static ProfileRecording startBlockProfile(Duration rate) {
+        return new ProfileRecording(Contention.block(Clock.nanos(rate)));
+    }
+
+    /**
+     * Starts to record one in {@code fraction} of goroutines' waits for locks. A wait is charged to the unlocker, or for
+     * a monitor to the waiter.
+     *
+     * @throws IllegalArgumentException unless the fraction is positive
+     */
+    public static ProfileRecording startMutexProfile(int fraction) {
+        return new ProfileRecording(Contention.mutex(fraction));
+    }
+
+    /** Reads the metrics. It visits no goroutine, so it is cheap however many there are. */
+    public static Metrics metrics() {
+        return new Metrics(Figures.read());
+    }
+
+    /** Samples the times in {@link Metrics}, which adds some nanoseconds to each switch of goroutines. */
+    public static Registration sampleTimes() {
+        Sampler.start();
+        return once(Sampler::stop);
+    }
+
+    /** Registers a {@link SchedulerMXBean} with the platform's server, and {@linkplain #sampleTimes samples times}. */
+    @CanIgnoreReturnValue
+    public static Registration registerMXBean() {
+        SchedulerBean.register();
+        return once(SchedulerBean::unregister);
+    }
+
+    /** Watches for a while, and returns one screen of {@code treadle top}. An interrupt cuts it short, and stays set. */
+    public static Report top(Duration time) {
+        try (Registration _ = sampleTimes()) {
+            Overview overview = Overview.watch(time, Diagnostics::pause);
+            return new Rendered(overview.text(), overview.json().toString());
+        }
+    }
+
+    /**
+     * Watches for a while, and says what is wrong. With at most 1 GB of heap in use, it then looks for {@link #leaks}.
+     *
+     * @throws IllegalArgumentException unless the time is from a second to an hour
+     * @throws java.util.concurrent.CancellationException if the caller is interrupted
+     */
+    public static Diagnosis doctor(Duration time) {
+        return new Diagnosis(Verdict.reach(time, true, Diagnostics::pause));
+    }
+
+    private record Rendered(String text, String toJson) implements Report {
+        @Override
+        public String toString() {
+            return text;
+        }
+    }
+
+    private static boolean pause(Duration time) {
+        long deadline = Clock.after(Clock.nanos(time));
+        while (Parking.park(time, WaitReason.SLEEP, deadline)) {
+            // A park may end early.
+        }
+        return !Thread.currentThread().isInterrupted();
     }
 
     private static Registration once(Runnable end) {

@@ -1,5 +1,6 @@
 package dev.treadle.internal.agent;
 
+import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
@@ -48,6 +49,7 @@ final class Agent {
         Adoption.begin(Schedulers.defaultScheduler().adopter());
         if (settings.weaves()) transformer.weave(new WeavingPolicy(settings));
         Services.start(settings);
+        if (settings.registersMXBean()) Diagnostics.registerMXBean();
     }
 
     /** An exception out of {@code premain} would abort the JVM, and bury the message in a crash report. */

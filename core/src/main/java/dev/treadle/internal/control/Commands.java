@@ -9,7 +9,14 @@ final class Commands {
     /** The client is shown the message of whatever this throws. */
     static void run(String name, Request request) throws IOException {
         switch (name) {
-            case "ping" -> request.out().flush();
+            case "ps" -> new Inquiries(request).describe();
+            case "schedtrace" -> new Inquiries(request).schedTrace();
+            case "dump" -> new Inquiries(request).dump();
+            case "leaks" -> new Inquiries(request).leaks();
+            case "profile" -> new Inquiries(request).profile();
+            case "metrics" -> new Inquiries(request).metrics();
+            case "top" -> new Inquiries(request).top();
+            case "doctor" -> new Inquiries(request).doctor();
             default -> throw new IllegalArgumentException("its version of Treadle has no command " + name);
         }
     }

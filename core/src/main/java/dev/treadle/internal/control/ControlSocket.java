@@ -40,7 +40,7 @@ public final class ControlSocket {
     public static synchronized Path open() throws IOException {
         if (open != null) return open.path;
         long userId = ThisProcess.userId();
-        Path directory = Protocol.directory(Settings.read().controlDirectory(), userId);
+        Path directory = directory();
         Path path = Protocol.socket(directory, ProcessHandle.current().pid());
         // A thread in a native accept would also hold up the exit for 300 ms.
         closesAtExit = closesAtExit || ThisProcess.atExit(ControlSocket::close);
@@ -62,6 +62,11 @@ public final class ControlSocket {
             if (open == null) socket.shut();
         }
         return path;
+    }
+
+    /** Returns the directory of this user's sockets. */
+    public static Path directory() {
+        return Protocol.directory(Settings.read().controlDirectory(), ThisProcess.userId());
     }
 
     /** Closes it, and ends the commands in progress. */

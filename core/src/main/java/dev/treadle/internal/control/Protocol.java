@@ -1,18 +1,25 @@
 package dev.treadle.internal.control;
 
 import java.io.IOException;
+import java.net.ConnectException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
  * What both ends of the control socket agree on, in {@link java.io.DataOutput}'s encodings.
  *
  * <p>A request is {@link #VERSION}, a command's name, a count and that many pairs of an option's name and value. The
- * reply is any number of {@link #DATA} frames, then {@link #DONE} or {@link #FAILED}. A client that closes its sending
+ * reply is an empty {@link #DATA} frame at once, any number of others, then {@link #DONE} or {@link #FAILED}. A client that closes its sending
  * side asks the command to finish early.
  */
 public final class Protocol {
@@ -27,7 +34,7 @@ public final class Protocol {
     public static final int FAILED = 3;
 
     public static final int LARGEST_FRAME = 1 << 16;
-    public static final String SUFFIX = ".sock";
+    private static final String SUFFIX = ".sock";
 
     static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rwx------");
 
@@ -40,6 +47,32 @@ public final class Protocol {
 
     public static Path socket(Path directory, long pid) {
         return directory.resolve(pid + SUFFIX);
+    }
+
+    /** Returns the live processes that have a socket here, by id. It removes the sockets that killed ones have left. */
+    public static List<ProcessHandle> processes(Path directory) throws IOException {
+        if (!Files.isDirectory(directory)) return List.of();
+        List<ProcessHandle> live = new ArrayList<>();
+        try (DirectoryStream<Path> sockets = Files.newDirectoryStream(directory, "*" + SUFFIX)) {
+            for (Path socket : sockets) {
+                String id = socket.getFileName().toString().replace(SUFFIX, "");
+                if (!id.matches("[0-9]{1,10}")) continue;
+                Optional<ProcessHandle> process = ProcessHandle.of(Long.parseLong(id));
+                if (process.isPresent()) live.add(process.get());
+                else if (isAbandoned(socket)) Files.deleteIfExists(socket);
+            }
+        }
+        live.sort(null);
+        return live;
+    }
+
+    /** A process in another container may share the directory, under an id that means nothing here. */
+    private static boolean isAbandoned(Path socket) {
+        try (var _ = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
+            return false;
+        } catch (IOException e) {
+            return e instanceof ConnectException;
+        }
     }
 
     /** Refuses a directory that another user could enter, or could have put there. */

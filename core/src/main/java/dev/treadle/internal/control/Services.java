@@ -4,30 +4,91 @@ import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Creators;
+import dev.treadle.internal.diag.ThreadCreation;
+import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.ServiceThread;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
 
-/** Starts the diagnostics that the settings ask for, off the program's way to {@code main}. */
+/** The thread that opens the control socket, off the program's way to {@code main}, and sees why Ms are started. */
 public final class Services implements Runnable {
     /** A short program never pays for the socket, and no command starts sooner than this. */
     private static final long DELAY_NANOS = 300_000_000;
+    /** Each review visits every M, so a burst of thousands is taken in batches. */
+    private static final int REST_PER_REVIEW = 4;
 
-    private Services() {}
+    private final long opensAt = System.nanoTime() + DELAY_NANOS;
+    private boolean owesSocket;
 
+    private Services(boolean opensSocket) {
+        this.owesSocket = opensSocket;
+    }
+
+    /** Starts what the agent's settings ask for. */
     public static void start(Settings settings) {
         if (settings.recordsCreators()) Creators.start();
-        if (settings.opensControlSocket()) ServiceThread.start("treadle-services", new Services());
+        if (settings.opensControlSocket()) startThread(true);
+    }
+
+    /** Opens the socket now, for a program that asks. */
+    public static synchronized Path openSocket() throws IOException {
+        Path path = ControlSocket.open();
+        startThread(false);
+        return path;
+    }
+
+    public static synchronized void closeSocket() {
+        Thread thread = Observers.awaitsExtraMachine;
+        Observers.awaitsExtraMachine = null;
+        LockSupport.unpark(thread);
+        ControlSocket.close();
+    }
+
+    private static synchronized void startThread(boolean opensSocket) {
+        if (Observers.awaitsExtraMachine != null) return;
+        Observers.awaitsExtraMachine = ServiceThread.start("treadle-services", new Services(opensSocket));
+    }
+
+    private static synchronized boolean isWanted() {
+        return Thread.currentThread().equals(Observers.awaitsExtraMachine);
     }
 
     @Override
     public void run() {
-        LockSupport.parkNanos(DELAY_NANOS);
+        while (isWanted()) {
+            Thread.interrupted(); // It would end every park at once.
+            if (owesSocket) LockSupport.parkNanos(opensAt - System.nanoTime());
+            else LockSupport.park();
+            try {
+                if (owesSocket && System.nanoTime() - opensAt >= 0) open();
+                review();
+            } catch (OutOfMemoryError e) {
+                // Those threads go unexplained.
+            }
+        }
+    }
+
+    private void open() {
+        owesSocket = false;
         try {
-            ControlSocket.open();
+            synchronized (Services.class) {
+                if (isWanted()) ControlSocket.open();
+            }
         } catch (IOException | RuntimeException e) {
             StandardError.warn("cannot open the control socket (" + Text.inert(e.toString())
                     + "). Set treadle.control.dir to a writable directory, or treadle.control to false.");
+        }
+    }
+
+    private static void review() {
+        long start = System.nanoTime();
+        ThreadCreation.review();
+        try {
+            // A sleep, unlike a park, leaves the next unpark for the loop.
+            Thread.sleep(Math.min((System.nanoTime() - start) * REST_PER_REVIEW / 1_000_000, 10));
+        } catch (InterruptedException e) {
+            // It only rests less.
         }
     }
 }

@@ -31,6 +31,9 @@ final class Session {
             String name = in.readUTF();
             var request = new Request(readOptions(), wire, finish);
             ServiceThread.start("treadle-control-reader", this::awaitClient);
+            wire.writeByte(Protocol.DATA);
+            wire.writeInt(0);
+            wire.flush();
             Commands.run(name, request);
             request.out().flush();
             wire.writeByte(Protocol.DONE);

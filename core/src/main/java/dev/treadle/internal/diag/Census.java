@@ -57,7 +57,7 @@ public final class Census {
     }
 
     /** Picks one goroutine in {@code stride}: always the same ones, and in step with no pattern of ids. */
-    public static boolean isSampled(Routine routine, int stride) {
-        return ((routine.id() * 0x9E3779B97F4A7C15L) >>> 33) % stride == 0;
+    public static boolean isSampled(long id, int stride) {
+        return ((id * 0x9E3779B97F4A7C15L) >>> 33) % stride == 0;
     }
 }

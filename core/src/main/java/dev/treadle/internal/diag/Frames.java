@@ -62,7 +62,7 @@ public final class Frames {
     private Frames() {}
 
     /** Hides the runtime's own frames, as Go does. */
-    static List<StackTraceElement> visible(StackTraceElement[] stack) {
+    public static List<StackTraceElement> visible(StackTraceElement[] stack) {
         List<StackTraceElement> frames = new ArrayList<>(stack.length);
         boolean onlyJdk = true;
         for (StackTraceElement frame : stack) {
@@ -120,7 +120,7 @@ public final class Frames {
         return frame == null ? "an unknown place" : method(frame) + " (" + location(frame) + ")";
     }
 
-    static @Nullable Json json(@Nullable StackTraceElement frame) {
+    public static @Nullable Json json(@Nullable StackTraceElement frame) {
         if (frame == null) return null;
         return new Json()
                 .put("method", frame.getClassName() + "." + frame.getMethodName())

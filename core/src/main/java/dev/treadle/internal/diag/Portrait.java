@@ -92,6 +92,29 @@ public record Portrait(
                 number, name, state, status, timed, since, waitedSeconds, pinned, locked, parent, origin, owner, stack);
     }
 
+    /** Returns a copy that shares an equal stack. */
+    Portrait with(List<StackTraceElement> shared) {
+        return new Portrait(
+                id,
+                name,
+                state,
+                status,
+                timed,
+                since,
+                waitedSeconds,
+                pinned,
+                locked,
+                creatorId,
+                creator,
+                lockOwner,
+                shared);
+    }
+
+    /** Tells whether the collector itself may wake it. */
+    boolean awaitsCollector() {
+        return stack.stream().anyMatch(frame -> frame.getClassName().startsWith("java.lang.ref."));
+    }
+
     public @Nullable StackTraceElement site() {
         return Frames.site(stack);
     }

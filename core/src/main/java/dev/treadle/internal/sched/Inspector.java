@@ -20,6 +20,7 @@ public final class Inspector {
     /**
      * An M.
      *
+     * @param locked the goroutine that has locked itself to it
      * @param turn differs for each run of a goroutine
      * @param processor its P's id, or -1
      * @param since when it lost its P, in {@link Ticks}
@@ -29,6 +30,7 @@ public final class Inspector {
             int number,
             Activity activity,
             @Nullable Routine routine,
+            @Nullable Routine locked,
             long turn,
             int processor,
             int since) {}
@@ -122,7 +124,7 @@ public final class Inspector {
         if (cursor != null) cursor.close();
     }
 
-    private static MachineView view(Machine machine) {
+    public static MachineView view(Machine machine) {
         long word = machine.lease.word();
         Routine routine = machine.routine;
         Processor processor = machine.processor;
@@ -133,6 +135,13 @@ public final class Inspector {
         else if (phase == Lease.DETACHED) activity = Activity.DETACHED;
         int held = processor == null || phase >= Lease.BLOCKED ? -1 : processor.id;
         return new MachineView(
-                machine, machine.number, activity, routine, Lease.turn(word), held, machine.lease.lostAt());
+                machine,
+                machine.number,
+                activity,
+                routine,
+                machine.turn.locked,
+                Lease.turn(word),
+                held,
+                machine.lease.lostAt());
     }
 }

@@ -11,6 +11,7 @@ public final class ThreadLocking {
         if (machine == null || routine == null) return !Thread.currentThread().isVirtual();
         machine.turn.lockDepth = Math.incrementExact(machine.turn.lockDepth);
         routine.lockedTo = machine;
+        machine.turn.locked = routine;
         Observer observer = Observers.current;
         if (observer != null) observer.lockedThread(routine);
         return true;
@@ -20,6 +21,8 @@ public final class ThreadLocking {
         Machine machine = Machine.current();
         Routine routine = machine == null ? null : machine.routine;
         if (machine == null || routine == null || machine.turn.lockDepth == 0) return;
-        if (--machine.turn.lockDepth == 0) routine.lockedTo = null;
+        if (--machine.turn.lockDepth > 0) return;
+        routine.lockedTo = null;
+        machine.turn.locked = null;
     }
 }

@@ -27,6 +27,9 @@ final class Turn {
     Yield yielding = Yield.PLAIN;
     /** How often the goroutine that is locked to this M has locked itself (L1). */
     int lockDepth;
+    /** That goroutine. Diagnostics read it racily. */
+    @Nullable
+    Routine locked;
 
     /** When a spent goroutine's turn began, or {@link Clock#NEVER} during any other. Others read these three. */
     volatile long spentSince = Clock.NEVER;

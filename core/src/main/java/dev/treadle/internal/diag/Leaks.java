@@ -1,0 +1,194 @@
+package dev.treadle.internal.diag;
+
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.sched.Routine;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Goroutines that will never go on, and those that look as if they might not. A cycle's members are in no group.
+ *
+ * @param limit why the collector proved nothing, if it could not
+ */
+public record Leaks(
+        List<Cycle> provedCycles,
+        List<Group> proved,
+        List<Cycle> suspectedCycles,
+        List<Group> suspected,
+        long suspectSeconds,
+        @Nullable String limit) {
+
+    /** What the collector may do. */
+    public enum Collecting {
+        NONE,
+        KEEPING,
+        FREEING
+    }
+
+    /** Each goroutine that may be part of a cycle of channels costs a collection, so only a few are tried. */
+    private static final int MOST_TRIED_FOR_CYCLES = 6;
+
+    private static final long LARGEST_HEAP_FOR_CYCLES = 256 << 20;
+
+    /** Suspects whatever has waited for {@code suspectSeconds} with no timeout, and not for a socket. */
+    public static Leaks find(long suspectSeconds, Collecting collecting) {
+        List<Cycle> lockCycles = Cycle.ofLocks();
+        List<Portrait> waiters = waiters();
+        String limit = switch (collecting) {
+            case NONE -> "no collection was asked for";
+            case KEEPING -> Proof.obstacle();
+            case FREEING -> null;
+        };
+        long[] ids = waiters.stream().mapToLong(Portrait::id).toArray();
+        long[] found = limit != null || ids.length == 0
+                ? new long[0]
+                : Proof.unreachable(ids, collecting == Collecting.FREEING);
+        if (found == null) limit = "the JVM ignores System.gc()";
+        long[] dead = found == null ? new long[0] : found;
+
+        List<Cycle> provedCycles = new ArrayList<>();
+        List<Cycle> suspectedCycles = new ArrayList<>();
+        for (Cycle cycle : lockCycles) {
+            boolean certain = cycle.isUnbreakable() || cycle.members().stream().allMatch(one -> has(dead, one.id()));
+            (certain ? provedCycles : suspectedCycles).add(cycle);
+        }
+        if (collecting == Collecting.KEEPING) {
+            provedCycles.addAll(cyclesAmong(
+                    Group.of(outside(lockCycles, waiters).filter(one -> has(dead, one.id())))));
+        }
+        List<Cycle> all =
+                Stream.concat(provedCycles.stream(), suspectedCycles.stream()).toList();
+        return new Leaks(
+                provedCycles,
+                Group.of(outside(all, waiters).filter(one -> has(dead, one.id()))),
+                suspectedCycles,
+                Group.of(outside(all, waiters)
+                        .filter(one -> !has(dead, one.id()) && one.waitedSeconds() >= suspectSeconds)),
+                suspectSeconds,
+                limit);
+    }
+
+    public static long usedHeap() {
+        return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+    }
+
+    public String text() {
+        var text = new StringBuilder();
+        if (limit != null)
+            text.append("The collector proved nothing, since ").append(limit).append(".\n\n");
+        section(text, "PROVED: ", " can never wake", provedCycles, proved);
+        text.append('\n');
+        String why = " in a cycle of locks, or waiting for " + suspectSeconds + " s or more with no timeout";
+        section(text, "SUSPECTED: ", why, suspectedCycles, suspected);
+        return text.toString();
+    }
+
+    public Json json() {
+        return new Json()
+                .put("proved", json(provedCycles, proved))
+                .put("suspected", json(suspectedCycles, suspected))
+                .put("limit", limit);
+    }
+
+    /** Counts goroutines, and so no platform thread of a cycle. */
+    public static long count(List<Cycle> cycles, List<Group> groups) {
+        return groups.stream().mapToLong(Group::count).sum()
+                + members(cycles).filter(member -> member.id() != 0).count();
+    }
+
+    static Stream<Cycle.Member> members(List<Cycle> cycles) {
+        return cycles.stream().flatMap(cycle -> cycle.members().stream());
+    }
+
+    private static Json json(List<Cycle> cycles, List<Group> groups) {
+        return new Json()
+                .put("count", count(cycles, groups))
+                .put("cycles", cycles.stream().map(Cycle::json).toList())
+                .put("groups", groups.stream().map(Dump::json).toList());
+    }
+
+    private static void section(StringBuilder text, String title, String why, List<Cycle> cycles, List<Group> groups) {
+        long count = count(cycles, groups);
+        text.append(title)
+                .append(count)
+                .append(count == 1 ? " goroutine" : " goroutines")
+                .append(why)
+                .append('\n');
+        for (Cycle cycle : cycles) text.append('\n').append(cycle.text());
+        for (Group group : groups) text.append('\n').append(Dump.text(group));
+    }
+
+    /** The stacks are taken before the collection, since a goroutine that it frees has none afterwards. */
+    private static List<Portrait> waiters() {
+        Map<List<StackTraceElement>, List<StackTraceElement>> stacks = new HashMap<>();
+        List<Portrait> waiters = new ArrayList<>();
+        for (Routine routine : Census.routines(one -> Stacks.waitsWithoutLimit(one.thread()))) {
+            Portrait portrait = Portrait.of(routine, null);
+            if (portrait == null || !portrait.awaitsPeer() || portrait.awaitsCollector()) continue;
+            waiters.add(portrait.with(stacks.computeIfAbsent(portrait.stack(), stack -> stack)));
+        }
+        return waiters;
+    }
+
+    private static Stream<Portrait> outside(List<Cycle> cycles, List<Portrait> waiters) {
+        Set<Long> members = new HashSet<>(members(cycles).map(Cycle.Member::id).toList());
+        return waiters.stream().filter(waiter -> !members.contains(waiter.id()));
+    }
+
+    /**
+     * A channel has no owner. But leaked goroutines that wait for different things, and can each reach the other, are
+     * waiting for each other. A collection that keeps one of them alive shows which others that one reaches.
+     */
+    private static List<Cycle> cyclesAmong(List<Group> leaked) {
+        List<Portrait> lone = leaked.stream()
+                .filter(group -> group.count() == 1)
+                .map(Group::first)
+                .toList();
+        if (lone.size() < 2 || lone.size() > MOST_TRIED_FOR_CYCLES || usedHeap() > LARGEST_HEAP_FOR_CYCLES) {
+            return List.of();
+        }
+        long[] all = lone.stream().mapToLong(Portrait::id).toArray();
+        Map<Long, long[]> unreached = new HashMap<>();
+        for (long kept : all) {
+            long[] rest = Proof.unreachable(
+                    Arrays.stream(all).filter(id -> id != kept).toArray(), false);
+            unreached.put(kept, rest == null ? all : rest);
+        }
+        Map<Long, Integer> blockers = blockers(all);
+        List<Cycle> cycles = new ArrayList<>();
+        List<Portrait> left = new ArrayList<>(lone);
+        while (!left.isEmpty()) {
+            long first = left.getFirst().id();
+            List<Portrait> knot = left.stream()
+                    .filter(other -> other.id() == first
+                            || !(has(unreached.getOrDefault(first, all), other.id())
+                                    || has(unreached.getOrDefault(other.id(), all), first)))
+                    .toList();
+            left.removeAll(knot);
+            if (knot.stream().map(one -> blockers.get(one.id())).distinct().count() > 1) {
+                cycles.add(new Cycle(knot.stream().map(Cycle.Member::of).toList()));
+            }
+        }
+        return cycles;
+    }
+
+    private static Map<Long, Integer> blockers(long[] ids) {
+        Map<Long, Integer> blockers = new HashMap<>();
+        for (Routine routine : Census.routines(one -> has(ids, one.id()))) {
+            blockers.put(routine.id(), System.identityHashCode(LockSupport.getBlocker(routine.thread())));
+        }
+        return blockers;
+    }
+
+    private static boolean has(long[] sorted, long id) {
+        return Arrays.binarySearch(sorted, id) >= 0;
+    }
+}

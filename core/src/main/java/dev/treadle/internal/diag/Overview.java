@@ -1,0 +1,170 @@
+package dev.treadle.internal.diag;
+
+import static java.util.Locale.ROOT;
+
+import dev.treadle.internal.config.Text;
+import dev.treadle.internal.sched.Inspector;
+import dev.treadle.internal.sched.Inspector.MachineView;
+import dev.treadle.internal.sched.Inspector.ProcessorView;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.sched.Snapshot;
+import dev.treadle.internal.timer.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** One screen of {@code treadle top}: what the schedulers did over a short time, and what they are doing at its end. */
+public final class Overview {
+    private static final int LOOKS = 50;
+    private static final int MOST_STACKS = 2000;
+    private static final int BAR = 10;
+
+    private final StringBuilder text = new StringBuilder();
+    private final Json json = new Json();
+
+    private record Slot(SchedulerCore scheduler, int processor) {}
+
+    private record Place(String status, @Nullable StackTraceElement site) {}
+
+    private Overview() {}
+
+    /**
+     * Watches for a while. The caller has the {@link Sampler} on.
+     *
+     * @param pause waits, and returns false to have it finish early
+     */
+    public static Overview watch(Duration time, Predicate<Duration> pause) {
+        long start = Clock.now();
+        Figures before = Figures.read();
+        Map<Slot, Integer> busy = new HashMap<>();
+        int looks = 0;
+        do {
+            looks++;
+            for (SchedulerCore scheduler : Schedulers.live()) {
+                for (ProcessorView processor : Inspector.processors(scheduler)) {
+                    if (processor.machine() != null) busy.merge(new Slot(scheduler, processor.id()), 1, Integer::sum);
+                }
+            }
+        } while (pause.test(time.dividedBy(LOOKS)) && looks < LOOKS);
+        var overview = new Overview();
+        overview.addTotals(before, Figures.read(), Math.max(Clock.now() - start, 1) / 1e9);
+        List<Json> schedulers = new ArrayList<>();
+        for (SchedulerCore scheduler : Schedulers.live()) schedulers.add(overview.addScheduler(scheduler, busy, looks));
+        overview.json.put("schedulers", schedulers);
+        overview.addPlaces();
+        return overview;
+    }
+
+    public String text() {
+        return text.toString();
+    }
+
+    public Json json() {
+        return json;
+    }
+
+    private void addTotals(Figures before, Figures now, double seconds) {
+        ToLongFunction<ToLongFunction<Figures>> rate =
+                count -> Math.round((count.applyAsLong(now) - count.applyAsLong(before)) / seconds);
+        long started = rate.applyAsLong(Figures::goroutinesCreated);
+        long steals = rate.applyAsLong(Figures::steals);
+        long handOffs = rate.applyAsLong(Figures::handOffs);
+        long preemptions = rate.applyAsLong(Figures::preemptions);
+        var latency = new Figures.Summary(Buckets.difference(now.latencies(), before.latencies()));
+        text.append(String.format(
+                ROOT,
+                "Goroutines  %,d: %,d running, %,d runnable, %,d waiting, %,d in syscalls\n"
+                        + "Threads     %,d, of which %,d compute without a P\n"
+                        + "Per second  %,d started, %,d steals, %,d hand-offs, %,d preemptions\n"
+                        + "Latency     %s\n",
+                now.goroutines(),
+                now.running(),
+                now.runnable(),
+                now.waiting(),
+                now.blocked(),
+                now.threads(),
+                now.detached(),
+                started,
+                steals,
+                handOffs,
+                preemptions,
+                latency));
+        json.put("metrics", now.json()).put("latency", latency.json());
+        var perSecond = new Json().put("started", started).put("steals", steals);
+        json.put("perSecond", perSecond.put("handOffs", handOffs).put("preemptions", preemptions));
+    }
+
+    private Json addScheduler(SchedulerCore scheduler, Map<Slot, Integer> busy, int looks) {
+        Snapshot state = Snapshot.of(scheduler);
+        text.append(String.format(
+                ROOT,
+                "\nScheduler %s: global queue %,d, waiting for sockets %,d\n"
+                        + "   P  BUSY             QUEUE  TIMERS     M  GOROUTINE\n",
+                Text.inert(scheduler.name()),
+                state.globalQueue(),
+                state.socketWaiters()));
+        List<Json> rows = new ArrayList<>();
+        for (ProcessorView processor : Inspector.processors(scheduler)) {
+            int percent = 100 * busy.getOrDefault(new Slot(scheduler, processor.id()), 0) / looks;
+            MachineView machine = processor.machine();
+            Routine routine = machine == null ? null : machine.routine();
+            Portrait running = routine == null ? null : Portrait.of(routine, null);
+            String doing = machine == null ? "idle" : "looking for work";
+            if (running != null) doing = running.id() + " " + Frames.describe(running.site());
+            text.append(String.format(
+                    ROOT,
+                    "%4d  %-10s %3d%% %6d %7d %5s  %s\n",
+                    processor.id(),
+                    "#".repeat((percent * BAR + 50) / 100),
+                    percent,
+                    processor.queued(),
+                    processor.timers(),
+                    machine == null ? "-" : String.valueOf(machine.number()),
+                    doing));
+            rows.add(new Json()
+                    .put("id", processor.id())
+                    .put("busyPercent", percent)
+                    .put("queue", processor.queued())
+                    .put("timers", processor.timers())
+                    .put("machine", machine == null ? null : machine.number())
+                    .put("goroutine", running == null ? null : running.id())
+                    .put("at", running == null ? null : Frames.json(running.site())));
+        }
+        return new Json()
+                .put("name", scheduler.name())
+                .put("globalQueue", state.globalQueue())
+                .put("processors", rows);
+    }
+
+    private void addPlaces() {
+        int stride = Census.strideFor(MOST_STACKS);
+        Map<Place, Long> counts = new HashMap<>();
+        Census.routines(routine -> Census.isSampled(routine.id(), stride)).stream()
+                .map(routine -> Portrait.of(routine, null))
+                .filter(Objects::nonNull)
+                .forEach(one -> counts.merge(new Place(one.status(), one.site()), (long) stride, Long::sum));
+        text.append("\n     COUNT  STATE OR WAIT REASON        WHERE");
+        text.append(stride == 1 ? "\n" : " (from 1 goroutine in " + stride + ")\n");
+        List<Json> rows = new ArrayList<>();
+        counts.entrySet().stream()
+                .sorted(Map.Entry.<Place, Long>comparingByValue(Comparator.reverseOrder())
+                        .thenComparing(entry -> entry.getKey().toString()))
+                .forEach(entry -> {
+                    Place place = entry.getKey();
+                    String where = place.site() == null ? "not started" : Frames.describe(place.site());
+                    text.append(String.format(ROOT, "%,10d  %-26s  %s\n", entry.getValue(), place.status(), where));
+                    var row = new Json().put("count", entry.getValue()).put("status", place.status());
+                    rows.add(row.put("at", Frames.json(place.site())));
+                });
+        json.put("sampledOneIn", stride).put("goroutines", rows);
+    }
+}

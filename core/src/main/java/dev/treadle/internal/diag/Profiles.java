@@ -1,0 +1,34 @@
+package dev.treadle.internal.diag;
+
+import java.io.IOException;
+import java.io.OutputStream;
+
+/** The profiles that are of one moment (O5). {@link Contention} records the others. */
+public final class Profiles {
+    private Profiles() {}
+
+    public static void goroutine(OutputStream out) throws IOException {
+        var profile = new Pprof("goroutine/count");
+        for (Group group : Group.of(Census.portraits()))
+            profile.add(group.first().stack(), group.count());
+        profile.writeTo(out);
+    }
+
+    /** Holds only what is proved, and refuses if an empty profile would only mean that nothing could be. */
+    public static void goroutineLeak(OutputStream out, Leaks.Collecting collecting) throws IOException {
+        Leaks leaks = Leaks.find(Long.MAX_VALUE, collecting);
+        if (leaks.limit() != null) throw new IllegalStateException("no leak can be proved, since " + leaks.limit());
+        var profile = new Pprof("goroutineleak/count");
+        for (Group group : leaks.proved()) profile.add(group.first().stack(), group.count());
+        Leaks.members(leaks.provedCycles())
+                .filter(member -> member.id() != 0)
+                .forEach(member -> profile.add(member.stack(), 1));
+        profile.writeTo(out);
+    }
+
+    public static void threadCreate(OutputStream out) throws IOException {
+        var profile = new Pprof("threadcreate/count");
+        ThreadCreation.causes().forEach((stack, count) -> profile.add(stack, count));
+        profile.writeTo(out);
+    }
+}

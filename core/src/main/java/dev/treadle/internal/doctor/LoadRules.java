@@ -1,0 +1,202 @@
+package dev.treadle.internal.doctor;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import dev.treadle.internal.config.Text;
+import dev.treadle.internal.diag.Figures;
+import dev.treadle.internal.doctor.Look.Load;
+import dev.treadle.internal.doctor.Look.OnCpu;
+import dev.treadle.internal.doctor.Problem.Cause;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Snapshot;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out where the CPUs go, and why runnable goroutines wait for them. */
+final class LoadRules {
+    private static final int CHURN_PER_SECOND = 10_000;
+    /** Starting and ending a goroutine costs about a tenth of this. */
+    private static final long TINY_NANOS = 5_000;
+
+    private static final int LEAST_QUEUE_GROWTH = 100;
+    private static final int LONG_RING = 32;
+    private static final int IMBALANCE = 8;
+    /** Runnable goroutines for each P that are too many, while CPUs are to spare. */
+    private static final int BACKLOG = 2;
+    /** With every CPU in use, a short queue is only a batch job that keeps them fed. */
+    private static final int BACKLOG_WITHOUT_SPARE_CPU = 20;
+
+    final List<Problem> findings = new ArrayList<>();
+    final List<String> notes = new ArrayList<>();
+
+    private final Watch watch;
+    private final Set<Long> blamed;
+    private final int cpus = Runtime.getRuntime().availableProcessors();
+
+    LoadRules(Watch watch, Set<Long> blamed) {
+        this.watch = watch;
+        this.blamed = new HashSet<>(blamed);
+        boolean churns = churn();
+        for (SchedulerCore scheduler : watch.looks.getLast().loads().keySet()) {
+            List<Load> loads = watch.looks.stream()
+                    .map(look -> look.loads().get(scheduler))
+                    .filter(Objects::nonNull)
+                    .toList();
+            if (loads.size() < Watch.FEWEST_LOOKS) continue;
+            String name = Text.inert(scheduler.name());
+            quota(name, loads.getLast().state());
+            if (!churns && !growth(name, loads) && !imbalance(name, loads)) backlog(name, loads);
+            hogs(loads);
+        }
+    }
+
+    private boolean churn() {
+        long started = watch.after.goroutinesCreated() - watch.before.goroutinesCreated();
+        long ended = started - (watch.after.goroutines() - watch.before.goroutines());
+        if (ended < CHURN_PER_SECOND * watch.seconds() || watch.cpuNanos > TINY_NANOS * ended) return false;
+        findings.add(Problem.of(
+                Cause.GOROUTINE_CHURN,
+                blameCreator(),
+                "%,.0f goroutines start each second, and each gets %s of CPU, its start and end included.",
+                started / watch.seconds(),
+                Figures.time(watch.cpuNanos / ended)));
+        return true;
+    }
+
+    private boolean growth(String name, List<Load> loads) {
+        long[] runnable = series(loads, Load::runnable);
+        long least = Math.max(LEAST_QUEUE_GROWTH, runnable[0] / 50);
+        if (!Crowd.rises(runnable, least) || Crowd.usual(runnable) == 0) return false;
+        StackTraceElement creator = blameCreator();
+        findings.add(Problem.of(
+                Cause.GROWING_QUEUE,
+                creator != null ? creator : busiest(onCpu(loads)),
+                "Runnable goroutines of scheduler %s grew from %,d to %,d; the global queue holds %,d.%s",
+                name,
+                runnable[0],
+                runnable[runnable.length - 1],
+                loads.getLast().state().globalQueue(),
+                waits()));
+        return true;
+    }
+
+    private boolean imbalance(String name, List<Load> loads) {
+        int processors = loads.getLast().state().maxProcs();
+        for (int id = 0; processors > 1 && id < processors; id++) {
+            int suspect = id;
+            long[] own = series(loads, load -> ring(load, suspect));
+            long[] excess = series(loads, load -> ring(load, suspect) - IMBALANCE * othersShare(load, suspect));
+            if (Crowd.usual(own) < LONG_RING || Crowd.usual(excess) < 0) continue;
+            findings.add(Problem.of(
+                    Cause.OVERLOADED_PROCESSOR,
+                    busiest(onCpu(loads).filter(one -> one.processor() == suspect)),
+                    "P%d of scheduler %s mostly had %,d or more goroutines queued, and the other Ps %,d each.%s",
+                    suspect,
+                    name,
+                    Crowd.usual(own),
+                    Crowd.usual(series(loads, load -> othersShare(load, suspect))),
+                    waits()));
+            return true;
+        }
+        return false;
+    }
+
+    private void backlog(String name, List<Load> loads) {
+        int processors = loads.getLast().state().maxProcs();
+        long runnable = Crowd.usual(series(loads, Load::runnable));
+        if (runnable < (long) BACKLOG * processors) return;
+        if (processors >= cpus && runnable < (long) BACKLOG_WITHOUT_SPARE_CPU * processors) {
+            notes.add("Scheduler " + name + " keeps every CPU busy, with a short queue of about " + runnable + ".");
+            return;
+        }
+        findings.add(Problem.of(
+                Cause.TOO_FEW_PROCESSORS,
+                busiest(onCpu(loads)),
+                "Scheduler %s mostly had %,d or more runnable goroutines, with GOMAXPROCS=%d on %d CPUs.%s",
+                name,
+                runnable,
+                processors,
+                cpus,
+                waits()));
+    }
+
+    /** A hog never waits, and has a CPU for a good part of the time. Many that share the Ps are a backlog instead. */
+    private void hogs(List<Load> loads) {
+        Set<@Nullable StackTraceElement> reported = new HashSet<>();
+        onCpu(loads).collect(groupingBy(OnCpu::id, TreeMap::new, toList())).forEach((id, seen) -> {
+            long cpu = seen.stream().mapToLong(OnCpu::cpuNanos).sum();
+            boolean paused = watch.witness.hasPaused(id) || seen.stream().anyMatch(OnCpu::paused);
+            if (paused || blamed.contains(id) || 2 * seen.size() < loads.size() || 10 * cpu < watch.nanos) return;
+            if (Crowd.usual(series(loads, Load::runnable))
+                            >= (long) BACKLOG * loads.getLast().state().maxProcs()
+                    && seen.size() < Crowd.MOSTLY * loads.size()) return;
+            StackTraceElement site = busiest(seen.stream());
+            if (!reported.add(site)) return;
+            boolean detached = seen.stream().anyMatch(one -> one.processor() < 0);
+            findings.add(Problem.of(
+                    Cause.CPU_HOG,
+                    site,
+                    "Goroutine %d never waited in %.1f s, and used %d%% of a CPU.%s",
+                    id,
+                    watch.seconds(),
+                    Math.min(100 * cpu / watch.nanos, 100),
+                    detached ? " It reaches no preemption check, so it was detached from its P." : ""));
+        });
+    }
+
+    /** Two Ps are the least that a quota gives by default (P2). */
+    private void quota(String name, Snapshot state) {
+        if (state.maxProcs() <= Math.max(cpus, 2)) return;
+        findings.add(Problem.of(
+                Cause.MAX_PROCS_ABOVE_QUOTA,
+                null,
+                "Scheduler %s has %d Ps (source: %s), but the process may use only %d CPUs, so under load the kernel"
+                        + " stalls them.",
+                name,
+                state.maxProcs(),
+                state.maxProcsSource().name().toLowerCase(Locale.ROOT),
+                cpus));
+    }
+
+    private @Nullable StackTraceElement blameCreator() {
+        List<Witness.Act> starts = watch.witness.starts.list();
+        starts.forEach(act -> blamed.add(act.id()));
+        return Watch.commonest(starts.stream(), Witness.Act::site);
+    }
+
+    private String waits() {
+        long nanos = watch.latency(0.99);
+        return nanos == 0 ? "" : " The 99th percentile of the wait for a P was " + Figures.time(nanos) + ".";
+    }
+
+    private static long ring(Load load, int processor) {
+        List<Integer> rings = load.state().localQueues();
+        return processor < rings.size() ? rings.get(processor) : 0;
+    }
+
+    /** Counts the global queue as theirs, since a full ring spills there when all Ps are behind. */
+    private static long othersShare(Load load, int processor) {
+        return (load.runnable() - ring(load, processor)) / Math.max(load.state().maxProcs() - 1, 1);
+    }
+
+    private static long[] series(List<Load> loads, ToLongFunction<Load> figure) {
+        return loads.stream().mapToLong(figure).toArray();
+    }
+
+    private static Stream<OnCpu> onCpu(List<Load> loads) {
+        return loads.stream().flatMap(load -> load.onCpu().stream());
+    }
+
+    private static @Nullable StackTraceElement busiest(Stream<OnCpu> seen) {
+        return Watch.commonest(seen, OnCpu::site);
+    }
+}

@@ -1,0 +1,27 @@
+package dev.treadle.internal.doctor;
+
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Snapshot;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of the doctor's looks at the JVM.
+ *
+ * @param sample goroutines in any state, picked by id
+ * @param stride one in this many of those that have moved during the watch are in the sample
+ */
+record Look(Map<SchedulerCore, Load> loads, List<Sighting> sample, int stride) {
+    /** One scheduler's state, and what its Ms compute. */
+    record Load(Snapshot state, long runnable, List<OnCpu> onCpu) {}
+
+    /**
+     * A goroutine that computes.
+     *
+     * @param processor -1 if it is detached
+     * @param cpuNanos what its M has used since the last look
+     * @param paused whether it is known to have begun or waited during the watch
+     */
+    record OnCpu(long id, int processor, @Nullable StackTraceElement site, long cpuNanos, boolean paused) {}
+}

@@ -1,0 +1,82 @@
+package dev.treadle.internal.doctor;
+
+import dev.treadle.internal.diag.Figures;
+import dev.treadle.internal.diag.Json;
+import dev.treadle.internal.diag.Leaks;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CancellationException;
+import java.util.function.Predicate;
+
+/** What the doctor says: its findings, worst first, what it could not check, and the program's vital signs. */
+public record Verdict(List<Problem> findings, List<String> notes, String summary) {
+    public static final Duration SHORTEST = Duration.ofSeconds(1);
+    public static final Duration LONGEST = Duration.ofHours(1);
+
+    /** A full collection of a larger heap would stall a service for seconds. */
+    private static final long LARGEST_COLLECTED_HEAP = 1 << 30;
+
+    /**
+     * Watches the JVM.
+     *
+     * @param collects whether it may run a full collection, to prove leaks
+     * @param pause waits, and returns false to have it finish early
+     */
+    public static Verdict reach(Duration time, boolean collects, Predicate<Duration> pause) {
+        if (time.compareTo(SHORTEST) < 0 || time.compareTo(LONGEST) > 0) {
+            throw new IllegalArgumentException("The doctor watches for 1 to 3,600 seconds, not for " + time);
+        }
+        Watch watch = Watch.keep(time, pause);
+        if (watch.looks.size() < Watch.FEWEST_LOOKS || !pause.test(Duration.ZERO)) {
+            throw new CancellationException("The doctor was interrupted");
+        }
+        List<String> notes = new ArrayList<>();
+        boolean small = Leaks.usedHeap() <= LARGEST_COLLECTED_HEAP;
+        Leaks leaks = Leaks.find(Long.MAX_VALUE, collects && small ? Leaks.Collecting.KEEPING : Leaks.Collecting.NONE);
+        if (leaks.limit() != null) {
+            String why = collects && !small ? "collecting over 1 GB would stall the program" : leaks.limit();
+            notes.add("No leak could be proved, since " + why + ". See treadle leaks --help.");
+        }
+        var waits = new WaitRules(watch, leaks);
+        var load = new LoadRules(watch, waits.blamed);
+        List<Problem> findings = new ArrayList<>(waits.findings);
+        findings.addAll(ThreadRules.apply(watch));
+        findings.addAll(load.findings);
+        findings.sort(Comparator.comparing(Problem::cause));
+        notes.addAll(load.notes);
+        return new Verdict(List.copyOf(findings), List.copyOf(notes), summary(watch));
+    }
+
+    public String text() {
+        var text = new StringBuilder(summary).append("\n\n");
+        if (findings.isEmpty()) text.append("Healthy: nothing is wrong that the doctor knows of.\n");
+        for (int i = 0; i < findings.size(); i++)
+            text.append(i == 0 ? "" : "\n").append(findings.get(i).text());
+        for (String note : notes) text.append("\nNote: ").append(note).append('\n');
+        return text.toString();
+    }
+
+    public Json json() {
+        return new Json()
+                .put("healthy", findings.isEmpty())
+                .put("summary", summary)
+                .put("findings", findings.stream().map(Problem::json).toList())
+                .put("notes", notes);
+    }
+
+    private static String summary(Watch watch) {
+        long latency = watch.latency(0.99);
+        return String.format(
+                Locale.ROOT,
+                "Watched for %.1f s. Goroutines: %,d. Threads: %,d. Ps: %d. CPUs in use: %.1f.%s",
+                watch.seconds(),
+                watch.after.goroutines(),
+                watch.after.threads(),
+                watch.after.maxProcs(),
+                (double) watch.cpuNanos / watch.nanos,
+                latency == 0 ? "" : " Wait for a P, p99: " + Figures.time(latency) + ".");
+    }
+}

@@ -1,0 +1,187 @@
+package dev.treadle.internal.doctor;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.treadle.internal.diag.Census;
+import dev.treadle.internal.diag.Cycle;
+import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.diag.Group;
+import dev.treadle.internal.diag.Leaks;
+import dev.treadle.internal.doctor.Problem.Cause;
+import dev.treadle.internal.doctor.Sighting.Kind;
+import dev.treadle.internal.sched.WaitReason;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out why goroutines wait. The rules run in order, and a place that one has explained is left to no other. */
+final class WaitRules {
+    /** A few goroutines wait for a lock or a pool in any busy program. */
+    private static final int CROWD = 4;
+
+    private static final int LEAST_GROWTH = 20;
+
+    final List<Problem> findings = new ArrayList<>();
+    /** The goroutines that are at fault already, and so are no hogs besides. */
+    final Set<Long> blamed = new HashSet<>();
+
+    private final Watch watch;
+    private final Set<@Nullable StackTraceElement> explained = new HashSet<>();
+
+    WaitRules(Watch watch, Leaks leaks) {
+        this.watch = watch;
+        for (Cycle cycle : leaks.provedCycles()) deadlock(cycle, "can never go on");
+        for (Cycle cycle : leaks.suspectedCycles()) {
+            // One that waits for a Mutex that it locked itself may be using it as a signal.
+            if (cycle.members().size() > 1) deadlock(cycle, "go on only if another unlocks or interrupts");
+        }
+        leaks.proved().forEach(this::provedLeak);
+        byBlocker(Kind.LOCK).forEach(this::convoy);
+        Crowd.of(watch, unexplained(Kind.POOL), one -> Arrays.asList(one.status(), one.call()))
+                .forEach(this::pool);
+        byBlocker(Kind.SEND).forEach(this::slowConsumer);
+        Crowd.of(
+                        watch,
+                        unexplained(Kind.PEER).or(unexplained(Kind.SEND)),
+                        one -> Arrays.asList(one.status(), one.site()))
+                .forEach(this::growingLeak);
+    }
+
+    private void deadlock(Cycle cycle, String outlook) {
+        List<@Nullable StackTraceElement> sites = new ArrayList<>();
+        for (Cycle.Member member : cycle.members()) sites.add(Frames.site(member.stack()));
+        if (explained.containsAll(sites)) return;
+        explained.addAll(sites);
+        String members = cycle.members().stream()
+                .map(one -> one.name() + " [" + one.status() + "] at " + Frames.describe(Frames.site(one.stack())))
+                .collect(joining(", and "));
+        findings.add(Problem.of(
+                Cause.PARTIAL_DEADLOCK, sites.getFirst(), "These wait for each other, and %s: %s.", outlook, members));
+    }
+
+    private void provedLeak(Group group) {
+        String status = group.first().status();
+        if (status.equals(WaitReason.SELECT_NO_CASES.label())) return; // It asked to wait for ever.
+        boolean victim = group.first().awaitsLock() && !explained.isEmpty();
+        if (explained.add(group.first().site()) && !victim) {
+            findings.add(Problem.of(
+                    Cause.GOROUTINE_LEAK,
+                    group.first().site(),
+                    "Proved by the collector: nothing can ever wake %,d in [%s] here, such as goroutine %d.",
+                    group.count(),
+                    status,
+                    group.first().id()));
+        }
+    }
+
+    private void convoy(Crowd crowd) {
+        if (crowd.usualSize() < CROWD) return;
+        StackTraceElement holder = crowd.commonest(Sighting::holderSite);
+        if (holder != null && explained.contains(holder) && !isOwnSite(crowd, holder)) return; // Behind a deadlock.
+        report(
+                crowd,
+                Problem.of(
+                        Cause.LOCK_CONVOY,
+                        crowd.commonest(Sighting::site),
+                        "%,d or more goroutines waited for one lock [%s] most of the time.%s",
+                        crowd.usualSize(),
+                        crowd.sightings.getFirst().status(),
+                        holder == null ? "" : " Its holder was mostly at " + Frames.describe(holder) + "."));
+    }
+
+    private void pool(Crowd crowd) {
+        if (crowd.usualSize() < CROWD) return;
+        StackTraceElement call = crowd.commonest(Sighting::call);
+        boolean named = call != null && Frames.isProgram(call);
+        report(
+                crowd,
+                Problem.of(
+                        Cause.POOL_EXHAUSTED,
+                        crowd.commonest(Sighting::site),
+                        "%,d or more goroutines waited in %s most of the time.",
+                        crowd.usualSize(),
+                        call != null && named
+                                ? Frames.method(call)
+                                : crowd.sightings.getFirst().status()));
+    }
+
+    /** One sender that a busy machine holds back is back-pressure at work, and so is a generator that waits for demand. */
+    private void slowConsumer(Crowd crowd) {
+        Sighting any = crowd.sightings.getFirst();
+        List<Witness.Act> consumers = watch.witness.consumersOf(any.blocker());
+        long senders = crowd.usualSize();
+        if (consumers.isEmpty()) {
+            if (senders < CROWD || Crowd.rises(crowd.sizes, LEAST_GROWTH)) return;
+        } else if (senders < 2 && !(senders == 1 && any.buffered() && hadIdleProcessor())) {
+            return;
+        }
+        consumers.forEach(act -> blamed.add(act.id()));
+        StackTraceElement sender = crowd.commonest(Sighting::site);
+        report(
+                crowd,
+                Problem.of(
+                        Cause.SLOW_CONSUMER,
+                        consumers.isEmpty() ? sender : Watch.commonest(consumers.stream(), Witness.Act::site),
+                        "Most of the time, %,d or more waited in [%s] at %s for %s.",
+                        senders,
+                        any.status(),
+                        Frames.describe(sender),
+                        consumers.isEmpty() ? "a consumer, and none received" : "this consumer"));
+    }
+
+    private void growingLeak(Crowd crowd) {
+        if (!Crowd.rises(crowd.sizes, LEAST_GROWTH)) return;
+        Look last = watch.looks.getLast();
+        Sighting any = crowd.sightings.getFirst();
+        Set<Long> remaining = last.sample().stream()
+                .filter(one -> one.status().equals(any.status()))
+                .map(Sighting::id)
+                .collect(toSet());
+        int stride = crowd.sightings.stream().mapToInt(Sighting::weight).reduce(last.stride(), Math::max);
+        if (crowd.sightings.stream()
+                .anyMatch(one -> Census.isSampled(one.id(), stride) && !remaining.contains(one.id()))) {
+            return;
+        }
+        report(
+                crowd,
+                Problem.of(
+                        Cause.GOROUTINE_LEAK,
+                        any.site(),
+                        "Suspected, not proved: goroutines in [%s] here grew from %,d to %,d, and none was seen to leave.",
+                        any.status(),
+                        crowd.sizes[0],
+                        crowd.sizes[crowd.sizes.length - 1]));
+    }
+
+    private boolean hadIdleProcessor() {
+        return Crowd.usual(watch.looks.stream()
+                        .mapToLong(look -> look.loads().values().stream()
+                                .mapToLong(load -> load.state().idleProcs())
+                                .sum())
+                        .toArray())
+                > 0;
+    }
+
+    private static boolean isOwnSite(Crowd crowd, StackTraceElement site) {
+        return crowd.sightings.stream().anyMatch(one -> site.equals(one.site()));
+    }
+
+    private List<Crowd> byBlocker(Kind kind) {
+        return Crowd.of(watch, unexplained(kind), Sighting::blocker);
+    }
+
+    private Predicate<Sighting> unexplained(Kind kind) {
+        return sighting -> sighting.kind() == kind && !explained.contains(sighting.site());
+    }
+
+    /** Several locks or channels that one line waits for are one finding. */
+    private void report(Crowd crowd, Problem finding) {
+        if (explained.add(crowd.commonest(Sighting::site))) findings.add(finding);
+        crowd.sightings.forEach(sighting -> explained.add(sighting.site()));
+    }
+}

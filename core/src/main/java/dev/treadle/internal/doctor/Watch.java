@@ -1,0 +1,171 @@
+package dev.treadle.internal.doctor;
+
+import dev.treadle.internal.diag.Buckets;
+import dev.treadle.internal.diag.Census;
+import dev.treadle.internal.diag.Figures;
+import dev.treadle.internal.diag.Portrait;
+import dev.treadle.internal.diag.Sampler;
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Inspector;
+import dev.treadle.internal.sched.Inspector.Activity;
+import dev.treadle.internal.sched.Inspector.MachineView;
+import dev.treadle.internal.sched.Observers;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.sched.Snapshot;
+import dev.treadle.internal.sched.Ticks;
+import dev.treadle.internal.timer.Clock;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The doctor's evidence: a few dozen looks at the JVM, each of bounded cost, and what a {@link Witness} saw. */
+final class Watch {
+    private static final int LOOKS = 30;
+    /** With fewer, "most of the time" means little. */
+    static final int FEWEST_LOOKS = 9;
+    /** For each look, of the goroutines that have moved and of those that have not. */
+    private static final int SAMPLE = 256;
+
+    private static final int MOST_ON_CPU = 64;
+
+    final List<Look> looks = new ArrayList<>();
+    final Witness witness = new Witness();
+    final Figures before = Figures.read();
+    Figures after = before;
+    long nanos;
+    /** The CPU time of all Ms. */
+    long cpuNanos;
+
+    private final int startTick = Ticks.advance();
+    private final ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+    private final Map<Long, Long> cpuByMachine = new HashMap<>();
+    /** How many goroutines had moved at the last look, and how many had not. */
+    private long moved;
+
+    private long still;
+
+    private Watch() {}
+
+    /** {@code pause} waits, and returns false to have it finish early. */
+    static Watch keep(Duration time, Predicate<Duration> pause) {
+        var watch = new Watch();
+        Sampler.start();
+        try {
+            Observers.add(watch.witness);
+            watch.run(Clock.nanos(time), pause);
+        } finally {
+            Observers.remove(watch.witness);
+            Sampler.stop();
+        }
+        return watch;
+    }
+
+    /** Returns the commonest of the frames that are not null. */
+    static <T> @Nullable StackTraceElement commonest(Stream<T> items, Function<T, @Nullable StackTraceElement> frame) {
+        Map<StackTraceElement, Integer> counts = new HashMap<>();
+        items.forEach(item -> {
+            StackTraceElement next = frame.apply(item);
+            if (next != null) counts.merge(next, 1, Integer::sum);
+        });
+        return counts.entrySet().stream()
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .orElse(null);
+    }
+
+    double seconds() {
+        return nanos / 1e9;
+    }
+
+    /** Returns a quantile of the time from runnable to running. */
+    long latency(double quantile) {
+        return Buckets.quantile(Buckets.difference(after.latencies(), before.latencies()), quantile);
+    }
+
+    private void run(long limit, Predicate<Duration> pause) {
+        long start = Clock.now();
+        var _ = pick(Integer.MAX_VALUE, Integer.MAX_VALUE); // Counts, for the first look's strides.
+        long rest;
+        do {
+            long began = Clock.now();
+            look();
+            long spent = Clock.now() - began;
+            rest = Math.max(limit / LOOKS - spent, looks.size() == 1 ? 0 : spent); // At most half of a CPU.
+        } while ((Clock.now() - start < limit || looks.size() < FEWEST_LOOKS) && pause.test(Duration.ofNanos(rest)));
+        nanos = Clock.now() - start;
+        after = Figures.read();
+    }
+
+    private void look() {
+        Map<SchedulerCore, Look.Load> loads = new HashMap<>();
+        for (SchedulerCore scheduler : Schedulers.live()) {
+            loads.put(
+                    scheduler, new Look.Load(Snapshot.of(scheduler), Inspector.runnable(scheduler), onCpu(scheduler)));
+        }
+        int movedStride = strideFor(moved);
+        int stillStride = strideFor(still);
+        List<Sighting> sample = pick(movedStride, stillStride).stream()
+                .filter(routine -> !routine.thread().equals(Thread.currentThread()))
+                .limit(8L * SAMPLE) // The counts may have leapt since the last look.
+                .map(routine -> Sighting.of(routine, hasMoved(routine) ? movedStride : stillStride))
+                .filter(Objects::nonNull)
+                .toList();
+        looks.add(new Look(loads, sample, movedStride));
+        witness.beginLook(sample.stream()
+                .filter(sighting -> sighting.kind() == Sighting.Kind.SEND)
+                .map(Sighting::blocker)
+                .collect(Collectors.toSet()));
+    }
+
+    /** A million idle connections must not crowd the few goroutines that do something out of the sample. */
+    private List<Routine> pick(int movedStride, int stillStride) {
+        moved = 0;
+        still = 0;
+        return Census.routines(routine -> {
+            boolean hasMoved = hasMoved(routine);
+            if (hasMoved) moved++;
+            else still++;
+            return Census.isSampled(routine.id(), hasMoved ? movedStride : stillStride);
+        });
+    }
+
+    private boolean hasMoved(Routine routine) {
+        return Inspector.waitingSince(routine) - startTick >= 0
+                || !Stacks.isWaiting(VirtualThreads.state(routine.thread()));
+    }
+
+    /** A power of two, so that a sparser sample is part of a denser one. */
+    private static int strideFor(long count) {
+        return count <= SAMPLE ? 1 : Integer.highestOneBit((int) (count / SAMPLE)) * 2;
+    }
+
+    private List<Look.OnCpu> onCpu(SchedulerCore scheduler) {
+        List<Look.OnCpu> found = new ArrayList<>();
+        for (MachineView machine : Inspector.machines(scheduler)) {
+            long cpu = threads.getThreadCpuTime(machine.thread().threadId());
+            Long earlier = cpuByMachine.put(machine.thread().threadId(), cpu);
+            long used = Math.max(earlier != null ? cpu - earlier : looks.isEmpty() ? 0 : cpu, 0);
+            cpuNanos += used;
+            Routine routine = machine.routine();
+            if (routine == null || machine.activity() == Activity.BLOCKED || found.size() == MOST_ON_CPU) continue;
+            Portrait portrait = routine.thread().equals(Thread.currentThread()) ? null : Portrait.of(routine, null);
+            if (portrait == null) continue;
+            found.add(new Look.OnCpu(
+                    routine.id(), machine.processor(), portrait.site(), used, witness.hasPaused(routine.id())));
+        }
+        return found;
+    }
+}

@@ -1,0 +1,52 @@
+package dev.treadle.micrometer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.treadle.Channel;
+import dev.treadle.Scheduler;
+import dev.treadle.testing.Await;
+import dev.treadle.testing.ConcurrentTest;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import org.junit.jupiter.api.Test;
+
+@ConcurrentTest
+class TreadleMetricsTest {
+    private final MeterRegistry registry = new SimpleMeterRegistry();
+
+    @Test
+    void metersFollowTheSchedulersAndCountersOutliveThem() {
+        try (var metrics = new TreadleMetrics(Tags.of("app", "shop"))) {
+            metrics.bindTo(registry);
+            System.gc(); // Meters must not lose their subjects.
+            Channel<String> gate = Channel.unbuffered();
+            try (var scheduler = Scheduler.builder().maxProcs(3).build()) {
+                for (int i = 0; i < 1000; i++) scheduler.go(gate::receiveOrNull);
+                Await.until(() -> registry.get("treadle.goroutines")
+                                .tag("state", "waiting")
+                                .gauge()
+                                .value()
+                        == 1000);
+                assertThat(registry.get("treadle.processors")
+                                .tag("app", "shop")
+                                .gauge()
+                                .value())
+                        .isEqualTo(3);
+                gate.close();
+            }
+            assertThat(registry.get("treadle.threads").gauge().value()).isZero();
+            assertThat(registry.get("treadle.goroutines.started")
+                            .functionCounter()
+                            .count())
+                    .isEqualTo(1000);
+            assertThat(latency("+Inf").count()).isBetween(125.0, 400.0); // One in eight of 2,000 waits.
+            assertThat(latency("1.0E-5").count()).isLessThan(latency("10.0").count());
+        }
+    }
+
+    private FunctionCounter latency(String limit) {
+        return registry.get("treadle.scheduling.latency").tag("le", limit).functionCounter();
+    }
+}
