@@ -66,6 +66,11 @@ final class Awaited<R extends @Nullable Object, X extends Exception> extends Spa
     }
 
     @Override
+    protected Class<?> taskType() {
+        return task.getClass();
+    }
+
+    @Override
     protected void work() throws X {
         result = task.call();
     }

@@ -194,6 +194,11 @@ public final class ErrGroup implements AutoCloseable {
         }
 
         @Override
+        protected Class<?> taskType() {
+            return task.getClass();
+        }
+
+        @Override
         protected void work() throws Exception {
             result = task.call();
         }

@@ -33,6 +33,12 @@ final class Spawned extends Spawn implements Goroutine {
     }
 
     @Override
+    protected Class<?> taskType() {
+        Task<?> running = task;
+        return running == null ? getClass() : running.getClass();
+    }
+
+    @Override
     protected void work() throws Exception {
         Objects.requireNonNull(task).run();
     }

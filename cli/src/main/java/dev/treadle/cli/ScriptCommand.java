@@ -25,6 +25,7 @@ abstract class ScriptCommand implements Callable<Integer> {
                         + " signals and its exit status, as under java.",
                 "",
                 "  -Jflag          Give a flag to the JVM, as in -J-Xmx1g.",
+                "  --trace FILE    Record an execution trace, for treadle view.",
                 "  -cp PATH        Set the class path; by default CLASSPATH, or else \".\"."
             })
     static final class Run extends ScriptCommand {}

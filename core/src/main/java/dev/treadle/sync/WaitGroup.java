@@ -156,6 +156,11 @@ public final class WaitGroup {
         }
 
         @Override
+        protected Class<?> taskType() {
+            return task.getClass();
+        }
+
+        @Override
         protected void work() throws Exception {
             task.run();
         }

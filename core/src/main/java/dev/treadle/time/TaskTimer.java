@@ -53,6 +53,11 @@ public final class TaskTimer {
         }
 
         @Override
+        protected Class<?> taskType() {
+            return task.getClass();
+        }
+
+        @Override
         protected void work() throws Exception {
             task.run();
         }

@@ -34,6 +34,7 @@ public final class Settings {
             "onDeadlock",
             "test.seed",
             "test.seeds",
+            "trace",
             "weave",
             "weave.include",
             "weave.exclude",
@@ -168,6 +169,11 @@ public final class Settings {
 
     public OptionalInt testSeeds() {
         return number("test.seeds", 1, Integer.MAX_VALUE);
+    }
+
+    /** Returns the file to record a trace in, or nothing. */
+    public String traceFile() {
+        return given.getOrDefault("trace", "");
     }
 
     public boolean weaves() {

@@ -36,7 +36,9 @@ public final class VirtualThreads {
     private static final int YIELDED;
     private static final int BLOCKED;
     private static final int UNBLOCKED;
+    private static final int WAIT;
     private static final int TIMED_WAITING;
+    private static final int TIMED_WAIT;
     private static final int TERMINATED;
 
     static {
@@ -78,6 +80,8 @@ public final class VirtualThreads {
             BLOCKED = constant(type, "BLOCKED");
             UNBLOCKED = constant(type, "UNBLOCKED");
             TIMED_WAITING = constant(type, "TIMED_WAITING");
+            WAIT = constant(type, "WAIT");
+            TIMED_WAIT = constant(type, "TIMED_WAIT");
             TERMINATED = constant(type, "TERMINATED");
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
@@ -159,6 +163,19 @@ public final class VirtualThreads {
 
     public static boolean isBlockedOnMonitor(int state) {
         return state == BLOCKED;
+    }
+
+    /** Also true once the monitor has come free, until the thread runs. */
+    public static boolean isAtMonitor(int state) {
+        return state == BLOCKED || state == UNBLOCKED;
+    }
+
+    public static boolean isInObjectWait(int state) {
+        return state == WAIT || state == TIMED_WAIT;
+    }
+
+    public static boolean isTimedParked(int state) {
+        return state == TIMED_PARKED;
     }
 
     public static boolean isYielded(int state) {

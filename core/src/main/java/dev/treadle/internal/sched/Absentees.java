@@ -105,6 +105,7 @@ final class Absentees {
             return true;
         }
         boolean changed = absence.machine.lease.change(absence.word, phase);
+        if (changed) TraceHooks.reclassified(absence.machine, phase);
         absence.word = Lease.turn(absence.word) | phase;
         return changed;
     }

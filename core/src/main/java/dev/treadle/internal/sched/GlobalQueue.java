@@ -23,6 +23,7 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
     }
 
     void push(Routine routine) {
+        TraceHooks.queuedGlobally(routine, false);
         lock.lock();
         routines.addLast(routine);
         grow(1);
@@ -32,6 +33,8 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
     @Override
     public void pushAll(@Nullable Routine[] batch, int count) {
         for (int i = 1; i < count; i++) Objects.requireNonNull(batch[i - 1]).next = batch[i];
+        for (int i = 0; i < count && TraceHooks.isOn(); i++)
+            TraceHooks.queuedGlobally(Objects.requireNonNull(batch[i]), false);
         Routine head = Objects.requireNonNull(batch[0]);
         Routine tail = Objects.requireNonNull(batch[count - 1]);
         lock.lock();
@@ -47,6 +50,7 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
         Routine routine = local.pollNext();
         if (routine == null) routine = local.poll();
         for (; routine != null; previous = routine, routine = local.poll()) {
+            TraceHooks.queuedGlobally(routine, true);
             routines.addAfter(previous, routine);
             grow(1);
         }

@@ -91,16 +91,21 @@ final class Hooks {
             Thief.class,
             Ticks.class,
             Timer.class,
+            TraceHooks.class,
             Turn.class,
             Turn.Yield.class,
             WaitReason.class
         };
+        load(classes);
+        var _ = ThreadProbe.ofCurrentThread(portable);
+    }
+
+    static void load(Class<?>... classes) {
         try {
             for (Class<?> type : classes) Class.forName(type.getName(), true, type.getClassLoader());
         } catch (ClassNotFoundException e) {
             throw new LinkageError("Treadle's jar is incomplete", e);
         }
-        var _ = ThreadProbe.ofCurrentThread(portable);
     }
 
     private static ThreadGroup rootGroup() {

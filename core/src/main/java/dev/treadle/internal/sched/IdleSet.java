@@ -129,6 +129,7 @@ final class IdleSet extends Padded {
     /** Idles a P whose queue is empty. This is a full fence. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // Under lock.
     void release(Processor processor) {
+        TraceHooks.idled(processor);
         processor.machine = null;
         lock.lock();
         processor.idle = true;

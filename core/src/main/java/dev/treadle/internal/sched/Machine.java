@@ -5,6 +5,7 @@ import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.timer.Clock;
+import dev.treadle.internal.trace.Lane;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,10 @@ public sealed class Machine extends Thread permits Stepper {
     /** Whether it has stolen many goroutines at once since it was last idle. */
     boolean expectsMore;
 
+    /** Where its events go during a trace, whose end clears it. */
+    @Nullable
+    Lane lane;
+
     private boolean spinning;
     private int randomState;
 
@@ -83,6 +88,7 @@ public sealed class Machine extends Thread permits Stepper {
 
     @Override
     public void run() {
+        TraceHooks.machineChanged(this, true);
         takeHanded();
         boolean running = true;
         while (running) {
@@ -96,6 +102,7 @@ public sealed class Machine extends Thread permits Stepper {
                 StandardError.warn(getName() + " goes on after " + e);
             }
         }
+        TraceHooks.machineChanged(this, false);
         turn.registry.close();
         scheduler.machines.remove(this);
     }
@@ -281,6 +288,7 @@ public sealed class Machine extends Thread permits Stepper {
     }
 
     void take(Processor free) {
+        TraceHooks.started(free);
         processor = free;
         free.machine = this;
     }
@@ -290,6 +298,7 @@ public sealed class Machine extends Thread permits Stepper {
         Processor own = processor;
         processor = null;
         own.machine = null;
+        TraceHooks.passed(own);
         return own;
     }
 

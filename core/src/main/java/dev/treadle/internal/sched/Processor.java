@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** A P: the permit to run goroutines, with the queue and the timers that go with it. */
 final class Processor extends Padded {
     final int id;
+    final int schedulerNumber;
     final RunQueue<Routine> queue;
     final TimerHeap timers = new TimerHeap();
     final ProcessorMonitor monitor;
@@ -31,6 +32,8 @@ final class Processor extends Padded {
     Processor(SchedulerCore scheduler, int id) {
         this.id = id;
         this.queue = new RunQueue<>(RunQueue.CAPACITY, Routine[]::new, scheduler.global);
+        this.queue.id = id;
+        this.schedulerNumber = scheduler.number;
         this.monitor = new ProcessorMonitor(scheduler, this);
     }
 }

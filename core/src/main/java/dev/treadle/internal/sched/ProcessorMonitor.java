@@ -140,6 +140,7 @@ final class ProcessorMonitor {
 
     private void take(Machine holder, long word, int phase) {
         if (!scheduler.absentees.take(holder, word, phase)) return;
+        TraceHooks.retaken(processor, holder, phase);
         (phase == Lease.BLOCKED ? scheduler.handOffs : scheduler.detaches).incrementAndGet();
         machine = null;
         scheduler.sysmon.noteRetake();

@@ -51,6 +51,7 @@ final class ProcessorSet {
         if (count == old.length) return;
         Processor[] resized = Arrays.copyOf(old, count);
         for (int id = old.length; id < count; id++) resized[id] = new Processor(scheduler, id);
+        TraceHooks.resized(scheduler, count);
         members = new Members(resized, stridesFor(count));
         for (int id = count - 1; id >= old.length; id--) scheduler.idle.release(resized[id]);
         for (int id = old.length - 1; id >= count; id--) {
@@ -78,7 +79,10 @@ final class ProcessorSet {
             Machine machine = processor.machine;
             if (machine != null) {
                 long word = machine.lease.word();
-                if (machine.lends(processor, word) && scheduler.absentees.take(machine, word, Lease.DETACHED)) return;
+                if (machine.lends(processor, word) && scheduler.absentees.take(machine, word, Lease.DETACHED)) {
+                    TraceHooks.retaken(processor, machine, Lease.DETACHED);
+                    return;
+                }
             }
             Carrier.backOff(round);
         }

@@ -33,6 +33,9 @@ final class RunQueue<T> extends Padded {
     private final @Nullable T[] slots;
     private final int mask;
     private final Overflow<T> overflow;
+    /** Its P's, for traces. Set once. */
+    int id;
+
     // Owner only.
     private final @Nullable T[] spill;
     private int wipedAt;
@@ -59,6 +62,7 @@ final class RunQueue<T> extends Padded {
             int first = head;
             int end = tail;
             if (end - first < slots.length) {
+                TraceHooks.queuedLocally(item, id, false);
                 slots[end & mask] = item;
                 TAIL.setRelease(this, end + 1); // A thief that reads this tail also sees the slot.
                 return;
@@ -70,13 +74,16 @@ final class RunQueue<T> extends Padded {
     /** Owner only. Takes runnext, whose occupant goes to the ring's tail (Q2). */
     @SuppressWarnings("unchecked")
     void pushNext(T item) {
+        TraceHooks.queuedLocally(item, id, true);
         T displaced = (T) NEXT.getAndSet(this, item);
         if (displaced != null) push(displaced);
     }
 
     /** Takes runnext if it is free. A caller that may have lost the P checks afterwards, and retracts if it has. */
     boolean offerNext(T item) {
-        return next == null && NEXT.compareAndSet(this, (Object) null, item);
+        if (next != null) return false;
+        TraceHooks.queuedLocally(item, id, true);
+        return NEXT.compareAndSet(this, (Object) null, item);
     }
 
     @Nullable
@@ -125,6 +132,9 @@ final class RunQueue<T> extends Padded {
             for (int i = 0; i < count; i++) slots[(end + i) & mask] = victim.slots[(first + i) & mask];
             wipedAt = end - 1;
             if (HEAD.compareAndSet(victim, first, first + count)) {
+                for (int i = 0; i < count && TraceHooks.isOn(); i++) {
+                    TraceHooks.stolen(slots[(end + i) & mask], id, victim.id, i == count - 1);
+                }
                 int newest = (end + count - 1) & mask;
                 T item = slots[newest];
                 slots[newest] = null;

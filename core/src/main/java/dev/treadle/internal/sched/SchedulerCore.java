@@ -4,12 +4,18 @@ import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One scheduler: its parts, and the ways in which goroutines, timers and Ps reach them. */
 public final class SchedulerCore {
+    private static final AtomicInteger CREATED = new AtomicInteger();
+
+    /** Tells it from the others in a trace, since names may repeat. */
+    final int number = CREATED.getAndIncrement();
+
     final SchedulerOptions options;
     final GlobalQueue global = new GlobalQueue();
     final Registry registry = new Registry();

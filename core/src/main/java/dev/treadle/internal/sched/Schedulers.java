@@ -57,6 +57,8 @@ public final class Schedulers {
     private static SchedulerCore start(SchedulerOptions options, boolean closable) {
         options.settings().validate();
         Hooks.install(options.settings());
+        String trace = options.settings().traceFile();
+        if (!trace.isEmpty()) TraceFile.startForSetting(trace);
         var scheduler = new SchedulerCore(options, closable);
         scheduler.maxProcs.begin();
         scheduler.sysmon.start();

@@ -14,6 +14,11 @@ public abstract class Spawn implements Runnable {
         return true;
     }
 
+    /** Returns the class of the user's task, by which a trace groups goroutines. */
+    protected Class<?> taskType() {
+        return getClass();
+    }
+
     /** Starts the goroutine. If this throws, it has not started. */
     public final Routine start(SchedulerCore scheduler, @Nullable String name) {
         Preemption.checkpoint();
@@ -51,15 +56,20 @@ public abstract class Spawn implements Runnable {
                 Spawn.<RuntimeException>rethrow(e);
             }
         });
-        return () -> {
+        return new Decorated(this, decorated);
+    }
+
+    record Decorated(Spawn spawn, Runnable body) implements Runnable {
+        @Override
+        public void run() {
             try {
-                decorated.run();
+                body.run();
             } catch (Throwable e) {
-                fail(e);
+                spawn.fail(e);
                 return;
             }
-            ended(null);
-        };
+            spawn.ended(null);
+        }
     }
 
     /** Reports first, since whoever waits for the end may exit the JVM. */

@@ -61,6 +61,7 @@ final class SpentQueue extends Padded {
         if (!cutShort)
             routine.sliceUsedOrWaitingSince = routine.spent ? (int) (routine.sliceUsedOrWaitingSince - SLICE_NANOS) : 0;
         routine.spent = true;
+        TraceHooks.queuedAsSpent(routine);
         if (!inUse) inUse = true;
         lock.lock();
         if (cutShort) ordinary.addFirst(routine);

@@ -49,7 +49,7 @@ final class Thief {
                 }
                 if (victim.idle) continue;
                 Routine stolen = own.queue.stealFrom(victim.queue);
-                if (stolen == null && pass == PASSES) stolen = stealNext(victim);
+                if (stolen == null && pass == PASSES) stolen = stealNext(own, victim);
                 if (stolen != null) {
                     if (own.queue.size() >= RICH_HAUL) machine.expectsMore = true;
                     machine.tally.countSteal();
@@ -61,7 +61,7 @@ final class Thief {
         return null;
     }
 
-    private static @Nullable Routine stealNext(Processor victim) {
+    private static @Nullable Routine stealNext(Processor own, Processor victim) {
         Routine next = victim.queue.peekNext();
         if (next == null) return null;
         Machine holder = victim.machine;
@@ -71,6 +71,7 @@ final class Thief {
             return null;
         }
         if (!victim.queue.takeNext(next)) return null;
+        TraceHooks.stolen(next, own.id, victim.id, true);
         if (waker != null) HandOffHint.noteTheft(waker);
         return next;
     }

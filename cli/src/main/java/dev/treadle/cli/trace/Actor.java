@@ -1,0 +1,25 @@
+package dev.treadle.cli.trace;
+
+import org.jspecify.annotations.Nullable;
+
+/** A thread in a recording: an M, sysmon, or one of the program's own. */
+final class Actor {
+    final int index;
+    String name = "";
+    boolean listed;
+
+    @Nullable
+    Processor processor;
+
+    @Nullable
+    Goroutine goroutine;
+
+    Actor(int index) {
+        this.index = index;
+    }
+
+    @Override
+    public String toString() {
+        return name.isEmpty() ? "an unnamed thread" : name;
+    }
+}

@@ -1,0 +1,160 @@
+package dev.treadle.cli.trace;
+
+import dev.treadle.cli.trace.Processor.Status;
+import dev.treadle.internal.trace.Kind;
+import dev.treadle.internal.trace.Words;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Holds each event against the scheduler's rules, before it is applied. What is not known for certain passes. */
+final class Checker {
+    private static final int MOST_LISTED = 20;
+    private static final String LEGAL = "illegal transition";
+    private static final String ONE_MACHINE = "not one M for each P";
+    private static final String ONE_PLACE = "not one place for each G";
+
+    final List<String> violations = new ArrayList<>();
+    long violationCount;
+
+    private final World world;
+    private final Progress progress = new Progress(this::report);
+    private long now;
+
+    Checker(World world) {
+        this.world = world;
+    }
+
+    void check(Event event, long time) {
+        now = time;
+        progress.advance(time);
+        switch (event.kind()) {
+            case PROCESSOR_START, PROCESSOR_IDLE, PROCESSOR_PASS, RETAKE -> checkProcessor(event);
+            case RESIZE -> progress.resized(world.scheduler(event), event.processor());
+            case STATE -> {
+                Goroutine goroutine = world.goroutine(event);
+                Queue queue = world.queue(event);
+                if (goroutine != null && goroutine.state.is(State.UNKNOWN) && queue != null) {
+                    progress.queued(goroutine, queue, false, event.thread());
+                }
+            }
+            case CREATE, ENQUEUE, STEAL, RUN, BLOCK, YIELD, PREEMPT, END -> {
+                Goroutine goroutine = world.goroutine(event);
+                if (goroutine == null)
+                    report(LEGAL, "G" + event.subject() + " has ended, yet " + event.thread() + " " + does(event));
+                else checkGoroutine(event, goroutine);
+            }
+            default -> {}
+        }
+    }
+
+    void forget() {
+        progress.forget();
+    }
+
+    void finish(long time) {
+        now = time;
+        progress.advance(time);
+        progress.finish();
+    }
+
+    private void checkProcessor(Event event) {
+        Processor processor = world.processor(event);
+        Actor thread = event.kind() == Kind.RETAKE ? world.thread(event.subject()) : event.thread();
+        boolean legal = switch (event.kind()) {
+            case PROCESSOR_START -> processor.status != Status.HELD;
+            // Whoever is handing a P on may idle it, and so may whoever fails to find an M for an idle one.
+            case PROCESSOR_IDLE -> processor.status != Status.HELD || thread.equals(processor.holder);
+            default -> holds(thread, processor);
+        };
+        if (!legal) report(ONE_MACHINE, describe(processor) + ", yet " + thread + " " + does(event));
+        progress.processorChanged(processor, event.kind() == Kind.PROCESSOR_IDLE);
+    }
+
+    private void checkGoroutine(Event event, Goroutine goroutine) {
+        Kind kind = event.kind();
+        Actor thread = event.thread();
+        if (kind == Kind.RUN || kind == Kind.STEAL) {
+            Processor processor = world.processor(event);
+            if (!holds(thread, processor)) {
+                report(ONE_MACHINE, describe(processor) + ", yet " + thread + " takes " + goroutine + " for it");
+            }
+            Goroutine mounted = thread.goroutine;
+            if (mounted != null && mounted.certain) {
+                report(ONE_PLACE, thread + " takes " + goroutine + " while it runs " + mounted);
+            }
+        }
+        if (goroutine.certain) {
+            String rule = brokenRule(event, goroutine);
+            if (rule != null) report(rule, describe(goroutine) + ", yet " + thread + " " + does(event));
+        }
+        switch (kind) {
+            case ENQUEUE, STEAL, CREATE, YIELD, PREEMPT ->
+                progress.queued(goroutine, world.queue(event), event.text().equals(Words.GLOBAL_FRONT), thread);
+            default -> progress.left(goroutine);
+        }
+    }
+
+    private @Nullable String brokenRule(Event event, Goroutine goroutine) {
+        State state = goroutine.state;
+        Queue queue = goroutine.queue;
+        Processor owner = queue == null ? null : queue.processor;
+        if (event.kind() == Kind.CREATE) return LEGAL;
+        if (event.kind() == Kind.ENQUEUE) {
+            return state.isBlocked() || (state.is(State.RUNNABLE) && mayMove(event, goroutine)) ? null : ONE_PLACE;
+        }
+        if (event.kind() != Kind.RUN && event.kind() != Kind.STEAL) {
+            return state.hasMachine() && event.thread().equals(goroutine.machine) ? null : LEGAL;
+        }
+        if (!state.is(State.RUNNABLE)) return state.hasMachine() ? ONE_PLACE : LEGAL;
+        if (event.kind() == Kind.STEAL) return owner != null && owner.id == event.other() ? null : ONE_PLACE;
+        return owner == null || owner.id == event.processor() ? null : ONE_PLACE;
+    }
+
+    /** Queues pass goroutines on in few ways. Any other second queueing puts one in two places. */
+    private boolean mayMove(Event event, Goroutine goroutine) {
+        Queue from = goroutine.queue;
+        Queue to = world.queue(event);
+        if (from == null) return true;
+        Processor source = from.processor;
+        Processor target = to == null ? null : to.processor;
+        // A waker that loses the race for runnext tries again.
+        if (from.equals(to)) return from.name.equals(Words.RUNNEXT) && progress.wasQueuedBy(goroutine, event.thread());
+        if (source == null) {
+            return from.equals(goroutine.scheduler.global) && target != null && target.ring.equals(to); // Q5.
+        }
+        return goroutine.scheduler.global.equals(to) || source.ring.equals(to); // Q3 and P7, or Q2.
+    }
+
+    private static boolean holds(Actor thread, Processor processor) {
+        return processor.status == Status.UNKNOWN || thread.equals(processor.holder);
+    }
+
+    private static String describe(Processor processor) {
+        return processor.holder == null ? "nobody holds " + processor : processor.holder + " holds " + processor;
+    }
+
+    private static String describe(Goroutine goroutine) {
+        if (goroutine.queue != null) return goroutine + " is in " + goroutine.queue;
+        return goroutine + " is " + goroutine.state + (goroutine.machine == null ? "" : " on " + goroutine.machine);
+    }
+
+    private String does(Event event) {
+        return switch (event.kind()) {
+            case PROCESSOR_START -> "takes it";
+            case PROCESSOR_IDLE -> "idles it";
+            case PROCESSOR_PASS -> "passes it on";
+            case RETAKE -> "loses it";
+            case CREATE -> "creates it";
+            case ENQUEUE -> "puts it in " + world.queue(event);
+            case STEAL -> "steals it from P" + event.other();
+            case RUN -> "runs it on P" + event.processor();
+            default -> "unmounts it";
+        };
+    }
+
+    private void report(String rule, String what) {
+        if (violationCount++ < MOST_LISTED)
+            violations.add("At " + Units.instant(now) + ", " + rule + ": " + what + ".");
+    }
+}

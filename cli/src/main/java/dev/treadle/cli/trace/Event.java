@@ -1,0 +1,10 @@
+package dev.treadle.cli.trace;
+
+import dev.treadle.internal.trace.Kind;
+
+/**
+ * One event of a recording. Its {@link Kind} says what the values mean.
+ *
+ * @param time nanoseconds since the recording's start
+ */
+record Event(long time, Kind kind, Actor thread, int scheduler, int processor, long subject, long other, String text) {}

@@ -1,0 +1,45 @@
+package dev.treadle.cli.trace;
+
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A G, as far as the recording has shown it. */
+final class Goroutine {
+    private static final Pattern NUMBER = Pattern.compile("\\d+");
+
+    final long id;
+    final Scheduler scheduler;
+    String name = "";
+    String task = "";
+    long creator;
+    State state = State.UNKNOWN;
+    long since;
+
+    /** Whether an event gave the state. A description, which was read on the run, may have been out of date. */
+    boolean certain;
+
+    /** Who woke it before it had left its M, or 0. */
+    long earlyWaker;
+
+    @Nullable
+    Queue queue;
+
+    @Nullable
+    Actor machine;
+
+    Goroutine(long id, Scheduler scheduler) {
+        this.id = id;
+        this.scheduler = scheduler;
+    }
+
+    /** Threads that differ only in their numbers form a group, and unnamed ones that run the same task do. */
+    String group() {
+        if (!name.isEmpty()) return NUMBER.matcher(name).replaceAll("*");
+        return task.isEmpty() ? "(started before the recording)" : task;
+    }
+
+    @Override
+    public String toString() {
+        return "G" + id;
+    }
+}

@@ -1,0 +1,123 @@
+package dev.treadle.cli.trace;
+
+import dev.treadle.cli.trace.Step.Listener;
+import dev.treadle.internal.trace.Kind;
+import dev.treadle.internal.trace.Words;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One pass over a recording: checks each event, applies it, and tells the listeners of those in the window. */
+final class Replay {
+    static final String LOST = "lost events";
+
+    final World world = new World();
+    final Checker checker = new Checker(world);
+    final Recording recording = new Recording(world, this::accept);
+
+    /** These count the window only. */
+    long events;
+
+    long lostEvents;
+
+    private final Window window;
+    private final List<Listener> listeners;
+    private final Transitions transitions = new Transitions(world, this::tell);
+    private boolean inWindow;
+    private long now;
+    private long lostUntil = -1;
+    private long unplacedPauses;
+
+    Replay(Window window, Listener... listeners) {
+        this.window = window;
+        this.listeners = List.of(listeners);
+    }
+
+    Replay run(Path file) throws IOException {
+        recording.read(file);
+        if (!inWindow && window.from() > 0) {
+            throw new UnreadableTraceException("it ends after " + Units.time(now) + ", before the window begins");
+        }
+        checker.finish(now);
+        transitions.forgetAll(now);
+        return this;
+    }
+
+    long from() {
+        return window.from();
+    }
+
+    long to() {
+        return now;
+    }
+
+    List<String> warnings() {
+        var all = new ArrayList<>(recording.warnings);
+        if (lostEvents > 0 || lostUntil >= from()) {
+            all.add("Events were lost, since the recorder could not keep up: " + Units.count(lostEvents)
+                    + ". The time around them is left out.");
+        }
+        if (unplacedPauses > 0) {
+            all.add("Collector pauses that came too close together to be placed: " + Units.count(unplacedPauses) + ".");
+        }
+        return all;
+    }
+
+    private boolean accept(Event event) {
+        // A thread may be descheduled between reading the clock and adding its event, which then comes a chunk late.
+        long time = Math.max(event.time(), now);
+        if (!inWindow && time >= window.from()) {
+            inWindow = true;
+            transitions.showAll(window.from());
+        }
+        now = Math.min(time, window.to());
+        if (time > window.to()) return false;
+        if (inWindow) events++;
+        switch (event.kind()) {
+            case PAUSE -> pause(event);
+            case LOST -> lose(event);
+            default -> apply(event);
+        }
+        return true;
+    }
+
+    private void apply(Event event) {
+        Kind kind = event.kind();
+        boolean describes = kind == Kind.RESIZE || kind == Kind.NAME || kind == Kind.ALIVE;
+        if (event.time() > lostUntil || describes) {
+            checker.check(event, now);
+            transitions.apply(event, now);
+        } else {
+            if (inWindow) lostEvents++;
+            transitions.applyAmidLoss(event);
+        }
+    }
+
+    private void pause(Event event) {
+        if (inWindow) unplacedPauses += event.other();
+        gap(event, event.text().equals(Words.STALL) ? event.text() : "GC: " + event.text());
+    }
+
+    /** Any state may have changed unseen, so each is learned anew once the loss is over. */
+    private void lose(Event event) {
+        if (inWindow) lostEvents += event.other();
+        lostUntil = Math.max(lostUntil, event.time() + event.subject());
+        checker.forget();
+        transitions.forgetAll(now);
+        transitions.knownSince = lostUntil;
+        gap(event, LOST);
+    }
+
+    private void gap(Event event, String cause) {
+        long start = Math.max(event.time(), window.from());
+        long end = Math.min(event.time() + event.subject(), window.to());
+        if (start > end) return;
+        for (Listener listener : listeners) listener.gap(start, end, cause);
+    }
+
+    private void tell(Step step) {
+        if (!inWindow) return;
+        for (Listener listener : listeners) listener.step(step);
+    }
+}

@@ -1,0 +1,20 @@
+package dev.treadle.cli.trace;
+
+import dev.treadle.internal.trace.Words;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A scheduler, as far as the recording has shown it. */
+final class Scheduler {
+    final int index;
+    final Queue global = new Queue(Words.GLOBAL, null);
+    final Queue spent = new Queue(Words.SPENT, null);
+    final Map<Integer, Processor> processors = new HashMap<>();
+    String name;
+    int maxProcs = Integer.MAX_VALUE;
+
+    Scheduler(int index, int number) {
+        this.index = index;
+        this.name = "scheduler " + number;
+    }
+}

@@ -1,0 +1,66 @@
+package dev.treadle.cli.trace;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An event, with what the replay knew at the time.
+ *
+ * @param thread the one that acts; for a goroutine on an M, that M
+ * @param processor the one that the action is about, or else the one that the thread holds
+ * @param change what became of a goroutine, if anything did
+ * @param other the id of a waker, a creator or a region's owner, or the index of a theft's victim
+ * @param text a region's name
+ */
+record Step(
+        long time,
+        Action action,
+        Actor thread,
+        @Nullable Processor processor,
+        @Nullable Change change,
+        long other,
+        String text) {
+
+    enum Action {
+        /** A state that began before the recording or the window. */
+        FOUND,
+        /** The recording or the window ends, or events are lost. */
+        FORGET,
+        CREATE,
+        WAKE,
+        QUEUE,
+        QUEUE_FIRST,
+        STEAL,
+        RUN,
+        BLOCK,
+        YIELD,
+        PREEMPT,
+        END,
+        HAND_OFF,
+        DETACH,
+        /** A goroutine without a P has turned from waiting to computing, or back. */
+        ABSENCE,
+        PROCESSOR_START,
+        PROCESSOR_IDLE,
+        PROCESSOR_PASS,
+        MACHINE_START,
+        MACHINE_END,
+        REGION_BEGIN,
+        REGION_END
+    }
+
+    /** The goroutine has been in one state from {@code since}, and is now in another, or in another queue. */
+    record Change(
+            Goroutine goroutine,
+            State before,
+            long since,
+            State after,
+            @Nullable Queue queue) {}
+
+    /** Follows a replay. */
+    interface Listener {
+        void step(Step step);
+
+        /** A collector's pause, a stall of the process, or a stretch in which events were lost. */
+        default void gap(long start, long end, String cause) {}
+    }
+}

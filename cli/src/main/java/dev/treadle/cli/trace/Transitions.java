@@ -1,0 +1,249 @@
+package dev.treadle.cli.trace;
+
+import dev.treadle.cli.trace.Processor.Status;
+import dev.treadle.cli.trace.Step.Action;
+import dev.treadle.cli.trace.Step.Change;
+import dev.treadle.internal.config.Settings;
+import dev.treadle.internal.trace.Kind;
+import dev.treadle.internal.trace.Words;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Applies events to the {@link World}, and makes steps of them. It believes each event; the {@link Checker} doubts. */
+final class Transitions {
+    /** The recording's or the window's start, or the end of the last loss. */
+    long knownSince;
+
+    private final World world;
+    private final Consumer<Step> steps;
+    private long now;
+
+    Transitions(World world, Consumer<Step> steps) {
+        this.world = world;
+        this.steps = steps;
+    }
+
+    void apply(Event event, long time) {
+        now = time;
+        Actor thread = event.thread();
+        switch (event.kind()) {
+            case CHUNK, COMPLETE, LOST, PAUSE -> {}
+            case RESIZE -> resize(event);
+            case MACHINE_START, MACHINE_END -> machine(event);
+            case PROCESSOR_START -> start(world.processor(event), thread);
+            case PROCESSOR_IDLE -> release(world.processor(event), Status.IDLE, Action.PROCESSOR_IDLE, thread, null);
+            case PROCESSOR_PASS -> release(world.processor(event), Status.PASSING, Action.PROCESSOR_PASS, thread, null);
+            case RETAKE -> retake(event);
+            case ABSENCE -> reclassify(event);
+            case REGION_BEGIN -> region(Action.REGION_BEGIN, event);
+            case REGION_END -> region(Action.REGION_END, event);
+            default -> {
+                Goroutine goroutine = world.goroutine(event);
+                if (goroutine != null) apply(event, goroutine, thread);
+            }
+        }
+    }
+
+    private void apply(Event event, Goroutine goroutine, Actor thread) {
+        switch (event.kind()) {
+            case CREATE -> {
+                introduce(event, goroutine);
+                emit(Action.CREATE, thread, change(goroutine, State.RUNNABLE, null), event.other());
+            }
+            case ALIVE -> introduce(event, goroutine);
+            case NAME -> goroutine.name = event.text();
+            case STATE -> find(event, goroutine);
+            case EARLY_WAKE -> goroutine.earlyWaker = event.other();
+            case ENQUEUE -> enqueue(event, goroutine);
+            case STEAL -> {
+                Processor victim = world.processor(goroutine.scheduler, (int) event.other());
+                hold(world.processor(event), thread);
+                emit(Action.STEAL, thread, change(goroutine, State.RUNNABLE, world.queue(event)), victim.index);
+            }
+            case RUN -> {
+                hold(world.processor(event), thread);
+                Change change = change(goroutine, State.RUNNING, null);
+                mount(goroutine, thread);
+                goroutine.earlyWaker = 0;
+                emit(Action.RUN, thread, change, 0);
+            }
+            case BLOCK -> emit(Action.BLOCK, thread, change(goroutine, world.state(event), null), 0);
+            case YIELD -> emit(Action.YIELD, thread, change(goroutine, State.RUNNABLE, null), 0);
+            case PREEMPT -> emit(Action.PREEMPT, thread, change(goroutine, State.RUNNABLE, null), 0);
+            case END -> {
+                emit(Action.END, thread, change(goroutine, State.ENDED, null), 0);
+                world.bury(goroutine);
+            }
+            default -> throw new AssertionError(event.kind());
+        }
+    }
+
+    /** Keeps only what stays true whatever else was lost. */
+    void applyAmidLoss(Event event) {
+        Goroutine goroutine = event.kind() == Kind.CREATE || event.kind() == Kind.END ? world.goroutine(event) : null;
+        if (goroutine == null) return;
+        if (event.kind() == Kind.CREATE) introduce(event, goroutine);
+        else world.bury(goroutine);
+    }
+
+    private static void introduce(Event event, Goroutine goroutine) {
+        goroutine.creator = event.other();
+        if (goroutine.task.isEmpty()) goroutine.task = event.text();
+    }
+
+    /** A goroutine that no event has mentioned has been in its described state all along. */
+    private void find(Event event, Goroutine goroutine) {
+        if (!goroutine.state.is(State.UNKNOWN)) return;
+        goroutine.state = world.state(event);
+        goroutine.queue = world.queue(event);
+        goroutine.since = knownSince;
+        if (goroutine.state.hasMachine()) {
+            Actor machine = world.thread(event.other());
+            mount(goroutine, machine);
+            Processor processor = world.processor(event);
+            if (goroutine.state.is(State.RUNNING) && processor.status == Status.UNKNOWN) {
+                // The P's status stays unknown, since this may be out of date.
+                machine.processor = processor;
+            }
+        }
+        show(goroutine, event.thread());
+    }
+
+    private void enqueue(Event event, Goroutine goroutine) {
+        boolean wakes = !goroutine.state.is(State.RUNNABLE);
+        Action action = event.text().equals(Words.GLOBAL_FRONT) ? Action.QUEUE_FIRST : Action.QUEUE;
+        long waker = event.other() != 0 ? event.other() : goroutine.earlyWaker;
+        Change change = change(goroutine, State.RUNNABLE, world.queue(event));
+        emit(wakes ? Action.WAKE : action, event.thread(), change, wakes ? waker : 0);
+    }
+
+    private void resize(Event event) {
+        Scheduler scheduler = world.scheduler(event);
+        scheduler.name = event.text();
+        scheduler.maxProcs = Math.min(event.processor(), Settings.MAX_PROCS_LIMIT);
+        for (int id = 0; id < scheduler.maxProcs; id++) world.processor(scheduler, id);
+        for (Processor processor : scheduler.processors.values()) {
+            if (processor.id >= scheduler.maxProcs && processor.status == Status.IDLE)
+                processor.status = Status.UNKNOWN;
+        }
+    }
+
+    private void machine(Event event) {
+        Actor machine = world.thread(event.subject());
+        boolean starts = event.kind() == Kind.MACHINE_START;
+        if (starts) machine.name = event.text();
+        if (machine.listed == starts) return;
+        machine.listed = starts;
+        // Another thread lists an M only in a description.
+        long time = machine.equals(event.thread()) ? now : knownSince;
+        steps.accept(new Step(time, starts ? Action.MACHINE_START : Action.MACHINE_END, machine, null, null, 0, ""));
+    }
+
+    /** An M with a goroutine on it takes a P when that goroutine comes back from a call. */
+    private void start(Processor processor, Actor machine) {
+        Goroutine back = machine.goroutine;
+        assign(processor, machine);
+        emit(Action.PROCESSOR_START, machine, back == null ? null : change(back, State.RUNNING, null), 0);
+    }
+
+    /** Learns of a P that was taken before the recording began. */
+    private void hold(Processor processor, Actor machine) {
+        if (machine.equals(processor.holder)) return;
+        assign(processor, machine);
+        emit(Action.PROCESSOR_START, machine, null, 0);
+    }
+
+    private static void assign(Processor processor, Actor machine) {
+        processor.status = Status.HELD;
+        processor.holder = machine;
+        machine.processor = processor;
+    }
+
+    private void release(Processor processor, Status status, Action action, Actor thread, @Nullable Change change) {
+        if (processor.equals(thread.processor)) thread.processor = null;
+        processor.holder = null;
+        processor.status = status;
+        steps.accept(new Step(now, action, thread, processor, change, 0, ""));
+    }
+
+    /** The M may have noticed its loss, and gone on to other work, before sysmon could add this event. */
+    private void retake(Event event) {
+        Processor processor = world.processor(event);
+        Actor machine = world.thread(event.subject());
+        Goroutine goroutine = processor.equals(machine.processor) ? machine.goroutine : null;
+        State state = world.state(event);
+        Action action = state.is(State.SYSCALL) ? Action.HAND_OFF : Action.DETACH;
+        release(processor, Status.PASSING, action, machine, goroutine == null ? null : change(goroutine, state, null));
+    }
+
+    private void reclassify(Event event) {
+        Actor machine = world.thread(event.subject());
+        Goroutine goroutine = machine.goroutine;
+        if (goroutine != null && goroutine.state.isAbsent()) {
+            emit(Action.ABSENCE, machine, change(goroutine, world.state(event), null), 0);
+        }
+    }
+
+    private void region(Action action, Event event) {
+        Actor thread = event.thread();
+        steps.accept(new Step(now, action, thread, thread.processor, null, event.subject(), event.text()));
+    }
+
+    private Change change(Goroutine goroutine, State state, @Nullable Queue queue) {
+        var change = new Change(goroutine, goroutine.state, goroutine.since, state, queue);
+        if (!state.is(goroutine.state)) goroutine.since = now;
+        if (!state.hasMachine()) mount(goroutine, null);
+        goroutine.state = state;
+        goroutine.queue = queue;
+        goroutine.certain = state.isLive();
+        return change;
+    }
+
+    private static void mount(Goroutine goroutine, @Nullable Actor machine) {
+        Actor old = goroutine.machine;
+        if (old != null && goroutine.equals(old.goroutine)) old.goroutine = null;
+        goroutine.machine = machine;
+        if (machine != null) machine.goroutine = goroutine;
+    }
+
+    private void emit(Action action, Actor thread, @Nullable Change change, long other) {
+        steps.accept(new Step(now, action, thread, thread.processor, change, other, ""));
+    }
+
+    private void show(Goroutine goroutine, Actor reporter) {
+        Actor thread = goroutine.machine == null ? reporter : goroutine.machine;
+        var change = new Change(goroutine, State.UNKNOWN, knownSince, goroutine.state, goroutine.queue);
+        Processor processor = goroutine.state.is(State.RUNNING) ? thread.processor : null;
+        steps.accept(new Step(knownSince, Action.FOUND, thread, processor, change, 0, ""));
+    }
+
+    /** Begins a window with all that is known by then. */
+    void showAll(long time) {
+        now = time;
+        knownSince = Math.max(knownSince, time);
+        for (Actor thread : world.threads.values()) {
+            if (thread.listed) emit(Action.MACHINE_START, thread, null, 0);
+            if (thread.processor != null) emit(Action.PROCESSOR_START, thread, null, 0);
+        }
+        for (Goroutine goroutine : world.goroutines.values()) {
+            goroutine.since = time;
+            if (goroutine.state.isLive()) show(goroutine, anyThread());
+        }
+    }
+
+    void forgetAll(long time) {
+        now = time;
+        for (Goroutine goroutine : world.goroutines.values()) {
+            if (goroutine.state.isLive()) emit(Action.FORGET, anyThread(), change(goroutine, State.UNKNOWN, null), 0);
+        }
+        for (Actor thread : world.threads.values()) thread.processor = null;
+        for (Processor processor : world.processors) {
+            if (processor.holder != null) release(processor, Status.UNKNOWN, Action.FORGET, processor.holder, null);
+            processor.status = Status.UNKNOWN;
+        }
+    }
+
+    private Actor anyThread() {
+        return world.threads.values().iterator().next();
+    }
+}

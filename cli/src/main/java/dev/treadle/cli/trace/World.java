@@ -1,0 +1,99 @@
+package dev.treadle.cli.trace;
+
+import dev.treadle.internal.trace.Words;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that a recording mentions, made on first mention. An ended goroutine shrinks to one bit. */
+final class World {
+    private static final int PAGE_BITS = 12;
+
+    final Map<Long, Goroutine> goroutines = new LinkedHashMap<>();
+    final Map<Long, Actor> threads = new LinkedHashMap<>();
+    final Map<Integer, Scheduler> schedulers = new LinkedHashMap<>();
+    final List<Processor> processors = new ArrayList<>();
+    final List<State> states = new ArrayList<>(
+            List.of(State.UNKNOWN, State.ENDED, State.RUNNING, State.RUNNABLE, State.SYSCALL, State.DETACHED));
+
+    private final Map<String, State> reasons = new HashMap<>();
+    private final Map<Long, BitSet> ended = new HashMap<>();
+
+    Actor thread(long id) {
+        return threads.computeIfAbsent(id, _ -> new Actor(threads.size()));
+    }
+
+    Scheduler scheduler(Event event) {
+        return schedulers.computeIfAbsent(event.scheduler(), number -> new Scheduler(schedulers.size(), number));
+    }
+
+    Processor processor(Event event) {
+        return processor(scheduler(event), event.processor());
+    }
+
+    Processor processor(Scheduler scheduler, int id) {
+        return scheduler.processors.computeIfAbsent(id, _ -> {
+            processors.add(new Processor(processors.size(), scheduler, id));
+            return processors.getLast();
+        });
+    }
+
+    /** Returns the event's goroutine, or null if that has ended. */
+    @Nullable
+    Goroutine goroutine(Event event) {
+        Goroutine known = goroutines.get(event.subject());
+        if (known != null) return known;
+        BitSet page = ended.get(event.subject() >> PAGE_BITS);
+        if (page != null && page.get(bit(event.subject()))) return null;
+        var fresh = new Goroutine(event.subject(), scheduler(event));
+        goroutines.put(fresh.id, fresh);
+        return fresh;
+    }
+
+    void bury(Goroutine goroutine) {
+        goroutines.remove(goroutine.id);
+        ended.computeIfAbsent(goroutine.id >> PAGE_BITS, _ -> new BitSet()).set(bit(goroutine.id));
+    }
+
+    /** Returns the queue that the event's text names, if it names one. */
+    @Nullable
+    Queue queue(Event event) {
+        return switch (event.text()) {
+            case Words.RUNNEXT -> processor(event).runnext;
+            case Words.RING -> processor(event).ring;
+            case Words.GLOBAL, Words.GLOBAL_FRONT -> scheduler(event).global;
+            case Words.SPENT -> scheduler(event).spent;
+            default -> null;
+        };
+    }
+
+    /** Returns the state that the event's text names. */
+    State state(Event event) {
+        return switch (event.text()) {
+            case Words.RUNNING -> State.RUNNING;
+            case Words.SYSCALL -> State.SYSCALL;
+            case Words.DETACHED -> State.DETACHED;
+            case Words.RUNNEXT, Words.RING, Words.GLOBAL, Words.SPENT, Words.NO_QUEUE -> State.RUNNABLE;
+            default -> reasons.computeIfAbsent(event.text(), this::reason);
+        };
+    }
+
+    /** The JDK's locks park on inner classes, whose names mean little to their users. */
+    private State reason(String text) {
+        String name = text.startsWith("java.") ? text.substring(text.lastIndexOf('.') + 1) : text;
+        String plain = name.endsWith("$ConditionObject") ? "Condition" : name.replaceFirst("\\$\\w*Sync$", "");
+        for (State state : states) {
+            if (state.isBlocked() && state.name().equals(plain)) return state;
+        }
+        states.add(new State(states.size(), plain));
+        return states.getLast();
+    }
+
+    private static int bit(long id) {
+        return (int) (id & ((1 << PAGE_BITS) - 1));
+    }
+}

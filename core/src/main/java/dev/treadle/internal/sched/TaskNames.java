@@ -1,0 +1,79 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.ThreadTasks;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Names goroutines' tasks, by which a trace groups them. A lambda's class has no telling name, so one stack is read for
+ * each such class, and never again.
+ */
+final class TaskNames {
+    private static final String LAMBDA = "$$Lambda";
+    private static final int MOST_LAMBDAS = 10_000;
+
+    /** By the class's name, which keeps no class loader alive. */
+    private final Map<String, String> lambdas = new ConcurrentHashMap<>();
+
+    /** Loads and links what the scheduler will use. */
+    TaskNames() {
+        Thread sample = Thread.ofVirtual().unstarted(new Thread(""));
+        lambdas.put("", label(new Throwable().getStackTrace()[0], typeOf(sample), true));
+    }
+
+    /** On the creator's thread. Returns the line that starts the task. */
+    String ofNew(Routine routine) {
+        String type = typeOf(routine.thread());
+        String known = lambdas.get(type);
+        if (known != null) return known;
+        String host = host(type);
+        if (!needsStack(type) || Thread.currentThread() instanceof Machine) return host;
+        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            if (frame.getClassName().equals(host)) return remember(type, label(frame, host, true));
+        }
+        return remember(type, host);
+    }
+
+    /** Outside the scheduler. Returns the method that the task is in. */
+    String ofLive(Routine routine) {
+        String type = typeOf(routine.thread());
+        String known = lambdas.get(type);
+        if (known != null) return known;
+        String host = host(type);
+        if (!needsStack(type)) return host;
+        StackTraceElement[] stack = routine.thread().getStackTrace();
+        for (int i = stack.length - 1; i >= 0; i--) {
+            if (stack[i].getClassName().equals(host)) return remember(type, label(stack[i], host, false));
+        }
+        return stack.length == 0 ? host : remember(type, host);
+    }
+
+    /** A lambda of the JDK's or of ours wraps all kinds of tasks, so the first one's line would mislead. */
+    private boolean needsStack(String type) {
+        boolean wraps = type.startsWith("java.") || type.startsWith("dev.treadle.internal.");
+        return type.contains(LAMBDA) && !wraps && lambdas.size() < MOST_LAMBDAS;
+    }
+
+    private String remember(String type, String name) {
+        String earlier = lambdas.putIfAbsent(type, name);
+        return earlier == null ? name : earlier;
+    }
+
+    private static String typeOf(Thread thread) {
+        Runnable body = ThreadTasks.of(thread);
+        if (body instanceof Spawn.Decorated decorated) body = decorated.spawn();
+        return (body instanceof Spawn spawn ? spawn.taskType() : body.getClass()).getName();
+    }
+
+    private static String host(String type) {
+        int end = type.indexOf(LAMBDA);
+        return end < 0 ? type : type.substring(0, end);
+    }
+
+    private static String label(StackTraceElement frame, String host, boolean withLine) {
+        var label = new StringBuilder(host.substring(host.lastIndexOf('.') + 1));
+        label.append('.').append(frame.getMethodName());
+        if (withLine && frame.getLineNumber() > 0) label.append(':').append(frame.getLineNumber());
+        return label.toString();
+    }
+}

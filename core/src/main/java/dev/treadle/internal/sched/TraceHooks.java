@@ -1,0 +1,111 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.Headroom;
+import dev.treadle.internal.trace.Kind;
+import dev.treadle.internal.trace.Words;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What only a trace wants to know, beyond an {@link Observer}'s transitions: queues, Ps and Ms. While nothing records,
+ * each hook is one test, and loads no class.
+ *
+ * <p>Call a hook <i>before</i> a G or a P is published, and <i>after</i> one has been taken. That keeps causes ahead of
+ * their effects in the recording.
+ */
+public final class TraceHooks {
+    // Written under the recorder's monitor.
+    static volatile @Nullable Tracer tracer;
+
+    private TraceHooks() {}
+
+    public static boolean isOn() {
+        return tracer != null;
+    }
+
+    /** Returns the caller as a region's owner: its goroutine's id, or else its thread's id, negated. */
+    public static long caller() {
+        Routine routine = Routine.current();
+        return routine == null ? -Thread.currentThread().threadId() : routine.id();
+    }
+
+    public static void region(boolean begins, long owner, String name) {
+        Tracer on = tracer;
+        if (on == null) return;
+        Headroom.toFinish();
+        on.add(begins ? Kind.REGION_BEGIN : Kind.REGION_END, 0, 0, owner, 0, name);
+    }
+
+    /** A {@link RunQueue} also holds plain values, in models. */
+    static <T> void queuedLocally(T item, int processor, boolean next) {
+        Tracer on = tracer;
+        if (on != null && item instanceof Routine routine)
+            on.queued(routine, next ? Words.RUNNEXT : Words.RING, processor);
+    }
+
+    static void queuedGlobally(Routine routine, boolean first) {
+        Tracer on = tracer;
+        if (on != null) on.queued(routine, first ? Words.GLOBAL_FRONT : Words.GLOBAL, 0);
+    }
+
+    static void queuedAsSpent(Routine routine) {
+        Tracer on = tracer;
+        if (on != null) on.queued(routine, Words.SPENT, 0);
+    }
+
+    /** Each theft ends with the one G that the thief runs next. */
+    static <T> void stolen(@Nullable T item, int thief, int victim, boolean runsNext) {
+        Tracer on = tracer;
+        if (on == null || !(item instanceof Routine routine)) return;
+        on.add(
+                Kind.STEAL,
+                routine.scheduler.number,
+                thief,
+                routine.id(),
+                victim,
+                runsNext ? Words.NO_QUEUE : Words.RING);
+    }
+
+    /** On the M that has taken it. */
+    static void started(Processor processor) {
+        Tracer on = tracer;
+        if (on != null) on.add(Kind.PROCESSOR_START, processor.schedulerNumber, processor.id, 0, 0, "");
+    }
+
+    static void idled(Processor processor) {
+        Tracer on = tracer;
+        if (on != null) on.add(Kind.PROCESSOR_IDLE, processor.schedulerNumber, processor.id, 0, 0, "");
+    }
+
+    /** On an M that gives its P up between goroutines (L2). */
+    static void passed(Processor processor) {
+        Tracer on = tracer;
+        if (on != null) on.add(Kind.PROCESSOR_PASS, processor.schedulerNumber, processor.id, 0, 0, "");
+    }
+
+    /** The caller has taken the P from under that M's goroutine, which is now in this phase of its {@link Lease}. */
+    static void retaken(Processor processor, Machine from, int phase) {
+        Tracer on = tracer;
+        if (on != null) on.add(Kind.RETAKE, processor.schedulerNumber, processor.id, from.threadId(), 0, state(phase));
+    }
+
+    static void reclassified(Machine machine, int phase) {
+        Tracer on = tracer;
+        if (on != null) on.add(Kind.ABSENCE, machine.scheduler.number, 0, machine.threadId(), 0, state(phase));
+    }
+
+    static void resized(SchedulerCore scheduler, int count) {
+        Tracer on = tracer;
+        if (on != null) on.add(Kind.RESIZE, scheduler.number, count, 0, 0, scheduler.name());
+    }
+
+    static void machineChanged(Machine machine, boolean starts) {
+        Tracer on = tracer;
+        if (on == null) return;
+        Kind kind = starts ? Kind.MACHINE_START : Kind.MACHINE_END;
+        on.add(kind, machine.scheduler.number, 0, machine.threadId(), 0, machine.getName());
+    }
+
+    static String state(int phase) {
+        return phase == Lease.BLOCKED ? Words.SYSCALL : phase == Lease.DETACHED ? Words.DETACHED : Words.RUNNING;
+    }
+}

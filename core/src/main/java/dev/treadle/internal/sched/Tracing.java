@@ -1,0 +1,100 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.config.Settings;
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.trace.Events;
+import dev.treadle.internal.trace.Journal;
+import dev.treadle.internal.trace.Kind;
+import dev.treadle.internal.trace.Recorder;
+import dev.treadle.internal.trace.Words;
+import java.util.ArrayList;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Joins the JVM's one {@link Recorder} to its schedulers. */
+public final class Tracing implements Recorder.Source {
+    private static final Recorder RECORDER = new Recorder(new Tracing());
+
+    // Guarded by the recorder's monitor.
+    private @Nullable TaskNames tasks;
+
+    private Tracing() {}
+
+    /** Readies the JVM as a first scheduler would, and starts none. */
+    public static Recorder recorder() {
+        if (!Hooks.areInstalled()) Hooks.install(Settings.read());
+        return RECORDER;
+    }
+
+    @Override
+    public void begin(Journal journal, Runnable recorder) {
+        Hooks.load(Kind.class, Words.class);
+        tasks = new TaskNames();
+        var fresh = new Tracer(journal, tasks);
+        ServiceThread.start("treadle-trace", recorder);
+        Observers.add(fresh);
+        TraceHooks.tracer = fresh;
+        fresh.open();
+    }
+
+    @Override
+    public void end() {
+        Tracer old = TraceHooks.tracer;
+        if (old != null) Observers.remove(old);
+        TraceHooks.tracer = null;
+        tasks = null;
+        // Each lane holds the journal's memory. An M that is writing just now may keep its own until the next trace.
+        for (SchedulerCore scheduler : Schedulers.live()) {
+            for (Machine machine : scheduler.machines.list()) machine.lane = null;
+        }
+    }
+
+    @Override
+    public void describe(Events out) {
+        TaskNames names = Objects.requireNonNull(tasks);
+        for (SchedulerCore scheduler : Schedulers.live()) new Description(scheduler, names, out).write();
+    }
+
+    /** A G that moves meanwhile may come twice. Readers believe its first state, and any event over that. */
+    private record Description(SchedulerCore scheduler, TaskNames tasks, Events out) {
+        void write() {
+            out.add(Kind.RESIZE, scheduler.number, scheduler.maxProcs(), 0, 0, scheduler.name());
+            for (Machine machine : scheduler.machines.list()) machine(machine);
+            for (Processor processor : scheduler.processors.members().all()) {
+                Routine next = processor.queue.peekNext();
+                var queued = new ArrayList<Routine>();
+                processor.queue.forEach(queued::add);
+                for (Routine routine : queued) {
+                    goroutine(routine, routine.equals(next) ? Words.RUNNEXT : Words.RING, processor.id, 0);
+                }
+            }
+            for (Routine routine : scheduler.global.list()) goroutine(routine, Words.GLOBAL, 0, 0);
+            scheduler.registry.forEach(this::registered);
+        }
+
+        private void machine(Machine machine) {
+            out.add(Kind.MACHINE_START, scheduler.number, 0, machine.threadId(), 0, machine.getName());
+            int phase = Lease.phase(machine.lease.word());
+            Routine routine = machine.routine;
+            Processor own = machine.processor;
+            if (routine != null && own != null) goroutine(routine, TraceHooks.state(phase), own.id, machine.threadId());
+        }
+
+        private void registered(Routine routine) {
+            int state = VirtualThreads.state(routine.thread());
+            if (VirtualThreads.isRunnable(state)) {
+                goroutine(routine, routine.spent ? Words.SPENT : Words.NO_QUEUE, 0, 0);
+            } else if (VirtualThreads.isParked(state)
+                    || VirtualThreads.isAtMonitor(state)
+                    || VirtualThreads.isInObjectWait(state)) {
+                goroutine(routine, Tracer.reason(routine, state), 0, 0);
+            }
+        }
+
+        private void goroutine(Routine routine, String state, int processor, long machine) {
+            out.add(Kind.STATE, scheduler.number, processor, routine.id(), machine, state);
+            out.add(Kind.ALIVE, scheduler.number, 0, routine.id(), routine.creatorId(), tasks.ofLive(routine));
+            Tracer.addName(out, routine);
+        }
+    }
+}

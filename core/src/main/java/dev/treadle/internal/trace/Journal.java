@@ -1,0 +1,140 @@
+package dev.treadle.internal.trace;
+
+import dev.treadle.internal.jdk.SpinLock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The events that the recorder has not yet taken, in bounded memory. Writers never wait for it: past the bound they
+ * count what they drop.
+ *
+ * <p><b>Order.</b> A thread adds its event before it lets go of a G or a P, and after it has taken one. So a cause has an
+ * earlier time than its effect, and was visible by then. The recorder reads the clock first, and then takes from each
+ * lane only the events up to that time. What it has taken therefore never holds an effect without its cause.
+ */
+public final class Journal implements Events {
+    /** About a tenth of a second of the busiest program on two Ps. */
+    private static final long MOST_BYTES = 96 << 20;
+
+    private static final int HEAP_SHARE = 16;
+
+    private final long origin = System.nanoTime();
+    private final long mostBlocks = Math.min(MOST_BYTES, Runtime.getRuntime().maxMemory() / HEAP_SHARE) / Block.BYTES;
+    private final Queue<Lane> joining = new ConcurrentLinkedQueue<>();
+    private final SpinLock sharing = new SpinLock();
+    private final SpinLock lock = new SpinLock();
+
+    // Guarded by sharing.
+    private final Lane shared = new Lane(this, null);
+
+    // Recorder only.
+    private final List<Lane> lanes = new ArrayList<>(List.of(shared));
+
+    // Guarded by lock.
+    private @Nullable Block spare;
+    private int blocksTaken;
+    private long lost;
+    private long lostFrom = -1;
+    private long lostUntil;
+
+    /** Returns the nanoseconds since this journal began. */
+    long now() {
+        return System.nanoTime() - origin;
+    }
+
+    long origin() {
+        return origin;
+    }
+
+    /** Returns a lane for one platform thread, or null if there is no memory for one. */
+    public @Nullable Lane newLane(Thread owner) {
+        try {
+            var lane = new Lane(this, owner);
+            joining.add(lane);
+            return lane;
+        } catch (OutOfMemoryError e) {
+            return null;
+        }
+    }
+
+    /** Adds an event of a thread that has no lane. */
+    @Override
+    public void add(Kind kind, int scheduler, int processor, long subject, long other, String text) {
+        sharing.lock();
+        try {
+            shared.add(kind, scheduler, processor, subject, other, text);
+        } finally {
+            sharing.unlock();
+        }
+    }
+
+    /** Returns an empty block, or null after counting the caller's event as lost. */
+    @Nullable
+    Block takeBlock() {
+        lock.lock();
+        Block block = spare;
+        boolean allowed = blocksTaken < mostBlocks;
+        if (allowed) blocksTaken++;
+        if (allowed && block != null) spare = block.next;
+        lock.unlock();
+        if (!allowed) return lose(0);
+        try {
+            if (block == null) return new Block();
+            block.next = null;
+            return block;
+        } catch (OutOfMemoryError e) {
+            return lose(1);
+        }
+    }
+
+    private @Nullable Block lose(int blocksReturned) {
+        lock.lock();
+        blocksTaken -= blocksReturned;
+        lost++;
+        lostUntil = now();
+        if (lostFrom < 0) lostFrom = lostUntil;
+        lock.unlock();
+        return null;
+    }
+
+    void recycle(Block block) {
+        block.size = 0;
+        lock.lock();
+        block.next = spare;
+        spare = block;
+        blocksTaken--;
+        lock.unlock();
+    }
+
+    /** Recorder only. Moves a bounded share of the events up to {@code latest}, and returns the time that it reached. */
+    long drain(long latest, ChunkWriter out) {
+        for (Lane lane = joining.poll(); lane != null; lane = joining.poll()) lanes.add(lane);
+        long horizon = latest;
+        for (Lane lane : lanes) horizon = lane.horizon(horizon);
+        int kept = 0;
+        for (Lane lane : lanes) {
+            if (!lane.drain(horizon, out)) lanes.set(kept++, lane);
+        }
+        lanes.subList(kept, lanes.size()).clear();
+        reportLoss(horizon, out);
+        return horizon;
+    }
+
+    /** Each chunk that a loss reaches into says so, since a flight recorder may keep only the later ones. */
+    private void reportLoss(long horizon, ChunkWriter out) {
+        lock.lock();
+        long from = lostFrom;
+        long until = Math.min(lostUntil, horizon);
+        long count = lost;
+        boolean due = from >= 0 && from <= horizon;
+        if (due) {
+            lost = 0;
+            lostFrom = lostUntil > horizon ? horizon : -1;
+        }
+        lock.unlock();
+        if (due) out.event(from, Thread.currentThread(), Kind.LOST, 0, 0, until - from, count, "");
+    }
+}

@@ -1,0 +1,46 @@
+package dev.treadle.internal.trace;
+
+import dev.treadle.internal.jdk.Collector;
+import java.util.List;
+
+/** Records when the world stood still: for a collector, or because the whole process did. */
+final class Pauses {
+    /** Far more than a loaded machine makes a sleeper late. */
+    private static final long STALL_NANOS = 200_000_000;
+
+    private final Journal journal;
+    private final List<Collector> collectors = Collector.all();
+    private final long[] seen = new long[collectors.size()];
+
+    Pauses(Journal journal) {
+        this.journal = journal;
+        for (int i = 0; i < seen.length; i++)
+            seen[i] = collectors.get(i).lastPause().number();
+    }
+
+    /** The JVM keeps only each collector's last pause, so others since the previous call are counted, not placed. */
+    void poll(ChunkWriter out) {
+        for (int i = 0; i < seen.length; i++) {
+            Collector collector = collectors.get(i);
+            Collector.Pause pause = collector.lastPause();
+            if (pause.number() == seen[i] || pause.end() - pause.start() < 0) continue;
+            long start = Math.max(pause.start() - journal.origin(), 0);
+            long unplaced = pause.number() - seen[i] - 1;
+            seen[i] = pause.number();
+            out.event(
+                    start,
+                    Thread.currentThread(),
+                    Kind.PAUSE,
+                    0,
+                    0,
+                    pause.end() - pause.start(),
+                    unplaced,
+                    collector.name());
+        }
+    }
+
+    void noteOversleep(long due, long woken, ChunkWriter out) {
+        if (woken - due >= STALL_NANOS)
+            out.event(due, Thread.currentThread(), Kind.PAUSE, 0, 0, woken - due, 0, Words.STALL);
+    }
+}

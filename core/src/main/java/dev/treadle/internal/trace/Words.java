@@ -1,0 +1,28 @@
+package dev.treadle.internal.trace;
+
+/** The fixed texts of a recording. Like the events' names, they never change. */
+public final class Words {
+    // Queues.
+    public static final String RUNNEXT = "runnext";
+    public static final String RING = "ring";
+    public static final String GLOBAL = "global";
+    public static final String GLOBAL_FRONT = "global front";
+    public static final String SPENT = "spent";
+    /** In an M's hand, about to run. */
+    public static final String NO_QUEUE = "none";
+
+    // States. Any other is a queue, or a reason for waiting.
+    public static final String RUNNING = "running";
+    public static final String SYSCALL = "syscall";
+    public static final String DETACHED = "detached";
+
+    // Reasons, beside Treadle's own and the classes of what threads park on.
+    public static final String MONITOR = "synchronized";
+    public static final String OBJECT_WAIT = "Object.wait";
+    public static final String PARK = "LockSupport.park";
+
+    /** The cause of a pause that the recorder slept through, as under SIGSTOP. Any other is a collector's name. */
+    public static final String STALL = "process stalled";
+
+    private Words() {}
+}
