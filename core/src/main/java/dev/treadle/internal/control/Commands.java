@@ -17,6 +17,7 @@ final class Commands {
             case "metrics" -> new Inquiries(request).metrics();
             case "top" -> new Inquiries(request).top();
             case "doctor" -> new Inquiries(request).doctor();
+            case "trace" -> TraceCommand.run(request);
             default -> throw new IllegalArgumentException("its version of Treadle has no command " + name);
         }
     }

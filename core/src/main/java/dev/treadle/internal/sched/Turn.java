@@ -154,6 +154,7 @@ final class Turn {
         Processor own = machine.processor;
         long word = lease.word();
         if (own != null && Lease.phase(word) == Lease.LENT && lease.change(word, Lease.BLOCKED)) {
+            TraceHooks.retaken(own, machine, Lease.BLOCKED);
             scheduler.handOffs.incrementAndGet();
             scheduler.handOff(own);
         }
