@@ -50,14 +50,16 @@ final class KitExtension implements InvocationInterceptor, AfterEachCallback, Pa
         play(invocation, context);
     }
 
-    /** A factory's tests share its set-up and tear-down, and so its stage. */
+    /** A factory's tests share its set-up and tear-down, and so take turns on its stage. */
     @Override
     public void interceptDynamicTest(
             Invocation<@Nullable Void> invocation, DynamicTestInvocationContext test, ExtensionContext context)
             throws Throwable {
         ExtensionContext factory = context;
         while (factory.getTestMethod().isEmpty()) factory = factory.getParent().orElseThrow();
-        play(invocation, factory);
+        synchronized (factory) {
+            play(invocation, factory);
+        }
     }
 
     @Override

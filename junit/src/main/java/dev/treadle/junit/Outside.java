@@ -8,9 +8,11 @@ import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Schedulers;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ForkJoinWorkerThread;
@@ -35,6 +37,9 @@ final class Outside {
     private final Members members;
     private final Set<Member> inOutsideCalls = new LinkedHashSet<>();
     private final Set<Member> atLocks = new LinkedHashSet<>();
+
+    /** Each costs a walk of a stack, and holds until that goroutine runs again. */
+    private final Map<Member, Stacks.Monitors> monitors = new HashMap<>();
 
     // Volatile for the test's thread.
     private volatile @Nullable Site handOver;
@@ -65,6 +70,7 @@ final class Outside {
     void noteRunning(Member member) {
         inOutsideCalls.remove(member);
         atLocks.remove(member);
+        monitors.remove(member);
     }
 
     void noteBlocked(Member member) {
@@ -138,15 +144,18 @@ final class Outside {
 
     private Set<Object> ownedMonitors() {
         Set<Object> owned = Collections.newSetFromMap(new IdentityHashMap<>());
-        for (Member member : members.live())
-            owned.addAll(Stacks.monitorsOf(member.thread()).owned());
+        for (Member member : members.live()) owned.addAll(monitorsOf(member).owned());
         return owned;
     }
 
     /** The JVM names no monitor for one that has been unblocked since, nor for one on its way out of a wait. */
-    private static boolean wantsMonitorBeyond(Member member, Set<Object> owned) {
-        Object wanted = Stacks.monitorsOf(member.thread()).wanted();
+    private boolean wantsMonitorBeyond(Member member, Set<Object> owned) {
+        Object wanted = monitorsOf(member).wanted();
         return wanted == null ? !isBlockedOnMonitor(member) : !owned.contains(wanted);
+    }
+
+    private Stacks.Monitors monitorsOf(Member member) {
+        return monitors.computeIfAbsent(member, _ -> Stacks.monitorsOf(member.thread()));
     }
 
     private static boolean isBlockedOnMonitor(Member member) {

@@ -69,7 +69,7 @@ class ExtensionIT {
 
         @TestFactory
         List<DynamicTest> dynamic() {
-            return List.of(dynamicTest("one", this::sleepAndAsk));
+            return List.of(dynamicTest("one", this::sleepAndAsk), dynamicTest("two", this::sleepAndAsk));
         }
 
         @Test
@@ -89,9 +89,10 @@ class ExtensionIT {
         }
 
         void sleepAndAsk() {
+            Duration before = Bubble.elapsed();
             Go.sleep(ofHours(1));
             requests.send(1);
-            assertEquals(ofHours(1), Bubble.elapsed());
+            assertEquals(before.plusHours(1), Bubble.elapsed());
             assertEquals("set-up", user.get());
         }
     }
@@ -158,7 +159,7 @@ class ExtensionIT {
                 .execute()
                 .testEvents();
         assertThat(failures(tests)).isEmpty();
-        assertThat(tests.succeeded().count()).isEqualTo(34);
+        assertThat(tests.succeeded().count()).isEqualTo(35);
     }
 
     @Test

@@ -217,7 +217,7 @@ class VirtualTimeIT {
         var fair = new ReentrantLock(true);
         var monitor = new Object();
         var group = new WaitGroup();
-        for (int i = 0; i < 5; i++) {
+        for (int i = 0; i < 200; i++) {
             group.go(() -> Bug.holding(mutex, () -> Go.sleep(HOUR)));
             group.go(() -> Bug.holding(fair, () -> Go.sleep(HOUR)));
             group.go(() -> {
@@ -227,7 +227,7 @@ class VirtualTimeIT {
             });
         }
         group.await();
-        assertThat(Bubble.elapsed()).isEqualTo(ofHours(5));
+        assertThat(Bubble.elapsed()).isEqualTo(ofHours(200));
     }
 
     @Test

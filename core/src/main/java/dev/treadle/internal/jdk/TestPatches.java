@@ -9,6 +9,7 @@ import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassHierarchyResolver;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
+import java.lang.classfile.CodeModel;
 import java.lang.classfile.CodeTransform;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.MethodTransform;
@@ -21,6 +22,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /**
  * Has the JDK's classes and Treadle's own call {@link TestHooks}. Only the test kit asks for this, so a production JVM
@@ -62,14 +65,14 @@ public final class TestPatches {
             "locks.ReentrantReadWriteLock$WriteLock",
             "locks.StampedLock");
 
-    /** A change to the methods whose names match. */
-    private record Rule(String methods, CodeTransform change) {}
+    /** A change to some methods of a class, of which there must be one. */
+    private record Rule(String methods, Predicate<MethodModel> applies, CodeTransform change) {}
 
     private final Map<Class<?>, List<Rule>> rules = new HashMap<>();
 
     /** Has a class read the test's clocks. */
     public TestPatches redirectClocks(Class<?> type) {
-        return add(type, ".*", TestPatches::redirectClock);
+        return add(type, new Rule("that reads a clock", TestPatches::readsClock, TestPatches::redirectClock));
     }
 
     /** Has the methods whose names match call {@link TestHooks#beforeOperation} first. */
@@ -126,7 +129,12 @@ public final class TestPatches {
     }
 
     private TestPatches add(Class<?> type, String methods, CodeTransform change) {
-        rules.computeIfAbsent(type, _ -> new ArrayList<>()).add(new Rule(methods, change));
+        Pattern names = Pattern.compile(methods);
+        return add(type, new Rule(methods, method -> matches(method, names), change));
+    }
+
+    private TestPatches add(Class<?> type, Rule rule) {
+        rules.computeIfAbsent(type, _ -> new ArrayList<>()).add(rule);
         return this;
     }
 
@@ -139,8 +147,8 @@ public final class TestPatches {
         byte[] patched = classFile.transformClass(ClassFile.of().parse(bytes), (builder, member) -> {
             CodeTransform change = null;
             for (Rule rule : own) {
-                if (!(member instanceof MethodModel method && matches(method, rule))) continue;
-                unused.remove(rule);
+                if (!(member instanceof MethodModel method && rule.applies().test(method))) continue;
+                unused.removeIf(other -> other.methods().equals(rule.methods()));
                 change = change == null ? rule.change() : change.andThen(rule.change());
             }
             if (change == null) builder.with(member);
@@ -151,9 +159,20 @@ public final class TestPatches {
                 type.getName() + " has no method " + unused.getFirst().methods());
     }
 
-    private static boolean matches(MethodModel method, Rule rule) {
+    private static boolean matches(MethodModel method, Pattern names) {
         String name = method.methodName().stringValue();
-        return name.matches(rule.methods()) || (name + method.methodType()).matches(rule.methods());
+        return names.matcher(name).matches()
+                || names.matcher(name + method.methodType()).matches();
+    }
+
+    private static boolean readsClock(MethodModel method) {
+        return method.code().stream().flatMap(CodeModel::elementStream).anyMatch(TestPatches::isClockRead);
+    }
+
+    private static boolean isClockRead(CodeElement element) {
+        return element instanceof InvokeInstruction call
+                && call.owner().name().equalsString("java/lang/System")
+                && (call.name().equalsString("nanoTime") || call.name().equalsString("currentTimeMillis"));
     }
 
     private static CodeTransform first(Consumer<CodeBuilder> prologue) {
@@ -179,11 +198,8 @@ public final class TestPatches {
 
     private static void redirectClock(CodeBuilder code, CodeElement element) {
         code.with(element);
-        if (element instanceof InvokeInstruction call
-                && call.owner().name().equalsString("java/lang/System")
-                && (call.name().equalsString("nanoTime") || call.name().equalsString("currentTimeMillis"))) {
-            mapLong(code, call.name().stringValue());
-        }
+        if (isClockRead(element))
+            mapLong(code, ((InvokeInstruction) element).name().stringValue());
     }
 
     /** The JDK spins through a wait's last microsecond, which a virtual clock would never let pass. */
