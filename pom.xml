@@ -23,6 +23,7 @@
     <module>junit</module>
     <module>micrometer</module>
     <module>examples</module>
+    <module>examples/spring</module>
     <module>bench</module>
     <module>bench/kotlin</module>
     <module>compat</module>

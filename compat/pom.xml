@@ -108,6 +108,14 @@
       <version>${spring.version}</version>
     </dependency>
 
+    <!-- A server. -->
+    <dependency>
+      <groupId>org.eclipse.jetty</groupId>
+      <artifactId>jetty-server</artifactId>
+      <version>12.1.15</version>
+      <scope>test</scope>
+    </dependency>
+
     <!-- The weaving cost. -->
     <dependency>
       <groupId>com.google.re2j</groupId>

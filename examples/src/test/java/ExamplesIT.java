@@ -1,8 +1,14 @@
 import static dev.treadle.testing.Checkout.finish;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.testing.Checkout;
+import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ChildJvm.Result;
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,6 +55,37 @@ class ExamplesIT {
                 .hasSize(102)
                 .containsOnly("9223372036854775783: timed out", "600851475143: 71 839 1471 6857", "360: 2 2 2 3 3 5");
         assertThat(result.err()).contains("Line 3 is not a whole number");
+    }
+
+    @Test
+    void crawlerFetchesEveryPageOrStopsAtItsDeadline() throws Exception {
+        assertThat(finish(Checkout.THIS.treadle("run", "Crawler.java", "50", "100000"))
+                        .successfulOut())
+                .isEqualTo("Fetched all 50 pages\n");
+        assertThat(finish(Checkout.THIS.treadle("run", "Crawler.java", "1000000", "500"))
+                        .successfulOut())
+                .matches("Stopped after \\d+ pages: context deadline exceeded\n");
+    }
+
+    @Test
+    void chatRelaysLinesAndSaysGoodbyeOnSigterm() throws Exception {
+        try (var server = new ChildJvm.Running(Checkout.THIS.treadle("run", "Chat.java"))) {
+            server.awaitOutput("\n");
+            int port = Integer.parseInt(server.out().replaceAll(".*:", "").strip());
+            try (var first = new Socket(InetAddress.getLoopbackAddress(), port)) {
+                first.setSoTimeout(60_000);
+                var heard = new BufferedReader(new InputStreamReader(first.getInputStream(), UTF_8));
+                assertThat(heard.readLine()).isEqualTo("guest1 has joined");
+                try (var second = new Socket(InetAddress.getLoopbackAddress(), port)) {
+                    second.getOutputStream().write("h\u001bé\r\n".getBytes(UTF_8));
+                    assertThat(heard.lines().limit(2)).containsExactly("guest2 has joined", "guest2: hé");
+                }
+                assertThat(heard.readLine()).isEqualTo("guest2 has left");
+                server.signal("TERM");
+                assertThat(heard.lines()).containsExactly("The room is closing");
+            }
+            assertThat(server.await().err()).isEmpty();
+        }
     }
 
     @Test

@@ -39,6 +39,9 @@ abstract class ScriptCommand implements Callable<Integer> {
             })
     static final class Test extends ScriptCommand {}
 
+    @Command(name = "home", description = "Print the directory of the JDK 25 that the launcher uses.")
+    static final class Home extends ScriptCommand {}
+
     @Command(name = "bench", description = "Measure Treadle beside Go, the stock JDK and Kotlin.")
     static final class Bench extends ScriptCommand {}
 }

@@ -53,7 +53,7 @@ final class WeavingCost {
     }
 
     /** Prints the median, over many rounds, of the woven form's time divided by the plain form's. */
-    private record Child(Callable<?> plain, Callable<?> woven) {
+    record Child(Callable<?> plain, Callable<?> woven) {
         private static final long PERIOD = MILLISECONDS.toNanos(300);
         private static final long QUIET_COMPILER_MILLIS = 5;
 

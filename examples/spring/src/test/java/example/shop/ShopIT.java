@@ -1,0 +1,122 @@
+package example.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.treadle.testing.ChildJvm;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The unchanged jar under the agent, with a real database. */
+@EnabledOnOs(OS.LINUX)
+class ShopIT {
+    private static final String TREADLE =
+            "-javaagent:" + Path.of("../../core/target/treadle.jar").toAbsolutePath();
+    private static final String TELEMETRY = "-javaagent:target/dependency/opentelemetry-javaagent.jar";
+    private static final Path JAR = Path.of("target/shop.jar");
+
+    private static ChildJvm.Running database;
+
+    @AutoClose
+    private final HttpClient client =
+            HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
+
+    @BeforeAll
+    static void startDatabase() throws Exception {
+        assumeTrue(System.getenv("CI") != null || Files.exists(Path.of("/usr/lib/postgresql")), "needs PostgreSQL");
+        database = new ChildJvm.Running(
+                new ProcessBuilder("./with-postgres", "sh", "-c", "env | grep ^SPRING_; echo ready; cat"));
+        database.awaitOutput("ready");
+    }
+
+    @AfterAll
+    static void stopDatabase() throws Exception {
+        if (database == null) return;
+        database.process().getOutputStream().close();
+        var _ = database.await();
+        database.close();
+    }
+
+    @Test
+    void sigtermDrainsAsOnTheStockJdk() throws Exception {
+        assertThat(serveAndDrain(JAR)).doesNotContain("SCHED");
+        assertThat(serveAndDrain(JAR, TREADLE)).containsPattern("schedticks=\\[ [1-9]");
+    }
+
+    @Test
+    void runsBeforeOpenTelemetry() throws Exception {
+        assertThat(serveAndDrain(JAR, TREADLE, TELEMETRY))
+                .contains("'GET /items'")
+                .containsPattern("schedticks=\\[ [1-9]");
+    }
+
+    @Test
+    void runsAfterOpenTelemetryWithTreadleBundledToo(@TempDir Path folder) throws Exception {
+        Path bundled = Files.copy(JAR, folder.resolve("bundled.jar"));
+        try (var jar = FileSystems.newFileSystem(bundled, Map.of("compressionMethod", "STORED"))) {
+            Files.copy(Path.of("../../core/target/treadle.jar"), jar.getPath("BOOT-INF/lib/treadle.jar"));
+        }
+        assertThat(serveAndDrain(bundled, TELEMETRY, TREADLE))
+                .contains("'GET /items'")
+                .containsPattern("schedticks=\\[ [1-9]");
+    }
+
+    /** Tries each route, sends SIGTERM during a request, and returns the standard error. */
+    private String serveAndDrain(Path jar, String... agents) throws Exception {
+        var command =
+                new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java", "-XX:TieredStopAtLevel=1"));
+        command.addAll(List.of(agents));
+        command.addAll(List.of("-jar", jar.toString(), "--server.port=0", "--logging.level.example=debug"));
+        var builder = new ProcessBuilder(command);
+        database.out()
+                .lines()
+                .map(line -> line.split("=", 2))
+                .filter(pair -> pair.length == 2)
+                .forEach(pair -> builder.environment().put(pair[0], pair[1]));
+        builder.environment()
+                .putAll(Map.of(
+                        "GODEBUG", "schedtrace=100",
+                        "OTEL_TRACES_EXPORTER", "console",
+                        "OTEL_METRICS_EXPORTER", "none",
+                        "OTEL_LOGS_EXPORTER", "none"));
+        try (var service = new ChildJvm.Running(builder)) {
+            service.awaitOutput("Started Shop");
+            String base = "http://127.0.0.1:" + service.out().replaceAll("(?s).*started on port (\\d+).*", "$1");
+            assertThat(get(base + "/hello").join()).isEqualTo("hello");
+            assertThat(get(base + "/items").join()).startsWith("[{\"id\":1,\"name\":\"item 1\"}");
+            CompletableFuture<String> slow = get(base + "/primes?below=5000000");
+            service.awaitOutput("Counting the primes");
+            service.signal("TERM");
+            assertThat(slow.join()).isEqualTo("348513");
+            ChildJvm.Result result = service.await();
+            assertThat(result.status()).isEqualTo(143);
+            assertThat(result.out()).contains("Graceful shutdown complete").doesNotContain("ERROR");
+            assertThat(result.err()).doesNotContain("treadle:");
+            return result.err();
+        }
+    }
+
+    private CompletableFuture<String> get(String url) {
+        var request = HttpRequest.newBuilder(URI.create(url))
+                .timeout(Duration.ofMinutes(1))
+                .build();
+        return client.sendAsync(request, HttpResponse.BodyHandlers.ofString()).thenApply(HttpResponse::body);
+    }
+}

@@ -1,0 +1,25 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.stress.Effort;
+
+class RacesTest {
+    @Test
+    void w3y2JcstressFindsNoForbiddenOutcome(@TempDir Path folder) throws Exception {
+        assumeTrue(Runtime.getRuntime().availableProcessors() >= 2, "each actor needs a CPU");
+        var command = new ProcessBuilder(
+                System.getProperty("java.home") + "/bin/java",
+                "-cp", System.getProperty("java.class.path"),
+                "org.openjdk.jcstress.Main",
+                "-m", "quick",
+                "-f", "1", "-fsm", "1",
+                "-iters", "1",
+                "-time", "" + 1000 * Effort.FACTOR,
+                "-sc", "false",
+                "-af", "NONE",
+                "-jvmArgs", "--add-opens=java.base/java.lang=ALL-UNNAMED -XX:-TieredCompilation");
+        ChildJvm.Result result = Checkout.finish(command.directory(folder.toFile()));
+        assertThat(result.successfulOut())
+                .containsPattern("All remaining tests: 3 matching")
+                .contains("Failed tests: No matches", "Error tests: No matches");
+    }
+}

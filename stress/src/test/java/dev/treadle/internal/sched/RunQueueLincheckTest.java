@@ -1,0 +1,77 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.stress.Effort;
+import org.jetbrains.lincheck.Lincheck;
+
+/** Every interleaving that Lincheck finds, of the owner and two thieves on a ring of four. */
+class RunQueueLincheckTest {
+    private static final int INVOCATIONS = 1500 * Effort.FACTOR;
+
+    private static RunQueue<Integer> queue(List<Integer> overflow) {
+        return new RunQueue<>(4, Integer[]::new, (batch, count) -> overflow.addAll(Arrays.asList(batch).subList(0, count)));
+    }
+
+    @Test
+    void q1q3s2EachItemIsTakenExactlyOnce() {
+        Lincheck.runConcurrentTest(INVOCATIONS, () -> {
+            var ownersShare = new ArrayList<Integer>();
+            RunQueue<Integer> victim = queue(ownersShare);
+            for (int item = 0; item < 3; item++) victim.push(item);
+            List<List<Integer>> loot = List.of(new ArrayList<>(), new ArrayList<>());
+            race(
+                    () -> {
+                        victim.pushNext(3);
+                        victim.pushNext(4);
+                        victim.push(5);
+                        ownersShare.add(victim.poll());
+                        victim.push(6);
+                        ownersShare.add(victim.pollNext());
+                    },
+                    () -> steal(victim, loot.get(0)),
+                    () -> steal(victim, loot.get(1)));
+            drain(victim, ownersShare);
+            loot.forEach(ownersShare::addAll);
+            ownersShare.removeIf(Objects::isNull);
+            Collections.sort(ownersShare);
+            if (!ownersShare.equals(List.of(0, 1, 2, 3, 4, 5, 6))) throw new AssertionError(ownersShare);
+        });
+    }
+
+    @Test
+    void q7AQueueThatAlwaysHoldsAnItemNeverLooksEmpty() {
+        Lincheck.runConcurrentTest(INVOCATIONS, () -> {
+            RunQueue<Integer> queue = queue(new ArrayList<>());
+            queue.pushNext(1);
+            boolean[] lookedEmpty = {false};
+            race(
+                    () -> {
+                        queue.pushNext(2);
+                        var _ = queue.pollNext();
+                    },
+                    () -> lookedEmpty[0] = queue.isEmpty());
+            if (lookedEmpty[0]) throw new AssertionError("it looked empty");
+        });
+    }
+
+    private static void steal(RunQueue<Integer> victim, List<Integer> loot) {
+        RunQueue<Integer> own = queue(loot);
+        loot.add(own.stealFrom(victim));
+        loot.add(victim.pollNext());
+        drain(own, loot);
+    }
+
+    private static void drain(RunQueue<Integer> queue, List<Integer> into) {
+        for (Integer item = queue.poll(); item != null; item = queue.poll()) into.add(item);
+    }
+
+    private static void race(Runnable... actors) {
+        var threads = new ArrayList<Thread>();
+        for (Runnable actor : actors) threads.add(new Thread(actor));
+        for (Thread thread : threads) thread.start();
+        try {
+            for (Thread thread : threads) thread.join();
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+}
