@@ -24,6 +24,7 @@
     <module>micrometer</module>
     <module>examples</module>
     <module>examples/spring</module>
+    <module>stress</module>
     <module>bench</module>
     <module>bench/kotlin</module>
     <module>compat</module>

@@ -1,5 +1,3 @@
-
-import java.net.InetAddress;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
@@ -10,6 +8,7 @@ import dev.treadle.Go;
 import dev.treadle.GoroutineFailedException;
 import dev.treadle.sync.WeightedSemaphore;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -76,8 +75,11 @@ final class Crawler {
     }
 
     static HttpServer serve(int pages) throws IOException {
-        var site =
-                HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0, "/", exchange -> answer(exchange, pages));
+        var site = HttpServer.create(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                0,
+                "/",
+                exchange -> answer(exchange, pages));
         site.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
         site.start();
         return site;

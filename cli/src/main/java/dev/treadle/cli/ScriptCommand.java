@@ -42,6 +42,9 @@ abstract class ScriptCommand implements Callable<Integer> {
     @Command(name = "home", description = "Print the directory of the JDK 25 that the launcher uses.")
     static final class Home extends ScriptCommand {}
 
+    @Command(name = "stress", description = "Soak the scheduler in every kind of work at once.")
+    static final class Stress extends ScriptCommand {}
+
     @Command(name = "bench", description = "Measure Treadle beside Go, the stock JDK and Kotlin.")
     static final class Bench extends ScriptCommand {}
 }

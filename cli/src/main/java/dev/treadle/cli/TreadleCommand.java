@@ -20,7 +20,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
         subcommands = {
             ScriptCommand.Run.class,
             ScriptCommand.Test.class,
-            ScriptCommand.Bench.class, ScriptCommand.Stress.class, ScriptCommand.Home.class,
+            ScriptCommand.Bench.class,
+            ScriptCommand.Stress.class,
+            ScriptCommand.Home.class,
             PsCommand.class,
             Inquiry.Doctor.class,
             TopCommand.class,

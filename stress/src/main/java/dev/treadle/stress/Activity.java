@@ -1,5 +1,7 @@
 package dev.treadle.stress;
 
+import java.util.Random;
+
 /** One kind of work in the soak. Each checks its own result, and returns how many operations it did. */
 enum Activity {
     SPAWNS(Flows::spawns),

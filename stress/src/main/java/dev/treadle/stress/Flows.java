@@ -1,6 +1,31 @@
 package dev.treadle.stress;
 
+import static dev.treadle.Go.go;
 import static dev.treadle.stress.Activity.expect;
+
+import dev.treadle.CancelledException;
+import dev.treadle.Channel;
+import dev.treadle.Go;
+import dev.treadle.Goroutine;
+import dev.treadle.Received;
+import dev.treadle.Select;
+import dev.treadle.sync.Mutex;
+import dev.treadle.sync.RWMutex;
+import dev.treadle.sync.WaitGroup;
+import dev.treadle.time.ChannelTimer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 
 /** Work that passes values and locks around, while a heckler interrupts it. */
 final class Flows {
@@ -36,7 +61,8 @@ final class Flows {
         return deliver(
                 random,
                 (value, patience) -> channel.trySend(value, patience),
-                patience -> channel.tryReceive(patience) instanceof Received.Value<Integer>(Integer value) ? value : -1);
+                patience ->
+                        channel.tryReceive(patience) instanceof Received.Value<Integer>(Integer value) ? value : -1);
     }
 
     static long selects(Random random) {
@@ -75,7 +101,8 @@ final class Flows {
 
     static long locks(Random random) {
         var shared = new RWMutex();
-        Lock lock = List.of(new Mutex(), shared.writeLock(), new ReentrantLock()).get(random.nextInt(3));
+        Lock lock =
+                List.of(new Mutex(), shared.writeLock(), new ReentrantLock()).get(random.nextInt(3));
         int writers = 2 + random.nextInt(6);
         long[] counter = {0};
         var steps = new ArrayList<Predicate<Duration>>();

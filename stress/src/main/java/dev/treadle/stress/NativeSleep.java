@@ -1,5 +1,10 @@
 package dev.treadle.stress;
 
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+
 /** A call that blocks its OS thread, and tells nobody. */
 @SuppressWarnings("restricted")
 final class NativeSleep {

@@ -2,6 +2,15 @@ package dev.treadle.stress;
 
 import static dev.treadle.stress.Activity.expect;
 
+import dev.treadle.Go;
+import dev.treadle.sync.WaitGroup;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+
 /** Work that takes Ps away from the rest, or looks at it. */
 final class Upsets {
     private static final int[] SIZES = {1, 2, 8, 64};
@@ -43,7 +52,14 @@ final class Upsets {
                 while (!stop.get()) {}
             });
         }
-        if (random.nextInt(4) == 0) all.go(() -> expect(Stream.generate(stop::get).filter(Boolean.TRUE::equals).limit(1).count(), 1, "the stop"));
+        if (random.nextInt(4) == 0)
+            all.go(() -> expect(
+                    Stream.generate(stop::get)
+                            .filter(Boolean.TRUE::equals)
+                            .limit(1)
+                            .count(),
+                    1,
+                    "the stop"));
         Go.sleep(Duration.ofMillis(15 + random.nextInt(30)));
         stop.set(true);
         all.await();

@@ -1,6 +1,23 @@
 package dev.treadle.stress;
 
+import static dev.treadle.Go.go;
 import static dev.treadle.stress.Activity.expect;
+
+import dev.treadle.Channel;
+import dev.treadle.Context;
+import dev.treadle.ErrGroup;
+import dev.treadle.Goroutine;
+import dev.treadle.sync.WaitGroup;
+import dev.treadle.time.ChannelTimer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Work that waits for time, cancellations and sockets. */
 final class Waits {
@@ -21,7 +38,8 @@ final class Waits {
                     case 2 -> Context.background().withTimeout(delay).done().receiveOrNull();
                     default -> {
                         Channel<Void> fired = Channel.unbuffered();
-                        ChannelTimer.afterFunc(Duration.ofHours(1), fired::close).reset(delay);
+                        ChannelTimer.afterFunc(Duration.ofHours(1), fired::close)
+                                .reset(delay);
                         fired.receiveOrNull();
                     }
                 }
@@ -89,7 +107,10 @@ final class Waits {
                 byte[] sent = new byte[1 + random.nextInt(i == 0 ? 500_000 : 500)];
                 random.nextBytes(sent);
                 Goroutine writer = go(() -> socket.getOutputStream().write(sent));
-                expect(Arrays.mismatch(socket.getInputStream().readNBytes(sent.length), sent), -1, "the first wrong byte");
+                expect(
+                        Arrays.mismatch(socket.getInputStream().readNBytes(sent.length), sent),
+                        -1,
+                        "the first wrong byte");
                 writer.join();
             }
         }

@@ -1,8 +1,17 @@
 package dev.treadle.stress;
 
+import dev.treadle.Channel;
+import dev.treadle.ChannelClosedException;
+import dev.treadle.Context;
+import dev.treadle.Select;
+import dev.treadle.sync.WeightedSemaphore;
+import java.util.ArrayList;
+import java.util.List;
 import org.jetbrains.lincheck.datastructures.IntGen;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Param;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 
 /** Each outcome of racing calls must be one that the same calls give in some order. */
 public class LinearizabilityTest {

@@ -20,6 +20,7 @@ public final class Races {
     @Outcome(id = "false, false", expect = FORBIDDEN, desc = "Nobody runs the work")
     @Outcome(expect = ACCEPTABLE)
     @State
+    @SuppressWarnings("this-escape")
     public static class WakeUp implements IdleSet.Surroundings {
         private final RunQueue<Integer> queue = new RunQueue<>(2, Integer[]::new, (_, _) -> {});
         private final IdleSet idle = new IdleSet(this);
@@ -60,7 +61,10 @@ public final class Races {
 
     /** Y2: sysmon takes the P just as the goroutine comes back. */
     @JCStressTest
-    @Outcome(id = {"true, false", "false, true"}, expect = ACCEPTABLE, desc = "One owner")
+    @Outcome(
+            id = {"true, false", "false, true"},
+            expect = ACCEPTABLE,
+            desc = "One owner")
     @Outcome(expect = FORBIDDEN)
     @State
     public static class RetakeAgainstReturn {

@@ -1,14 +1,23 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.stress.Effort;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
 import org.jetbrains.lincheck.Lincheck;
+import org.junit.jupiter.api.Test;
 
 /** Every interleaving that Lincheck finds, of the owner and two thieves on a ring of four. */
 class RunQueueLincheckTest {
     private static final int INVOCATIONS = 1500 * Effort.FACTOR;
 
     private static RunQueue<Integer> queue(List<Integer> overflow) {
-        return new RunQueue<>(4, Integer[]::new, (batch, count) -> overflow.addAll(Arrays.asList(batch).subList(0, count)));
+        return new RunQueue<>(
+                4,
+                Integer[]::new,
+                (batch, count) -> overflow.addAll(Arrays.asList(batch).subList(0, count)));
     }
 
     @Test
