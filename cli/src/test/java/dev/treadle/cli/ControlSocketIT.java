@@ -1,0 +1,111 @@
+package dev.treadle.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.treadle.testing.Checkout;
+import dev.treadle.testing.ChildJvm;
+import dev.treadle.testing.ChildJvm.Result;
+import dev.treadle.testing.ChildJvm.Running;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Who can reach a program, and what the commands say when they cannot. */
+class ControlSocketIT {
+    @TempDir
+    Path directory;
+
+    @Test
+    void aLibraryOpensASocketForItsOwnerAloneAndRemovesIt() throws Exception {
+        ChildJvm jvm = ChildJvm.library().flags("-XX:+UseZGC").env("GODEBUG", "schedtrace=100,scheddetail=1");
+        try (Patient patient = Patient.start(jvm, directory, Menagerie.class, "open")) {
+            Path socket = sockets().getFirst();
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(socket)))
+                    .isEqualTo("rw-------");
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(socket.getParent())))
+                    .isEqualTo("rwx------");
+            patient.child().awaitOutput(": status=4(chan send) m=nil lockedm=nil\n");
+
+            assertThat(patient.ask("leaks")).contains("since ZGC cannot keep", "PROVED: 0");
+            assertThat(patient.ask("leaks", "--free")).startsWith("PROVED: 3 goroutines");
+            patient.child().awaitOutput("cleaned");
+
+            Files.setPosixFilePermissions(socket.getParent(), PosixFilePermissions.fromString("rwxrwxrwx"));
+            assertFails(patient.run("dump"), "must be a directory of this user's with mode 700");
+            patient.child().signal("TERM");
+            var _ = patient.child().await();
+            assertThat(socket).doesNotExist();
+        }
+    }
+
+    @Test
+    void aProcessWithoutASocketIsNamed() throws Exception {
+        assertFails(Checkout.finish(Patient.cli(directory, "dump", "99999999")), "there is no process 99999999");
+        String stock = String.valueOf(ProcessHandle.current().pid());
+        assertFails(Checkout.finish(Patient.cli(directory, "doctor", stock)), "has no control socket");
+    }
+
+    @Test
+    void eitherEndMayBeKilledMidway() throws Exception {
+        try (Patient patient = Patient.start(ChildJvm.agent(), directory, Ailments.class, "threads")) {
+            Path kept = Files.writeString(directory.resolve("kept.pb.gz"), "earlier");
+            assertFails(patient.run("profile", "block", "-o", kept + "/x"), "cannot write " + kept + "/x");
+            try (var top = new Running(patient.command("top", "--interval", ".05"))) {
+                top.awaitOutput("Goroutines  40");
+            }
+            try (var profile = new Running(
+                            patient.command("profile", "block", "--seconds", "300", "-o", kept.toString()));
+                    var trace = new Running(patient.command("schedtrace"))) {
+                trace.awaitOutput("SCHED");
+                assertThat(patient.child().err()).isEmpty();
+                patient.child().process().destroyForcibly().waitFor();
+                assertFails(trace.await(), "exited, or closed its socket, before it had answered");
+                assertFails(profile.await(), "process " + patient.pid());
+            }
+            assertThat(kept).hasContent("earlier");
+        }
+        assertThat(sockets()).hasSize(1);
+        assertThat(Checkout.finish(Patient.cli(directory, "ps", "--json")).successfulOut())
+                .isEqualTo("{\"processes\":[]}\n");
+        assertThat(sockets()).isEmpty();
+    }
+
+    /** No preemption check and no detaching: nothing but the two loops will ever run. */
+    @Test
+    void commandsAnswerWhileNoProcessorIsToBeHad() throws Exception {
+        ChildJvm jvm = ChildJvm.agent().flags("-Dtreadle.weave=false", "-Dtreadle.maxDetached=0");
+        try (Patient patient = Patient.start(jvm, directory, Jam.class)) {
+            assertThat(patient.ask("dump", "--group")).contains("[running]", "Jam.spin", "[runnable]");
+            assertThat(patient.ask("doctor", "--seconds", "1"))
+                    .contains("CPU hog\n  at:       dev.treadle.cli.ControlSocketIT$Jam.spin");
+        }
+    }
+
+    static final class Jam {
+        public static void main(String[] args) throws InterruptedException {
+            for (int i = 0; i < 3; i++) Thread.startVirtualThread(Jam::spin);
+            System.out.println("ready");
+            Thread.sleep(300_000);
+        }
+
+        private static void spin() {
+            while (!Ailments.stop) Thread.onSpinWait();
+        }
+    }
+
+    private static void assertFails(Result result, String message) {
+        assertThat(result.err()).startsWith("treadle: ").contains(message).hasLineCount(1);
+        assertThat(result.status()).isEqualTo(1);
+    }
+
+    private List<Path> sockets() throws IOException {
+        try (Stream<Path> files = Files.walk(directory)) {
+            return files.filter(file -> file.toString().endsWith(".sock")).toList();
+        }
+    }
+}
