@@ -4,9 +4,11 @@ import static dev.treadle.Go.go;
 
 import dev.treadle.Channel;
 import dev.treadle.Go;
+import dev.treadle.Goroutine;
 import dev.treadle.Task;
 import dev.treadle.sync.Mutex;
 import dev.treadle.sync.WaitGroup;
+import dev.treadle.testing.Await;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -36,6 +38,7 @@ final class Ailments {
     private Ailments() {}
 
     public static void main(String[] args) throws Exception {
+        loadChannelClasses();
         switch (args[0]) {
             case "tooFew" -> {
                 Go.setMaxProcs(1);
@@ -84,6 +87,17 @@ final class Ailments {
         System.out.println("ready");
         Thread.sleep(Duration.ofMinutes(5));
         System.exit(1);
+    }
+
+    /** Under an agent, the JVM itself may hold on to a goroutine that loads a class, which then cannot be proved leaked. */
+    static void loadChannelClasses() {
+        Channel<String> in = Channel.unbuffered();
+        Channel<String> out = Channel.unbuffered();
+        Goroutine relay = Await.parked(go(() -> relay(in, out)));
+        in.send("");
+        Await.parked(relay);
+        var _ = out.receive();
+        relay.join();
     }
 
     /** Adopted virtual threads, as a program that knows nothing of Treadle has. */

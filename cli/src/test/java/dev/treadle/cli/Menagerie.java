@@ -40,13 +40,14 @@ final class Menagerie {
     }
 
     private static void populate() throws InterruptedException {
+        Ailments.loadChannelClasses();
         var held = new CountDownLatch(1);
         go(() -> hoard(held));
         held.await();
         go(() -> hoard(held));
         go(LOCK::lock);
         for (int i = 0; i < 7; i++) go(IDLE::receive);
-        for (int i = 0; i < 3; i++) go(Menagerie::leak);
+        for (int i = 0; i < 3; i++) abandon();
         for (int i = 0; i < 4; i++) go(Menagerie::contend);
         go(() -> {
             Thread.currentThread().setName(NASTY_NAME);
@@ -66,10 +67,14 @@ final class Menagerie {
         }
     }
 
-    private static void leak() {
+    private static void abandon() {
         Channel<Object> nobody = Channel.unbuffered();
         var resource = new Object();
         CLEANER.register(resource, () -> System.out.println("cleaned"));
+        go(() -> leak(nobody, resource));
+    }
+
+    private static void leak(Channel<Object> nobody, Object resource) {
         nobody.send(resource);
     }
 

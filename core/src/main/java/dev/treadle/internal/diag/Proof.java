@@ -6,6 +6,7 @@ import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Schedulers;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
@@ -112,6 +113,7 @@ final class Proof implements Observer {
             if (trackedThreads.contains(routine.thread())) tracked.set(index);
             if (Inspector.unlist(routine)) trackedThreads.remove(routine.thread());
         }
+        Schedulers.live().forEach(Inspector::dropStaleSlots);
         if (frees) keeper.routines = List.of();
         return new WeakReference<>(keeper);
     }

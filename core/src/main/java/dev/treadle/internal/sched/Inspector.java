@@ -105,6 +105,13 @@ public final class Inspector {
         return true;
     }
 
+    /** Clears the rings' spent slots, which would keep waiting goroutines reachable too. */
+    public static void dropStaleSlots(SchedulerCore scheduler) {
+        for (Processor processor : scheduler.processors.members().all()) {
+            processor.queue.dropStale(Routine::tryHold, Routine::endHold);
+        }
+    }
+
     /** Undoes {@link #unlist}. One that has woken since is listed again by its M. */
     public static void relist(List<Routine> routines) {
         SchedulerCore scheduler = null;

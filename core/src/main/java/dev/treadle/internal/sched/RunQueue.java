@@ -6,6 +6,7 @@ import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -168,6 +169,21 @@ final class RunQueue<T> extends Padded {
         if (wipedAt == tail) return;
         wipedAt = tail;
         Arrays.fill(slots, null);
+    }
+
+    /**
+     * Anyone. Clears what thieves have left behind in a ring that may never be wiped.
+     *
+     * @param hold succeeds only for an item that is in no queue, and keeps it out of them until {@code release}
+     */
+    void dropStale(Predicate<T> hold, Consumer<T> release) {
+        VarHandle slot = MethodHandles.arrayElementVarHandle(Object[].class);
+        for (int i = 0; i < slots.length; i++) {
+            T item = slots[i];
+            if (item == null || !hold.test(item)) continue;
+            var _ = slot.compareAndSet(slots, i, item, (Object) null);
+            release.accept(item);
+        }
     }
 
     /** Anyone. Visits what is queued, and may miss or repeat what moves meanwhile. */
