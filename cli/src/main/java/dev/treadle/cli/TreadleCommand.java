@@ -30,7 +30,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
             Inquiry.Leaks.class,
             Inquiry.SchedTrace.class,
             Inquiry.Metrics.class,
-            ProfileCommand.class
+            ProfileCommand.class,
+            TraceCommand.class,
+            ViewCommand.class
         })
 final class TreadleCommand {
     private TreadleCommand() {}

@@ -6,7 +6,10 @@ import org.jspecify.annotations.Nullable;
 final class Actor {
     final int index;
     String name = "";
-    boolean listed;
+
+    /** An M's, between its start and its end. */
+    @Nullable
+    Scheduler scheduler;
 
     @Nullable
     Processor processor;

@@ -21,6 +21,9 @@ final class Goroutine {
     /** Who woke it before it had left its M, or 0. */
     long earlyWaker;
 
+    /** Its place in a page's table, once it has one. */
+    int row = -1;
+
     @Nullable
     Queue queue;
 
@@ -36,6 +39,10 @@ final class Goroutine {
     String group() {
         if (!name.isEmpty()) return NUMBER.matcher(name).replaceAll("*");
         return task.isEmpty() ? "(started before the recording)" : task;
+    }
+
+    String label() {
+        return (this + " " + (name.isEmpty() ? task : name)).strip();
     }
 
     @Override

@@ -64,6 +64,14 @@ final class Replay {
         return all;
     }
 
+    /** The checker also sees what comes before the window. */
+    List<String> verdict() {
+        if (checker.violationCount == 0) return List.of("The scheduler's rules held.");
+        var lines = new ArrayList<>(checker.violations);
+        lines.add("Breaches of the scheduler's rules: " + Units.count(checker.violationCount) + ".");
+        return lines;
+    }
+
     private boolean accept(Event event) {
         // A thread may be descheduled between reading the clock and adding its event, which then comes a chunk late.
         long time = Math.max(event.time(), now);

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * @param thread the one that acts; for a goroutine on an M, that M
  * @param processor the one that the action is about, or else the one that the thread holds
  * @param change what became of a goroutine, if anything did
- * @param other the id of a waker, a creator or a region's owner, or the index of a theft's victim
+ * @param other the id of a waker, a creator or a region's owner, or the index of a theft's victim or of an M's scheduler
  * @param text a region's name
  */
 record Step(

@@ -132,11 +132,13 @@ final class Transitions {
         Actor machine = world.thread(event.subject());
         boolean starts = event.kind() == Kind.MACHINE_START;
         if (starts) machine.name = event.text();
-        if (machine.listed == starts) return;
-        machine.listed = starts;
+        if ((machine.scheduler != null) == starts) return;
+        Scheduler scheduler = world.scheduler(event);
+        machine.scheduler = starts ? scheduler : null;
         // Another thread lists an M only in a description.
         long time = machine.equals(event.thread()) ? now : knownSince;
-        steps.accept(new Step(time, starts ? Action.MACHINE_START : Action.MACHINE_END, machine, null, null, 0, ""));
+        steps.accept(new Step(
+                time, starts ? Action.MACHINE_START : Action.MACHINE_END, machine, null, null, scheduler.index, ""));
     }
 
     /** An M with a goroutine on it takes a P when that goroutine comes back from a call. */
@@ -222,7 +224,7 @@ final class Transitions {
         now = time;
         knownSince = Math.max(knownSince, time);
         for (Actor thread : world.threads.values()) {
-            if (thread.listed) emit(Action.MACHINE_START, thread, null, 0);
+            if (thread.scheduler != null) emit(Action.MACHINE_START, thread, null, thread.scheduler.index);
             if (thread.processor != null) emit(Action.PROCESSOR_START, thread, null, 0);
         }
         for (Goroutine goroutine : world.goroutines.values()) {

@@ -16,7 +16,11 @@ final class Units {
 
     /** A moment, as {@code --from} takes it. */
     static String instant(long nanos) {
-        return String.format(Locale.ROOT, "%.6f s", nanos / 1e9);
+        return seconds(nanos) + " s";
+    }
+
+    static String seconds(long nanos) {
+        return String.format(Locale.ROOT, "%.6f", nanos / 1e9);
     }
 
     static String count(long number) {

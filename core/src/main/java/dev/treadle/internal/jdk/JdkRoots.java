@@ -19,12 +19,12 @@ public final class JdkRoots {
         return read("java.lang.ref.Finalizer", "ENABLED", Boolean.class);
     }
 
-    /** Tells whether the program has a shutdown hook, or is running its hooks. The JDK's own do not count. */
+    /** Tells whether the program has a shutdown hook, or is running its hooks. The JDK's and ours do not count. */
     public static boolean hasShutdownHook() {
         String owner = "java.lang.ApplicationShutdownHooks";
         synchronized (load(owner)) {
             Map<?, ?> hooks = read(owner, "hooks", Map.class);
-            return hooks == null || hooks.keySet().stream().anyMatch(hook -> !isJdkHook((Thread) hook));
+            return hooks == null || hooks.keySet().stream().anyMatch(hook -> !isHarmlessHook((Thread) hook));
         }
     }
 
@@ -36,9 +36,11 @@ public final class JdkRoots {
                 .anyMatch(handler -> !handler.getClass().getName().startsWith("java.lang.Terminator"));
     }
 
-    private static boolean isJdkHook(Thread hook) {
+    private static boolean isHarmlessHook(Thread hook) {
         String type = hook.getClass().getName();
-        return type.startsWith("java.util.logging.") || type.startsWith("jdk.jfr.");
+        return type.startsWith("java.util.logging.")
+                || type.startsWith("jdk.jfr.")
+                || hook.getName().startsWith("treadle-");
     }
 
     private static <T> T read(String owner, String field, Class<T> type) {

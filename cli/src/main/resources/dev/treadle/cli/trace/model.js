@@ -1,0 +1,169 @@
+// States, as State.java numbers them. Each from FIRST_REASON on is a reason for blocking.
+const UNKNOWN = 0, ENDED = 1, RUNNING = 2, RUNNABLE = 3, SYSCALL = 4, DETACHED = 5, FIRST_REASON = 6;
+// Queues. From FIRST_LOCAL on, each P has two: its runnext and its ring.
+const GLOBAL = 0, SPENT = 1, FIRST_LOCAL = 2;
+const WORST_WAITS = 10;
+
+/**
+ * The steps that Page.java wrote, as columns. For step i: its `time`, `action` and `thread`; the `processor` that it is
+ * about or that the thread holds; its `goroutine`, with that one's new `state` and `queue`; and `other`, which is a
+ * waker, a creator, a theft's victim, an M's scheduler or a region's name. -1 stands for none.
+ */
+class Model {
+  static async load() {
+    const text = atob($('data').textContent), bytes = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    $('data').remove();
+    const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'));
+    return new Model(await new Response(stream).json());
+  }
+
+  constructor(data) {
+    const { elapsed, ...rest } = data;
+    Object.assign(this, rest);
+    this.length = elapsed.length;
+    this.time = new Float64Array(this.length);
+    for (let i = 0, now = 0; i < this.length; i++) this.time[i] = now += elapsed[i];
+    this.ACTION = Object.fromEntries(this.actions.map((name, index) => [name, index]));
+    this.linkSteps();
+    this.groups = new Map();
+    this.goroutineGroup.forEach((group, goroutine) => listIn(this.groups, group).push(goroutine));
+    this.groupColor = new Map([...this.groups.keys()].map((group, i) => [group, GROUP_COLORS[i % GROUP_COLORS.length]]));
+    this.findRegions();
+  }
+
+  /**
+   * Chains each goroutine's steps. `previous` is its step before. A step that changes its state begins a span, which
+   * ends at step `next`; `first` is its first span.
+   */
+  linkSteps() {
+    const { goroutine, state, length } = this, goroutines = this.goroutineId.length;
+    const last = new Int32Array(goroutines).fill(-1), open = new Int32Array(goroutines).fill(-1);
+    this.first = new Int32Array(goroutines).fill(-1);
+    this.previous = new Int32Array(length).fill(-1);
+    this.next = new Int32Array(length).fill(-1);
+    for (let i = 0; i < length; i++) {
+      if (state[i] < 0) continue;
+      const g = goroutine[i], span = open[g];
+      this.previous[i] = last[g];
+      last[g] = i;
+      if (span >= 0 && state[span] === state[i]) continue;
+      if (span < 0) this.first[g] = i;
+      else this.next[span] = i;
+      open[g] = i;
+    }
+  }
+
+  /** One that never ends lasts until its goroutine or the recording does. A loss of events drops those that are open. */
+  findRegions() {
+    const { ACTION, action, goroutine, other, time } = this, open = new Map();
+    const losses = this.gapStart.filter((_, i) => this.gapCause[i] === 'lost events');
+    const regions = [];
+    for (let i = 0; i < this.length; i++) {
+      if (action[i] === ACTION.END && open.size > 0) {
+        for (const region of open.get(goroutine[i]) ?? []) region.end = time[i];
+        open.delete(goroutine[i]);
+      }
+      if (action[i] !== ACTION.REGION_BEGIN && action[i] !== ACTION.REGION_END) continue;
+      const stack = listIn(open, goroutine[i] >= 0 ? goroutine[i] : -1 - this.thread[i]);
+      if (action[i] === ACTION.REGION_BEGIN) {
+        const region = { name: other[i], goroutine: goroutine[i], step: i, start: time[i], end: this.to, depth: stack.length };
+        stack.push(region);
+        regions.push(region);
+      } else {
+        const at = stack.findLastIndex(region => region.name === other[i]);
+        if (at >= 0) stack.splice(at, 1)[0].end = time[i];
+      }
+    }
+    this.regions = regions.filter(({ start, end }) => !(losses[firstWhere(losses.length, i => losses[i] >= start)] <= end));
+    this.regionsOf = Map.groupBy(this.regions, region => region.goroutine);
+  }
+
+  end(span) {
+    return this.next[span] < 0 ? this.to : this.time[this.next[span]];
+  }
+
+  /** Returns the spans in which the goroutine's state is known. */
+  spans(goroutine) {
+    const spans = [];
+    for (let i = this.first[goroutine]; i >= 0; i = this.next[i]) if (this.state[i] >= RUNNING) spans.push(i);
+    return spans;
+  }
+
+  isWait(span) {
+    return this.state[span] === RUNNABLE && this.state[this.next[span]] === RUNNING;
+  }
+
+  /** Sums the goroutines' nanoseconds by state, and calls `onWait` with each wait for a P. */
+  account(goroutines, onWait) {
+    const account = { times: new Float64Array(this.states.length), longest: 0, count: goroutines.length };
+    for (const goroutine of goroutines) {
+      for (let i = this.first[goroutine]; i >= 0; i = this.next[i]) {
+        if (this.state[i] < RUNNING) continue;
+        const nanos = this.end(i) - this.time[i];
+        account.times[this.state[i]] += nanos;
+        if (!this.isWait(i)) continue;
+        account.longest = Math.max(account.longest, nanos);
+        onWait?.(i, nanos);
+      }
+    }
+    return account;
+  }
+
+  /** Gives each region its `times` by state. */
+  accountRegions() {
+    for (const [goroutine, regions] of this.regionsOf) {
+      const spans = goroutine < 0 ? [] : this.spans(goroutine);
+      for (const region of regions) {
+        region.times = new Array(this.states.length).fill(0);
+        let at = firstWhere(spans.length, i => this.end(spans[i]) > region.start);
+        for (; at < spans.length && this.time[spans[at]] < region.end; at++) {
+          const span = spans[at];
+          region.times[this.state[span]] += Math.min(this.end(span), region.end) - Math.max(this.time[span], region.start);
+        }
+      }
+    }
+  }
+
+  stepAt(time) {
+    return firstWhere(this.length, i => this.time[i] >= time);
+  }
+
+  id(goroutine) {
+    return 'G' + this.goroutineId[goroutine];
+  }
+
+  label(goroutine) {
+    return `${this.id(goroutine)} ${this.texts[this.goroutineName[goroutine]] || this.texts[this.goroutineGroup[goroutine]]}`;
+  }
+
+  color(goroutine) {
+    return this.groupColor.get(this.goroutineGroup[goroutine]);
+  }
+
+  stateName(state) {
+    return (state >= FIRST_REASON ? 'blocked in ' : '') + this.states[state];
+  }
+
+  stateColor(state) {
+    return state < FIRST_REASON ? STATE_COLORS[this.states[state]] : REASON_COLORS[(state - FIRST_REASON) % REASON_COLORS.length];
+  }
+
+  processorName(processor) {
+    const scheduler = this.schedulers.length > 1 ? this.schedulers[this.processorScheduler[processor]] + ' ' : '';
+    return `${scheduler}P${this.processorId[processor]}`;
+  }
+
+  queueName(queue) {
+    if (queue < FIRST_LOCAL) return queue === GLOBAL ? 'the global queue' : 'the spent queue';
+    return `${this.processorName((queue - FIRST_LOCAL) >> 1)}’s ${queue % 2 ? 'ring' : 'runnext'}`;
+  }
+
+  /** Names whoever woke or created the goroutine of a step. */
+  cause(step) {
+    if (this.other[step] >= 0) return this.id(this.other[step]);
+    const before = this.states[this.state[this.previous[step]]];
+    if (before === 'sleep') return 'a timer';
+    return before === 'IO wait' ? 'the netpoller' : this.threads[this.thread[step]];
+  }
+}
