@@ -6,6 +6,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -17,6 +18,11 @@ import picocli.CommandLine.TypeConversionException;
 @Command(
         name = "treadle bench",
         description = "Measure Treadle beside Go, the stock JDK and Kotlin, in turns, and print the ratios to Go.",
+        footer = {
+            "",
+            "treadle bench micro [JMH-ARGS...] runs the JMH benchmarks.",
+            "treadle bench atomics counts locks and atomic writes."
+        },
         sortOptions = false,
         abbreviateSynopsis = true)
 final class BenchCommand implements Callable<Integer> {
@@ -24,7 +30,8 @@ final class BenchCommand implements Callable<Integer> {
             paramLabel = "ROW",
             split = ",",
             completionCandidates = RowNames.class,
-            description = "Any of ${COMPLETION-CANDIDATES}. The default is all; serve means its three rows.")
+            description =
+                    "Any of ${COMPLETION-CANDIDATES}. The default is all but the last two, which are groups of rows for Treadle alone.")
     List<String> rowNames = new ArrayList<>();
 
     @Option(
@@ -114,7 +121,10 @@ final class BenchCommand implements Callable<Integer> {
 
     private static List<Row> named(String typed) {
         String name = typed.strip();
-        List<Row> rows = Rows.ALL.stream()
+        if (name.equalsIgnoreCase("edges")) return Limits.EDGES;
+        if (name.equalsIgnoreCase("scale")) return Limits.SCALE;
+        List<Row> rows = Stream.of(Rows.ALL, Limits.EDGES, Limits.SCALE)
+                .flatMap(List::stream)
                 .filter(row -> name.equalsIgnoreCase(row.name())
                         || name.equalsIgnoreCase(row.name().replaceFirst("-.*", "")))
                 .toList();
@@ -128,7 +138,8 @@ final class BenchCommand implements Callable<Integer> {
     static final class RowNames implements Iterable<String> {
         @Override
         public Iterator<String> iterator() {
-            return Rows.ALL.stream().map(Row::name).iterator();
+            return Stream.concat(Rows.ALL.stream().map(Row::name), Stream.of("edges", "scale"))
+                    .iterator();
         }
     }
 }

@@ -25,6 +25,9 @@ enum Peer {
     private static final String ROOT = "bench.root";
     private static final String TUNED_FLAGS = "bench.tunedFlags";
 
+    /** For the row that calls {@code usleep}. */
+    private static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
+
     /** Builds the peer if need be, and returns its command. Only Treadle's three forms take {@code flags}. */
     List<String> prepare(List<String> flags) throws IOException, InterruptedException {
         Path root = Path.of(System.getProperty(ROOT, ".")).toAbsolutePath();
@@ -45,6 +48,7 @@ enum Peer {
             }
             case TREADLE -> {
                 command.addAll(List.of(root.resolve("treadle").toString(), "run"));
+                command.add("-J" + NATIVE_ACCESS);
                 flags.forEach(flag -> command.add("-J" + flag));
             }
             case LIBRARY -> {

@@ -25,6 +25,9 @@ final class Rows {
             timed("spawn", "ns/goroutine", 1_000_000, size -> size),
             timed("skynet", "ns/goroutine", 1_000_000, Rows::sumBelow, leaves -> (10 * leaves - 1) / 9),
             timed("mutex", "ns/increment", 16_000_000, size -> size),
+            timed("rwmutex", "ns/lock", 16_000_000, size -> size).lackedBy(Peer.JDK, Peer.KOTLIN),
+            timed("pool", "ns/get and put", 64_000_000, size -> size).lackedBy(Peer.JDK, Peer.KOTLIN),
+            timed("context", "ns/cancel", 2_000_000, size -> size).lackedBy(Peer.JDK, Peer.KOTLIN),
             new Row("timers", "CPU ns/sleep", WARMED, Rows::timers),
             new Row("memory", "bytes each", FRESH, Rows::memory),
             new Row("lateness", "p99 ms", FRESH, Rows::lateness).lackedBy(Peer.KOTLIN),
@@ -92,13 +95,13 @@ final class Rows {
     }
 
     /** Returns a second after the loops began, or false if they starved even the step that started them. */
-    private static boolean startBusyLoops(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
+    static boolean startBusyLoops(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
         if (peer.ask("busy", BUSY_LOOPS, Duration.ofSeconds(4)).isEmpty()) return false;
         Thread.sleep(scale(1000, smoke));
         return true;
     }
 
-    private static int scale(int size, boolean smoke) {
+    static int scale(int size, boolean smoke) {
         return smoke ? size / SMOKE_DIVISOR : size;
     }
 

@@ -46,7 +46,7 @@ record Table(List<Peer> peers) {
     }
 
     private static String layOut(List<String> cells) {
-        var line = new StringBuilder("| %-10s | %-14s |".formatted(cells.get(0), cells.get(1)));
+        var line = new StringBuilder("| %-16s | %-14s |".formatted(cells.get(0), cells.get(1)));
         for (String cell : cells.subList(2, cells.size())) line.append(" %13s |".formatted(cell));
         return line.toString();
     }

@@ -31,6 +31,23 @@ class BenchIT {
     }
 
     @Test
+    void treadlesOwnRowsRun() throws Exception {
+        String table = bench(
+                        "short",
+                        "native",
+                        "idle",
+                        "parked-1m",
+                        "armed-100k",
+                        "sockets-1500",
+                        "--peers=treadle",
+                        "--smoke")
+                .successfulOut();
+        assertThat(table.lines())
+                .filteredOn(line -> line.matches("\\|[^|]+\\|[^|]+\\| +-?\\d.*"))
+                .hasSize(6);
+    }
+
+    @Test
     void anUnknownRowIsRefused() throws Exception {
         Result result = bench("pong");
         assertThat(result.err()).contains("there is no row pong. The rows are pingpong, spsc");

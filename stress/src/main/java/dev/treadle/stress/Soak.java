@@ -1,7 +1,5 @@
 package dev.treadle.stress;
 
-import java.util.List;
-
 import dev.treadle.Go;
 import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.diagnostics.SchedulerStats;
@@ -14,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -52,7 +51,7 @@ final class Soak {
     }
 
     /** Tells whether the heap and the threads stayed flat. A wrong result is thrown. */
-    boolean run() {
+    boolean run(long recorderBytes) {
         String collector = ManagementFactory.getGarbageCollectorMXBeans().stream()
                 .map(GarbageCollectorMXBean::getName)
                 .findFirst()
@@ -78,8 +77,9 @@ final class Soak {
                             threads.getLast()));
         }
         summarize();
-        boolean flat = Collections.min(heaps.subList(REPORTS - 3, REPORTS)) <= heaps.get(2) + HEAP_SLACK
-                && threads.getLast() <= threads.get(2) + THREAD_SLACK;
+        boolean flat =
+                Collections.min(heaps.subList(REPORTS - 3, REPORTS)) <= heaps.get(2) + HEAP_SLACK + 2 * recorderBytes
+                        && threads.getLast() <= threads.get(2) + THREAD_SLACK;
         IO.println(flat ? "Nothing was lost, doubled or stuck." : "The heap or the threads grew.");
         return flat;
     }

@@ -24,6 +24,8 @@ import picocli.CommandLine.Spec;
         },
         sortOptions = false)
 final class StressCommand implements Callable<Integer> {
+    private static final int TRACE_BYTES = 32 << 20;
+
     @Option(names = "--seconds", paramLabel = "N", description = "How long to run (${DEFAULT-VALUE}).")
     int seconds = 60;
 
@@ -54,9 +56,9 @@ final class StressCommand implements Callable<Integer> {
             throw new ParameterException(Objects.requireNonNull(spec).commandLine(), "--seconds must be at least 1");
         }
         var soak = new Soak(seed, Duration.ofSeconds(seconds));
-        if (trace == null) return soak.run() ? 0 : 1;
-        try (var recorder = FlightRecorder.start(Duration.ofSeconds(10), 64 << 20)) {
-            boolean passed = soak.run();
+        if (trace == null) return soak.run(0) ? 0 : 1;
+        try (var recorder = FlightRecorder.start(Duration.ofSeconds(10), TRACE_BYTES)) {
+            boolean passed = soak.run(TRACE_BYTES);
             recorder.save(trace);
             return passed ? 0 : 1;
         }

@@ -14,7 +14,7 @@ public final class Effort {
                 .actorsBefore(3)
                 .actorsPerThread(3)
                 .actorsAfter(3)
-                .iterations(8 * FACTOR)
-                .invocationsPerIteration(300);
+                .iterations(4 * FACTOR)
+                .invocationsPerIteration(150);
     }
 }

@@ -24,6 +24,11 @@ final class TreadlePeer extends JvmPeer {
         }
     }
 
+    /** For {@link Atomics}. */
+    static long runAlone(String name, int size) {
+        return Go.run(() -> new TreadlePeer().ownStep(name, size));
+    }
+
     @Override
     void start(Job job) {
         go(job::run);
@@ -47,7 +52,10 @@ final class TreadlePeer extends JvmPeer {
             case "timers" -> timers(size);
             case "park" -> park(size);
             case "release" -> release();
-            default -> throw new IllegalArgumentException("no such step: " + name);
+            case "rwmutex" -> ToolboxSteps.rwmutex(size);
+            case "pool" -> ToolboxSteps.pool(size);
+            case "context" -> ToolboxSteps.contexts(size);
+            default -> LimitSteps.step(name, size);
         };
     }
 

@@ -1,0 +1,135 @@
+package dev.treadle.bench;
+
+import static dev.treadle.bench.Row.Hosting.FRESH;
+import static dev.treadle.bench.Row.Hosting.WARMED;
+import static dev.treadle.testing.Await.parked;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.treadle.bench.PeerProcess.Answer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Rows that only Treadle runs, and only when they are named: its behaviour at the edges, and at scale. */
+final class Limits {
+    private static final byte[] REQUEST = "GET / HTTP/1.1\r\n\r\n".getBytes(US_ASCII);
+    private static final int RESPONSE_BYTES = 43;
+    private static final int SPARE_THREADS = 6;
+
+    static final List<Row> EDGES = ours(
+            new Row("short-sleep", "median us", WARMED, Limits::shortSleep),
+            new Row("native-sleeps", "ms for 300", FRESH, Limits::nativeSleeps),
+            new Row("idle", "% of a core", FRESH, Limits::idle),
+            lockWait("mutex", 2),
+            lockWait("reentrant", 2),
+            lockWait("monitor", 2),
+            lockWait("mutex", 0),
+            lockWait("reentrant", 0),
+            lockWait("monitor", 0));
+
+    static final List<Row> SCALE = ours(
+            parked(1),
+            parked(10),
+            timers(100_000),
+            timers(1_000_000),
+            select(100),
+            select(1000),
+            sockets(1500),
+            sockets(15_000));
+
+    private Limits() {}
+
+    private static List<Row> ours(Row... rows) {
+        return Stream.of(rows)
+                .map(row -> row.lackedBy(Peer.GO, Peer.JDK, Peer.KOTLIN))
+                .toList();
+    }
+
+    private static Sample shortSleep(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
+        peer.ask("serve", 0);
+        return Sample.of(peer.ask("short-sleep", Rows.scale(2000, smoke)).result() / 1e3);
+    }
+
+    private static Sample nativeSleeps(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
+        peer.check("native-sleeps", 1, 1);
+        int count = Rows.scale(300, smoke);
+        return Sample.of(peer.check("native-sleeps", count, count).wallNanos() / 1e6);
+    }
+
+    private static Sample idle(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
+        peer.ask("serve", 0);
+        Thread.sleep(Rows.scale(2000, smoke));
+        long before = peer.cpuNanos();
+        int millis = Rows.scale(10_000, smoke);
+        Thread.sleep(millis);
+        return Sample.of((double) (peer.cpuNanos() - before) / 1e4 / millis);
+    }
+
+    private static Row lockWait(String lock, int restMillis) {
+        return new Row((restMillis > 0 ? "wait-" : "hogged-") + lock, "p99 ms", FRESH, (peer, smoke) -> {
+            if (!Rows.startBusyLoops(peer, smoke)) return Sample.NEVER;
+            return Sample.of(peer.ask(lock + "-wait", restMillis).result() / 1e6);
+        });
+    }
+
+    private static Row parked(int millions) {
+        return new Row("parked-" + millions + "m", "ns/goroutine", FRESH, (peer, smoke) -> {
+            int count = Rows.scale(millions * 1_000_000, smoke);
+            Answer park = peer.check("park", count, 0);
+            Answer release = peer.check("release", count, count);
+            return new Sample(
+                    (park.wallNanos() + release.wallNanos()) / (double) count,
+                    (park.cpuNanos() + release.cpuNanos()) / (double) count);
+        });
+    }
+
+    private static Row timers(int fullCount) {
+        return new Row("armed-" + fullCount / 1000 + "k", "CPU ns/timer", WARMED, (peer, smoke) -> {
+            int count = Rows.scale(fullCount, smoke);
+            return Sample.of(peer.check("sleepers", count, count).cpuNanos() / (double) count);
+        });
+    }
+
+    private static Row select(int channels) {
+        return new Row("cases-" + channels, "ns/case", WARMED, (peer, _) -> {
+            Answer answer = peer.check("select", channels, 10_000_000);
+            return new Sample(answer.wallNanos() / 1e7, answer.cpuNanos() / 1e7);
+        });
+    }
+
+    /** Gives the heap for each connection, which includes its 4 KiB buffer, and the CPU nanoseconds for each exchange. */
+    private static Row sockets(int fullCount) {
+        return new Row("sockets-" + fullCount, "bytes each", FRESH, (peer, smoke) -> {
+            int port = (int) peer.ask("serve", 0).result();
+            int count = Rows.scale(fullCount, smoke);
+            int rounds = Rows.scale(300_000, smoke) / count;
+            long heap = peer.ask("heap", 0).result();
+            var sockets = new ArrayList<Socket>();
+            try {
+                while (sockets.size() < count) sockets.add(new Socket(InetAddress.getLoopbackAddress(), port));
+                exchange(sockets, rounds);
+                long cpu = peer.cpuNanos();
+                exchange(sockets, rounds);
+                double cpuEach = (peer.cpuNanos() - cpu) / (double) (rounds * count);
+                long spare = peer.ask("threads", 0).result();
+                if (spare > SPARE_THREADS && !smoke) throw new BenchException(spare + " threads beyond GOMAXPROCS");
+                return new Sample((peer.ask("heap", 0).result() - heap) / (double) count, cpuEach);
+            } finally {
+                for (Socket socket : sockets) socket.close();
+            }
+        });
+    }
+
+    private static void exchange(List<Socket> sockets, int rounds) throws IOException {
+        for (int round = 0; round < rounds; round++) {
+            for (Socket socket : sockets) socket.getOutputStream().write(REQUEST);
+            for (Socket socket : sockets) {
+                String response = new String(socket.getInputStream().readNBytes(RESPONSE_BYTES), US_ASCII);
+                if (!response.endsWith("hello")) throw new BenchException("a wrong response: " + response);
+            }
+        }
+    }
+}
