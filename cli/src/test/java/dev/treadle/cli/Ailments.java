@@ -22,6 +22,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -228,7 +229,7 @@ final class Ailments {
         to.send(from.receive());
     }
 
-    /** Idle workers, a generator ahead of demand, a briefly held lock and a goroutine for each request. */
+    /** Idle workers, a generator ahead of demand, a briefly held lock, a limit at work and a goroutine for each request. */
     private static void serve() {
         Channel<Integer> jobs = Channel.buffered(16);
         Channel<Integer> ids = Channel.unbuffered();
@@ -237,6 +238,12 @@ final class Ailments {
         repeat(50, () -> audit(jobs.receive() % 4 == 0 ? lock : new Mutex()));
         repeat(1, () -> ids.send(GENERATION.incrementAndGet()));
         repeat(1, never::await);
+        var limit = new Semaphore(2);
+        repeat(12, () -> {
+            limit.acquire();
+            Thread.sleep(5);
+            limit.release();
+        });
         var requests = Executors.newVirtualThreadPerTaskExecutor();
         repeat(1, () -> {
             requests.execute(() -> jobs.send(ids.receive()));

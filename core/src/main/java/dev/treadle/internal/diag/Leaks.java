@@ -41,12 +41,12 @@ public record Leaks(
     /** Suspects whatever has waited for {@code suspectSeconds} with no timeout, and not for a socket. */
     public static Leaks find(long suspectSeconds, Collecting collecting) {
         List<Cycle> lockCycles = Cycle.ofLocks();
-        List<Portrait> waiters = waiters();
         String limit = switch (collecting) {
             case NONE -> "no collection was asked for";
             case KEEPING -> Proof.obstacle();
             case FREEING -> null;
         };
+        List<Portrait> waiters = limit != null && suspectSeconds == Long.MAX_VALUE ? List.of() : waiters();
         long[] ids = waiters.stream().mapToLong(Portrait::id).toArray();
         long[] found = limit != null || ids.length == 0
                 ? new long[0]

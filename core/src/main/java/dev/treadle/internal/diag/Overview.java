@@ -119,6 +119,7 @@ public final class Overview {
             Routine routine = machine == null ? null : machine.routine();
             Portrait running = routine == null ? null : Portrait.of(routine, null);
             String doing = machine == null ? "idle" : "looking for work";
+            if (routine != null) doing = routine.id() + " ending";
             if (running != null) doing = running.id() + " " + Frames.describe(running.site());
             text.append(String.format(
                     ROOT,

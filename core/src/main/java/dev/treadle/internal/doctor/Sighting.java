@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * What the doctor keeps of one look at one goroutine.
  *
  * @param weight how many goroutines it stands for
+ * @param since when its wait began, in ticks
  * @param site the program's frame; for a pool's client, the one that called the pool
  * @param call the innermost frame; for a pool's client, the pool's method
  * @param blocker the identity hash of what it waits for, or of its site where the JVM does not say
@@ -27,6 +28,7 @@ record Sighting(
         int weight,
         Kind kind,
         String status,
+        int since,
         boolean lockedToThread,
         @Nullable StackTraceElement site,
         @Nullable StackTraceElement call,
@@ -69,6 +71,7 @@ record Sighting(
                 weight,
                 kind,
                 portrait.status(),
+                portrait.since(),
                 portrait.locked(),
                 site,
                 stack.isEmpty() ? null : stack.get(Math.max(poolFrame, 0)),

@@ -46,6 +46,7 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         findings.addAll(ThreadRules.apply(watch));
         findings.addAll(load.findings);
         findings.sort(Comparator.comparing(Problem::cause));
+        notes.addAll(waits.notes);
         notes.addAll(load.notes);
         return new Verdict(List.copyOf(findings), List.copyOf(notes), summary(watch));
     }

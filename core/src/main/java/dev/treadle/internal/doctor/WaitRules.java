@@ -1,7 +1,6 @@
 package dev.treadle.internal.doctor;
 
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
 import dev.treadle.internal.diag.Census;
 import dev.treadle.internal.diag.Cycle;
@@ -13,10 +12,13 @@ import dev.treadle.internal.doctor.Sighting.Kind;
 import dev.treadle.internal.sched.WaitReason;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out why goroutines wait. The rules run in order, and a place that one has explained is left to no other. */
@@ -25,8 +27,10 @@ final class WaitRules {
     private static final int CROWD = 4;
 
     private static final int LEAST_GROWTH = 20;
+    private static final Pattern POOL_USER = Pattern.compile("(?i)pool|connection|borrow|query|database");
 
     final List<Problem> findings = new ArrayList<>();
+    final List<String> notes = new ArrayList<>();
     /** The goroutines that are at fault already, and so are no hogs besides. */
     final Set<Long> blamed = new HashSet<>();
 
@@ -94,20 +98,26 @@ final class WaitRules {
                         holder == null ? "" : " Its holder was mostly at " + Frames.describe(holder) + "."));
     }
 
+    /** A bare semaphore is as likely to be a limit that does its job, unless its queue stands still or its user's name tells. */
     private void pool(Crowd crowd) {
         if (crowd.usualSize() < CROWD) return;
         StackTraceElement call = crowd.commonest(Sighting::call);
-        boolean named = call != null && Frames.isProgram(call);
-        report(
-                crowd,
-                Problem.of(
-                        Cause.POOL_EXHAUSTED,
-                        crowd.commonest(Sighting::site),
-                        "%,d or more goroutines waited in %s most of the time.",
-                        crowd.usualSize(),
-                        call != null && named
-                                ? Frames.method(call)
-                                : crowd.sightings.getFirst().status()));
+        StackTraceElement site = crowd.commonest(Sighting::site);
+        boolean isPool = call != null && Frames.isProgram(call);
+        boolean moves = anyLeft(crowd);
+        Problem problem = Problem.of(
+                Cause.POOL_EXHAUSTED,
+                site,
+                "%,d or more goroutines waited in %s most of the time%s.",
+                crowd.usualSize(),
+                call != null && isPool
+                        ? Frames.method(call)
+                        : crowd.sightings.getFirst().status(),
+                moves ? "" : ", and none was seen to get its turn");
+        if (isPool
+                || !moves
+                || (site != null && POOL_USER.matcher(Frames.method(site)).find())) report(crowd, problem);
+        else notes.add("A semaphore limits " + Frames.describe(site) + ": " + problem.evidence());
     }
 
     /** One sender that a busy machine holds back is back-pressure at work, and so is a generator that waits for demand. */
@@ -135,18 +145,8 @@ final class WaitRules {
     }
 
     private void growingLeak(Crowd crowd) {
-        if (!Crowd.rises(crowd.sizes, LEAST_GROWTH)) return;
-        Look last = watch.looks.getLast();
+        if (!Crowd.rises(crowd.sizes, LEAST_GROWTH) || anyLeft(crowd)) return;
         Sighting any = crowd.sightings.getFirst();
-        Set<Long> remaining = last.sample().stream()
-                .filter(one -> one.status().equals(any.status()))
-                .map(Sighting::id)
-                .collect(toSet());
-        int stride = crowd.sightings.stream().mapToInt(Sighting::weight).reduce(last.stride(), Math::max);
-        if (crowd.sightings.stream()
-                .anyMatch(one -> Census.isSampled(one.id(), stride) && !remaining.contains(one.id()))) {
-            return;
-        }
         report(
                 crowd,
                 Problem.of(
@@ -156,6 +156,20 @@ final class WaitRules {
                         any.status(),
                         crowd.sizes[0],
                         crowd.sizes[crowd.sizes.length - 1]));
+    }
+
+    /** Tells whether a member has left the wait, of those that every look would have sampled. */
+    private boolean anyLeft(Crowd crowd) {
+        int stride = crowd.sightings.stream()
+                .mapToInt(Sighting::weight)
+                .reduce(watch.looks.getLast().stride(), Math::max);
+        Map<Long, Integer> lastSince = new HashMap<>();
+        for (Sighting one : watch.looks.getLast().sample()) {
+            if (one.status().equals(crowd.sightings.getFirst().status())) lastSince.put(one.id(), one.since());
+        }
+        return crowd.sightings.stream()
+                .filter(one -> Census.isSampled(one.id(), stride))
+                .anyMatch(one -> lastSince.getOrDefault(one.id(), Integer.MAX_VALUE) - 1 > one.since());
     }
 
     private boolean hadIdleProcessor() {
