@@ -23,7 +23,7 @@ final class BubbleStage implements Stage {
             .anyMatch(argument -> argument.contains("jdwp"));
 
     /** How long a goroutine gets to reach a woven check, once the time is up. */
-    private static final Duration GRACE = Duration.ofMillis(500);
+    private static final Duration GRACE = Duration.ofSeconds(2);
 
     private static final Order STOP = new Order(() -> {}, true);
 
@@ -87,7 +87,13 @@ final class BubbleStage implements Stage {
 
     @Override
     public void finish() {
-        if (!over) send(partFailed ? STOP : new Order(() -> {}, true));
+        if (over) return;
+        if (schedule.members.live().size() > 1) {
+            send(partFailed ? STOP : new Order(() -> {}, true));
+        } else {
+            over = true;
+            orders.add(STOP); // Nothing is left that could fail, so there is no answer to wait for.
+        }
     }
 
     /** Gives the test's own failure its seed and its steps. */

@@ -147,7 +147,7 @@ class FailuresIT {
     void aBusyLoopEndsAtTheTimeLimitAndStopsBurningACore() {
         var spinner = new AtomicReference<Thread>();
         var never = new AtomicBoolean();
-        assertThat(expect(Kind.TIME_LIMIT, () -> once.timeLimit(ofMillis(500)).run(() -> spin(spinner, never))))
+        assertThat(expect(Kind.TIME_LIMIT, () -> once.timeLimit(ofMillis(1_000)).run(() -> spin(spinner, never))))
                 .hasMessageContainingAll("goroutine 1 neither blocks nor switches", "FailuresIT.spin");
         Await.until(() -> !spinner.get().toString().contains("@treadle-test"));
     }
