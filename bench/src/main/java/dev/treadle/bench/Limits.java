@@ -2,7 +2,6 @@ package dev.treadle.bench;
 
 import static dev.treadle.bench.Row.Hosting.FRESH;
 import static dev.treadle.bench.Row.Hosting.WARMED;
-import static dev.treadle.testing.Await.parked;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.treadle.bench.PeerProcess.Answer;
