@@ -4,6 +4,7 @@ import static dev.treadle.Go.go;
 import static dev.treadle.kit.Failures.expect;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -147,7 +148,7 @@ class FailuresIT {
     void aBusyLoopEndsAtTheTimeLimitAndStopsBurningACore() {
         var spinner = new AtomicReference<Thread>();
         var never = new AtomicBoolean();
-        assertThat(expect(Kind.TIME_LIMIT, () -> once.timeLimit(ofMillis(1_000)).run(() -> spin(spinner, never))))
+        assertThat(expect(Kind.TIME_LIMIT, () -> once.timeLimit(ofSeconds(1)).run(() -> spin(spinner, never))))
                 .hasMessageContainingAll("goroutine 1 neither blocks nor switches", "FailuresIT.spin");
         Await.until(() -> !spinner.get().toString().contains("@treadle-test"));
     }

@@ -79,7 +79,7 @@ class OutsideIT {
         try {
             assertThat(expect(
                             Kind.TIME_LIMIT,
-                            () -> hasty.timeLimit(ofMillis(1_000))
+                            () -> hasty.timeLimit(ofSeconds(1))
                                     .run(() -> child.getInputStream().read())))
                     .hasMessageContaining("InputStream.read at dev.treadle.kit.OutsideIT");
             expectOutside("Process.waitFor", child::waitFor);
