@@ -35,8 +35,7 @@ final class RWMutexCore {
     private volatile int state;
 
     boolean tryRead() {
-        // Guessing, where a read would do, fetches a contended cache line once instead of twice.
-        for (int seen = 0; (seen & ~READERS) == 0; ) {
+        for (int seen = state; (seen & ~READERS) == 0; ) {
             if (seen == READERS) throw new IllegalStateException("sync: too many readers of RWMutex");
             int found = (int) STATE.compareAndExchange(this, seen, seen + 1);
             if (found == seen) return true;
@@ -58,7 +57,7 @@ final class RWMutexCore {
     }
 
     void unlockRead() {
-        for (int seen = 1; ; ) {
+        for (int seen = state; ; ) {
             if ((seen & READERS) == 0) throw new IllegalMonitorStateException("sync: RUnlock of unlocked RWMutex");
             if ((seen & ~QUEUED) == (PENDING | 1)) {
                 if (handToWriter(seen)) return;

@@ -147,6 +147,7 @@ final class LimitSteps {
         return waits[waits.length * 99 / 100];
     }
 
+    @SuppressWarnings("UnusedVariable") // It keeps the work from being optimized away.
     private static volatile long sink;
 
     private static void compute(long steps) {
