@@ -129,28 +129,38 @@ final class LoadRules {
                 waits()));
     }
 
-    /** A hog never waits, and has a CPU for a good part of the time. Many that share the Ps are a backlog instead. */
     private void hogs(List<Load> loads) {
         Set<@Nullable StackTraceElement> reported = new HashSet<>();
-        onCpu(loads).collect(groupingBy(OnCpu::id, TreeMap::new, toList())).forEach((id, seen) -> {
-            long cpu = seen.stream().mapToLong(OnCpu::cpuNanos).sum();
-            boolean paused = watch.witness.hasPaused(id) || seen.stream().anyMatch(OnCpu::paused);
-            if (paused || blamed.contains(id) || 2 * seen.size() < loads.size() || 10 * cpu < watch.nanos) return;
-            if (Crowd.usual(series(loads, Load::runnable))
-                            >= (long) BACKLOG * loads.getLast().state().maxProcs()
-                    && seen.size() < Crowd.MOSTLY * loads.size()) return;
+        for (List<OnCpu> seen : onCpu(loads)
+                .collect(groupingBy(OnCpu::id, TreeMap::new, toList()))
+                .values()) {
             StackTraceElement site = busiest(seen.stream());
-            if (!reported.add(site)) return;
-            boolean detached = seen.stream().anyMatch(one -> one.processor() < 0);
+            if (!isHog(seen, loads) || !reported.add(site)) continue;
+            boolean detached = seen.stream().filter(one -> one.processor() < 0).count() * 2 > seen.size();
             findings.add(Problem.of(
                     Cause.CPU_HOG,
                     site,
                     "Goroutine %d never waited in %.1f s, and used %d%% of a CPU.%s",
-                    id,
+                    seen.getFirst().id(),
                     watch.seconds(),
-                    Math.min(100 * cpu / watch.nanos, 100),
+                    Math.min(100 * cpuNanos(seen) / watch.nanos, 100),
                     detached ? " It reaches no preemption check, so it was detached from its P." : ""));
-        });
+        }
+    }
+
+    /** A hog never waits, and computes for at least half of the time. Many that share the Ps are a backlog instead. */
+    private boolean isHog(List<OnCpu> seen, List<Load> loads) {
+        long id = seen.getFirst().id();
+        if (blamed.contains(id) || watch.witness.hasPaused(id) || seen.stream().anyMatch(OnCpu::paused)) return false;
+        boolean crowded = Crowd.usual(series(loads, Load::runnable))
+                >= (long) BACKLOG * loads.getLast().state().maxProcs();
+        long computing = seen.stream().filter(one -> !one.inIo()).count();
+        // The kernel may give a busy thread only a small part of a CPU.
+        return computing >= (crowded ? Crowd.MOSTLY : 0.5) * loads.size() && 10 * cpuNanos(seen) >= watch.nanos;
+    }
+
+    private static long cpuNanos(List<OnCpu> seen) {
+        return seen.stream().mapToLong(OnCpu::cpuNanos).sum();
     }
 
     /** Two Ps are the least that a quota gives by default (P2). */

@@ -22,6 +22,8 @@ record Look(Map<SchedulerCore, Load> loads, List<Sighting> sample, int stride) {
      * @param processor -1 if it is detached
      * @param cpuNanos what its M has used since the last look
      * @param paused whether it is known to have begun or waited during the watch
+     * @param inIo whether it is working on a file or a socket, which a quick device does without a wait
      */
-    record OnCpu(long id, int processor, @Nullable StackTraceElement site, long cpuNanos, boolean paused) {}
+    record OnCpu(
+            long id, int processor, @Nullable StackTraceElement site, long cpuNanos, boolean paused, boolean inIo) {}
 }

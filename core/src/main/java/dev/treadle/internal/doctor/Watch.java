@@ -3,6 +3,7 @@ package dev.treadle.internal.doctor;
 import dev.treadle.internal.diag.Buckets;
 import dev.treadle.internal.diag.Census;
 import dev.treadle.internal.diag.Figures;
+import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.Portrait;
 import dev.treadle.internal.diag.Sampler;
 import dev.treadle.internal.jdk.Stacks;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,8 @@ final class Watch {
     private static final int SAMPLE = 256;
 
     private static final int MOST_ON_CPU = 64;
+    private static final Pattern IO_CLASS =
+            Pattern.compile("(sun\\.nio\\.(fs|ch)\\.|java\\.nio\\.file\\.|java\\.io\\.(File|RandomAccessFile)).*");
 
     final List<Look> looks = new ArrayList<>();
     final Witness witness = new Witness();
@@ -163,8 +167,11 @@ final class Watch {
             if (routine == null || machine.activity() == Activity.BLOCKED || found.size() == MOST_ON_CPU) continue;
             Portrait portrait = routine.thread().equals(Thread.currentThread()) ? null : Portrait.of(routine, null);
             if (portrait == null) continue;
+            boolean inIo = portrait.stack().stream()
+                    .takeWhile(frame -> !Frames.isProgram(frame))
+                    .anyMatch(frame -> IO_CLASS.matcher(frame.getClassName()).matches());
             found.add(new Look.OnCpu(
-                    routine.id(), machine.processor(), portrait.site(), used, witness.hasPaused(routine.id())));
+                    routine.id(), machine.processor(), portrait.site(), used, witness.hasPaused(routine.id()), inIo));
         }
         return found;
     }
