@@ -43,24 +43,27 @@ abstract class Inquiry implements Runnable {
         return target.connect(spec.name(), all);
     }
 
-    @Command(name = "schedtrace", description = "Print the scheduler's state at intervals, until interrupted.")
-    static final class SchedTrace extends Inquiry {
-        @Option(names = "--detail", description = "Add a line for each P, M and goroutine.")
-        private boolean detail;
-
+    /** One that answers round after round. */
+    abstract static class Repeating extends Inquiry {
         @Option(
                 names = "--interval",
                 paramLabel = "SECONDS",
                 converter = Numbers.Interval.class,
                 description = "By default 1.")
-        private long millis = 1000;
+        long millis = 1000;
 
         @Option(
                 names = {"-n", "--count"},
                 paramLabel = "N",
                 converter = Numbers.Positive.class,
                 description = "Stop after N rounds.")
-        private long count = Long.MAX_VALUE;
+        long count = Long.MAX_VALUE;
+    }
+
+    @Command(name = "schedtrace", description = "Print the scheduler's state at intervals, until interrupted.")
+    static final class SchedTrace extends Repeating {
+        @Option(names = "--detail", description = "Add a line for each P, M and goroutine.")
+        private boolean detail;
 
         @Option(
                 names = {"-o", "--output"},

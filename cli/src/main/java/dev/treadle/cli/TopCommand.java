@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.function.Consumer;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
 
 @Command(
         name = "top",
@@ -16,22 +15,7 @@ import picocli.CommandLine.Option;
             "Show each P, the queues, goroutines' waits and latency, live.",
             "Press q to quit. Without a terminal it prints one screen after another."
         })
-@SuppressWarnings("FieldCanBeFinal") // Picocli sets the fields.
-final class TopCommand extends Inquiry {
-    @Option(
-            names = "--interval",
-            paramLabel = "SECONDS",
-            converter = Numbers.Interval.class,
-            description = "By default 1.")
-    private long millis = 1000;
-
-    @Option(
-            names = {"-n", "--count"},
-            paramLabel = "N",
-            converter = Numbers.Positive.class,
-            description = "Print N screens, and stop.")
-    private long count = Long.MAX_VALUE;
-
+final class TopCommand extends Inquiry.Repeating {
     @Override
     Map<String, Object> options() {
         return Map.of("millis", millis, "count", count);

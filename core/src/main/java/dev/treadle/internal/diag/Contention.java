@@ -155,6 +155,7 @@ public final class Contention implements Observer, AutoCloseable {
         profile.setDuration(Math.min(endedAt, Clock.now()) - startedAt);
         copy.forEach((raw, total) -> {
             List<StackTraceElement> stack = Frames.visible(raw.toArray(StackTraceElement[]::new));
+            stack.removeIf(frame -> Frames.method(frame).endsWith(".LockSupport.unpark"));
             String wait = Frames.jdkWait(stack);
             if (raw.isEmpty() || wait.equals(WaitReason.SLEEP.label()) || wait.equals(WaitReason.IO.label())) return;
             profile.add(stack, Math.round(total[0]), Math.round(total[1]));

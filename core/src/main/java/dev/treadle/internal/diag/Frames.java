@@ -71,7 +71,7 @@ public final class Frames {
             onlyJdk &= isJdk(frame) || frame.getClassName().startsWith("dev.treadle.internal.");
             if (!isIn(PLUMBING, frame)) frames.add(frame);
         }
-        if (!frames.isEmpty() && method(frames.getLast()).equals("java.lang.reflect.Method.invoke")) {
+        while (!frames.isEmpty() && method(frames.getLast()).equals("java.lang.reflect.Method.invoke")) {
             frames.removeLast(); // The launcher's.
         }
         return frames;

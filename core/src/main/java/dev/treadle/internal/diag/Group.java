@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 public final class Group {
     private static final int MOST_IDS = 5;
 
-    private final Portrait first;
+    private Portrait first;
     private final List<Long> ids = new ArrayList<>();
     private long count;
     private long shortestWait = Long.MAX_VALUE;
@@ -26,8 +26,8 @@ public final class Group {
     public static List<Group> of(Stream<Portrait> portraits) {
         Map<List<Object>, Group> groups = new LinkedHashMap<>();
         portraits.forEachOrdered(next -> {
-            List<Object> likeness = Arrays.asList(
-                    next.status(), next.locked(), next.pinned(), next.lockOwner(), next.creator(), next.stack());
+            List<Object> likeness =
+                    Arrays.asList(next.status(), next.locked(), next.pinned(), next.creator(), next.stack());
             groups.computeIfAbsent(likeness, _ -> new Group(next)).add(next);
         });
         return groups.values().stream()
@@ -35,6 +35,7 @@ public final class Group {
                 .toList();
     }
 
+    /** Returns one of them, with a lock's owner only if all wait for the same. */
     public Portrait first() {
         return first;
     }
@@ -57,6 +58,9 @@ public final class Group {
     }
 
     private void add(Portrait member) {
+        if (first.lockOwner() != null && !first.lockOwner().equals(member.lockOwner())) {
+            first = first.renamed(first.id(), first.creatorId(), first.creator(), null);
+        }
         if (count++ < MOST_IDS) ids.add(member.id());
         shortestWait = Math.min(shortestWait, member.waitedSeconds());
         longestWait = Math.max(longestWait, member.waitedSeconds());

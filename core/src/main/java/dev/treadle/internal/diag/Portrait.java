@@ -86,7 +86,7 @@ public record Portrait(
         }
     }
 
-    /** Returns a copy for the test kit, which numbers goroutines and records their creators by itself. */
+    /** Returns a copy with other ties. The test kit numbers goroutines and records their creators by itself. */
     public Portrait renamed(long number, long parent, @Nullable StackTraceElement origin, @Nullable String owner) {
         return new Portrait(
                 number, name, state, status, timed, since, waitedSeconds, pinned, locked, parent, origin, owner, stack);
