@@ -68,6 +68,11 @@ final class Checker {
             default -> holds(thread, processor);
         };
         if (!legal) report(ONE_MACHINE, describe(processor) + ", yet " + thread + " " + does(event));
+        Goroutine mounted = thread.goroutine;
+        boolean givesUp = event.kind() == Kind.PROCESSOR_IDLE || event.kind() == Kind.PROCESSOR_PASS;
+        if (givesUp && thread.equals(processor.holder) && mounted != null && mounted.certain) {
+            report(ONE_MACHINE, mounted + " runs on " + processor + ", yet " + thread + " " + does(event));
+        }
         progress.processorChanged(processor, event.kind() == Kind.PROCESSOR_IDLE);
     }
 

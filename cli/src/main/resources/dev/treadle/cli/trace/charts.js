@@ -29,7 +29,7 @@ class Charts {
       cursor: { drag: { x: false }, sync: { key: 'time' } },
       scales: { x: { time: false }, y: { range }, right: { range } },
       axes: [{ size: 8, values: () => [], ticks: { show: false }, grid: { show: false } }, { size: LABELS_WIDTH },
-        { scale: 'right', side: 1, size: 0, gap: -56, ticks: { show: false }, grid: { show: false }, stroke: '#6f8bb0' }],
+        { scale: 'right', show: lines.some(([, , , scale]) => scale), side: 1, size: 0, gap: -56, ticks: { show: false }, grid: { show: false }, stroke: '#6f8bb0' }],
       series: [{ label: 'at', value: (_, time) => time === null ? '' : instant(time) },
         ...lines.map(([label, , stroke, scale = 'y']) => ({ label, stroke, scale, value, width: 1.5, points: { show: false } }))],
     }, [[], ...lines.map(() => [])], $('charts'));

@@ -77,7 +77,8 @@ class Lanes {
     }
     const order = model.processorId.map((_, i) => i).sort((a, b) =>
       model.processorScheduler[a] - model.processorScheduler[b] || model.processorId[a] - model.processorId[b]);
-    this.all = [...this.gaps(), ...order.map(i => this.processors[i]), this.outside, ...this.machines.values()];
+    const machines = [...this.machines.values()].sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
+    this.all = [...this.gaps(), ...order.map(i => this.processors[i]), this.outside, ...machines];
   }
 
   look(span, color, label) {

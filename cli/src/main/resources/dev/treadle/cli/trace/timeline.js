@@ -1,13 +1,13 @@
 const LABELS_WIDTH = 130, AXIS_HEIGHT = 22, TALLEST = 440, SHORTEST_VIEW = 200;
-/** More of one kind would hide the lanes. */
-const MOST_ARROWS = 250;
+/** Arrows of one kind that come closer than this on average would hide the lanes, unless they are few. */
+const ARROW_PIXELS = 8, FEW_ARROWS = 30, LOOK_BACK = 250;
 const ARROW_COLORS = { 'wake': '#27313d', 'steal': '#c2187a', 'hand-off': '#b85c00' };
 
 class Timeline {
   /** `onPick` gets the goroutine and the step of a bar that was clicked, and `onView` each new range. */
   constructor(model, onPick, onView) {
     Object.assign(this, { model, onPick, onView, canvas: $('timeline'), lanes: new Lanes(model) });
-    Object.assign(this, { from: model.from, to: Math.max(model.to, model.from + SHORTEST_VIEW), scroll: 0, own: [], goroutine: -1 });
+    Object.assign(this, { from: model.from, to: Math.max(model.to, model.from + SHORTEST_VIEW), scroll: 0, own: [], followed: {}, goroutine: -1 });
     this.limit = this.to;
     this.arrows = { 'wake': [], 'steal': [], 'hand-off': [] };
     for (let i = 0; i < model.length; i++) {
@@ -57,6 +57,7 @@ class Timeline {
   /** Adds the lanes of one goroutine, or with -1 removes them. */
   follow(goroutine) {
     this.goroutine = goroutine;
+    this.followed = {};
     this.own = goroutine < 0 ? [] : this.lanes.of(goroutine);
     this.redraw();
   }
@@ -151,7 +152,7 @@ class Timeline {
     $('range').textContent = `${duration(this.to - this.from)} from ${instant(this.from, this.nanosPerPixel * 10)}`;
     $('timeline-hint').textContent = 'Scroll to zoom, drag to pan, and click a bar to follow its goroutine.'
       + (this.hasMore ? ' Drag upwards for more lanes.' : '')
-      + (crowded.length ? ` Zoom in to see all ${crowded.join(' and ')} arrows.` : '');
+      + (crowded.length ? ` Zoom in for the arrows of ${new Intl.ListFormat('en').format(crowded)}.` : '');
   }
 
   layOut() {
@@ -184,15 +185,11 @@ class Timeline {
       if (!$('show-' + kind).checked) continue;
       let steps = this.inView(all);
       if (!steps) {
-        crowded.push(kind === 'wake' ? 'wake-up' : kind);
-        this.followed ??= {};
-        if (this.followed[kind]?.goroutine !== this.goroutine) {
-          this.followed[kind] = { goroutine: this.goroutine, steps: all.filter(step => goroutine[step] === this.goroutine) };
-        }
-        steps = this.inView(this.followed[kind].steps) ?? [];
+        crowded.push(kind === 'wake' ? 'wake-ups' : kind + 's');
+        steps = this.inView(this.followed[kind] ??= all.filter(step => goroutine[step] === this.goroutine)) ?? [];
       }
       pen.strokeStyle = pen.fillStyle = ARROW_COLORS[kind];
-      pen.lineWidth = kind === 'wake' ? 1 : 2;
+      pen.lineWidth = kind === 'wake' ? 1 : 1.5;
       for (const step of steps) {
         const { from, to, end } = this.lanes.arrow(step);
         pen.globalAlpha = kind === 'wake' && goroutine[step] !== this.goroutine ? 0.45 : 1;
@@ -206,7 +203,8 @@ class Timeline {
   /** Returns the steps in view, and some before it whose arrows may reach in; or null if there are too many. */
   inView(steps) {
     const [first, last] = [this.from, this.to].map(edge => firstWhere(steps.length, i => this.model.time[steps[i]] >= edge));
-    return last - first > MOST_ARROWS ? null : steps.slice(Math.max(first - MOST_ARROWS, 0), last);
+    const pixels = (this.model.time[steps[last - 1]] - this.model.time[steps[first]]) / this.nanosPerPixel;
+    return last - first > Math.max(FEW_ARROWS, pixels / ARROW_PIXELS) ? null : steps.slice(Math.max(first - LOOK_BACK, 0), last);
   }
 
   middle(lane) {

@@ -1,0 +1,53 @@
+package dev.treadle.cli.trace;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A replayed recording, for tests to look into. */
+record Recorded(Replay replay, Analysis analysis, List<Step> steps) {
+    /** Made by the first release, from {@code examples/Shop.java}. Never replace it: add another beside it. */
+    static final Path VERSION_1 = Path.of("src/test/resources/dev/treadle/cli/trace/version-1.jfr");
+
+    static Recorded of(Path file) throws IOException {
+        return of(file, Window.ALL);
+    }
+
+    static Recorded of(Path file, Window window) throws IOException {
+        var analysis = new Analysis();
+        List<Step> steps = new ArrayList<>();
+        Replay replay = new Replay(window, analysis, steps::add).run(file);
+        analysis.finish(replay.to());
+        return new Recorded(replay, analysis, steps);
+    }
+
+    /** Also asserts that it is complete, lost nothing and broke no rule. */
+    static Recorded sound(Path file) throws IOException {
+        Recorded recorded = of(file);
+        assertThat(recorded.replay.checker.violations).isEmpty();
+        assertThat(recorded.replay.recording.warnings).isEmpty();
+        assertThat(recorded.replay.lostEvents).isZero();
+        return recorded;
+    }
+
+    Account group(String name) {
+        assertThat(analysis.groups).containsKey(name);
+        return analysis.groups.get(name);
+    }
+
+    long blocked(Account account, String reason) {
+        return replay.world.states.stream()
+                .filter(state -> state.name().equals(reason))
+                .mapToLong(account.times::in)
+                .sum();
+    }
+
+    List<Step> steps(Step.Action action, long goroutine) {
+        return steps.stream()
+                .filter(step -> step.action() == action && step.change() != null && step.change().goroutine().id == goroutine)
+                .toList();
+    }
+}
