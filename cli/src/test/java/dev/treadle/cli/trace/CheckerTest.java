@@ -15,11 +15,17 @@ import org.junit.jupiter.api.Test;
 class CheckerTest {
     @Test
     void transitionsMustBeLegal() {
-        breaks(new Script().stop(0, BLOCK, 1).run(0, 1, 0), "illegal transition: G1 is blocked in sleep, yet M0 runs it");
+        breaks(
+                new Script().stop(0, BLOCK, 1).run(0, 1, 0),
+                "illegal transition: G1 is blocked in sleep, yet M0 runs it");
         breaks(new Script().stop(0, END, 1).enqueue(0, 1, "global", 0), "illegal transition: G1 has ended");
         breaks(new Script().stop(1, BLOCK, 1), "illegal transition: G1 is running on M0, yet M1 unmounts it");
         breaks(new Script().add(1, CREATE, 0, 1, 0, ""), "yet M1 creates it");
-        holds(new Script().stop(0, BLOCK, 1).enqueue(1, 1, "runnext", 1).run(1, 1, 1).stop(1, END, 1));
+        holds(new Script()
+                .stop(0, BLOCK, 1)
+                .enqueue(1, 1, "runnext", 1)
+                .run(1, 1, 1)
+                .stop(1, END, 1));
     }
 
     @Test
@@ -29,7 +35,10 @@ class CheckerTest {
         breaks(new Script().processor(0, PROCESSOR_IDLE, 0), "G1 runs on P0, yet M0 idles it");
         breaks(new Script().add(8, RETAKE, 0, 1, 0, "syscall"), "M0 holds P0, yet M1 loses it");
         breaks(new Script().processor(1, PROCESSOR_IDLE, 1).spawn(2, "global").run(1, 2, 1), "nobody holds P1");
-        holds(new Script().add(8, RETAKE, 0, 0, 0, "syscall").processor(2, PROCESSOR_START, 0).stop(0, END, 1));
+        holds(new Script()
+                .add(8, RETAKE, 0, 0, 0, "syscall")
+                .processor(2, PROCESSOR_START, 0)
+                .stop(0, END, 1));
     }
 
     @Test
@@ -37,11 +46,17 @@ class CheckerTest {
         breaks(new Script().run(1, 1, 1), "not one place for each G: G1 is running on M0, yet M1 runs it on P1");
         breaks(new Script().enqueue(1, 1, "global", 0), "G1 is running on M0, yet M1 puts it in the global queue");
         breaks(new Script().spawn(2, "global").enqueue(0, 2, "global", 0), "G2 is in the global queue, yet");
-        breaks(new Script().spawn(2, "ring").enqueue(1, 2, "ring", 1), "G2 is in P0's ring, yet M1 puts it in P1's ring");
+        breaks(
+                new Script().spawn(2, "ring").enqueue(1, 2, "ring", 1),
+                "G2 is in P0's ring, yet M1 puts it in P1's ring");
         breaks(new Script().spawn(2, "ring").run(1, 2, 1), "G2 is in P0's ring, yet M1 runs it on P1");
         breaks(new Script().spawn(2, "global").add(1, STEAL, 1, 2, 0, "none"), "yet M1 steals it from P0");
         breaks(new Script().spawn(2, "ring").run(0, 2, 0), "M0 takes G2 while it runs G1");
-        holds(new Script().spawn(2, "runnext").enqueue(0, 2, "ring", 0).add(1, STEAL, 1, 2, 0, "none").run(1, 2, 1));
+        holds(new Script()
+                .spawn(2, "runnext")
+                .enqueue(0, 2, "ring", 0)
+                .add(1, STEAL, 1, 2, 0, "none")
+                .run(1, 2, 1));
     }
 
     @Test
@@ -52,13 +67,24 @@ class CheckerTest {
         holds(new Script().spawn(2, "global").seconds(60)); // Every P is busy.
         holds(new Script().spawn(2, "global").processor(1, PROCESSOR_IDLE, 1).stall(60));
         // No thread is to be had.
-        holds(new Script().spawn(2, "global").processor(1, PROCESSOR_IDLE, 1).processor(8, PROCESSOR_IDLE, 1).seconds(9));
+        holds(new Script()
+                .spawn(2, "global")
+                .processor(1, PROCESSOR_IDLE, 1)
+                .processor(8, PROCESSOR_IDLE, 1)
+                .seconds(9));
     }
 
     @Test
     void aGoroutineIsForgottenWhenItsQueueServesLaterOnes() {
-        breaks(new Script().spawn(2, "global").seconds(3).spawn(3, "global").run(1, 3, 1), "served one that came 3.000 s later");
-        holds(new Script().spawn(2, "global").seconds(3).spawn(3, "ring").enqueue(0, 3, "global front", 0).run(1, 3, 1));
+        breaks(
+                new Script().spawn(2, "global").seconds(3).spawn(3, "global").run(1, 3, 1),
+                "served one that came 3.000 s later");
+        holds(new Script()
+                .spawn(2, "global")
+                .seconds(3)
+                .spawn(3, "ring")
+                .enqueue(0, 3, "global front", 0)
+                .run(1, 3, 1));
     }
 
     private static void breaks(Script script, String message) {

@@ -101,20 +101,26 @@ class FormatTest {
         Recorded whole = Recorded.of(VERSION_1);
         long middle = whole.steps().get(whole.steps().size() / 2).time();
         Times first = Recorded.of(VERSION_1, new Window(0, middle)).analysis().all.times;
-        Times second = Recorded.of(VERSION_1, new Window(middle, Long.MAX_VALUE)).analysis().all.times;
+        Times second =
+                Recorded.of(VERSION_1, new Window(middle, Long.MAX_VALUE)).analysis().all.times;
         for (State state : whole.replay().world.states) {
-            assertThat(first.in(state) + second.in(state)).as(state.name()).isEqualTo(whole.analysis().all.times.in(state));
+            assertThat(first.in(state) + second.in(state))
+                    .as(state.name())
+                    .isEqualTo(whole.analysis().all.times.in(state));
         }
         assertThatIOException()
-                .isThrownBy(() -> Recorded.of(VERSION_1, new Window(whole.replay().to() + 1, Long.MAX_VALUE)))
+                .isThrownBy(
+                        () -> Recorded.of(VERSION_1, new Window(whole.replay().to() + 1, Long.MAX_VALUE)))
                 .withMessageContaining("before the window begins");
     }
 
     @Test
     void tooLargeARecordingIsOfferedAWindowThatFits() throws Exception {
         var all = new Views(VERSION_1, 0, Long.MAX_VALUE, _ -> {});
-        String refusal = catchThrowable(() -> all.page(OutputStream.nullOutputStream(), 1_000)).getMessage();
-        Matcher offer = Pattern.compile("takes 1,000 events.* --from 0.000000 --to ([\\d.]+),").matcher(refusal);
+        String refusal = catchThrowable(() -> all.page(OutputStream.nullOutputStream(), 1_000))
+                .getMessage();
+        Matcher offer = Pattern.compile("takes 1,000 events.* --from 0.000000 --to ([\\d.]+),")
+                .matcher(refusal);
         assertThat(offer.find()).as(refusal).isTrue();
         var page = new ByteArrayOutputStream();
         new Views(VERSION_1, 0, Math.round(Double.parseDouble(offer.group(1)) * 1e9), _ -> {}).page(page, 1_000);
@@ -125,7 +131,11 @@ class FormatTest {
     void perfettoGetsEachRunAndBothEndsOfEachFlow() throws Exception {
         var out = new ByteArrayOutputStream();
         new Views(VERSION_1, 0, Long.MAX_VALUE, _ -> {}).perfetto(out);
-        List<JsonNode> events = new JsonMapper().readTree(out.toByteArray()).get("traceEvents").valueStream().toList();
+        List<JsonNode> events = new JsonMapper()
+                .readTree(out.toByteArray())
+                .get("traceEvents")
+                .valueStream()
+                .toList();
         Analysis analysis = Recorded.of(VERSION_1).analysis();
         double running = events.stream()
                 .filter(event -> event.at("/args/state").asString("").equals("running"))
@@ -133,11 +143,15 @@ class FormatTest {
                 .sum();
         assertThat(Math.round(running * 1_000)).isEqualTo(analysis.all.times.in(State.RUNNING));
         assertThat(count(events, "s")).isPositive().isEqualTo(count(events, "f"));
-        assertThat(count(events, "b")).isEqualTo(analysis.count(Action.REGION_BEGIN)).isEqualTo(count(events, "e"));
+        assertThat(count(events, "b"))
+                .isEqualTo(analysis.count(Action.REGION_BEGIN))
+                .isEqualTo(count(events, "e"));
     }
 
     private static long count(List<JsonNode> events, String phase) {
-        return events.stream().filter(event -> event.get("ph").asString().equals(phase)).count();
+        return events.stream()
+                .filter(event -> event.get("ph").asString().equals(phase))
+                .count();
     }
 
     private static int chunkEnd(byte[] file, int start) {

@@ -41,12 +41,23 @@ class PageIT {
     static void startBrowser() {
         Optional<File> chromium = onPath("chromium");
         Optional<File> driver = onPath("chromedriver");
-        assumeTrue(System.getenv("CI") != null || (chromium.isPresent() && driver.isPresent()), "needs chromium and chromedriver");
+        assumeTrue(
+                System.getenv("CI") != null || (chromium.isPresent() && driver.isPresent()),
+                "needs chromium and chromedriver");
         var options = new ChromeOptions().setBinary(chromium.orElseThrow());
-        options.addArguments("--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update", "--window-size=1400,1100");
+        options.addArguments(
+                "--headless",
+                "--disable-gpu",
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--window-size=1400,1100");
         if ("root".equals(System.getProperty("user.name"))) options.addArguments("--no-sandbox");
         options.setCapability("goog:loggingPrefs", Map.of("browser", "ALL"));
-        browser = new ChromeDriver(new ChromeDriverService.Builder().usingDriverExecutable(driver.orElseThrow()).build(), options);
+        browser = new ChromeDriver(
+                new ChromeDriverService.Builder()
+                        .usingDriverExecutable(driver.orElseThrow())
+                        .build(),
+                options);
         browser.manage().timeouts().implicitlyWait(Duration.ofSeconds(60));
     }
 
@@ -66,7 +77,9 @@ class PageIT {
         open(Recorded.VERSION_1);
         WebElement timeline = find("#timeline");
         double whole = number("app.timeline.to - app.timeline.from");
-        new Actions(browser).scrollFromOrigin(ScrollOrigin.fromElement(timeline), 0, -150).perform();
+        new Actions(browser)
+                .scrollFromOrigin(ScrollOrigin.fromElement(timeline), 0, -150)
+                .perform();
         Await.until(() -> number("app.timeline.to - app.timeline.from") < whole);
         double from = number("app.timeline.from");
         new Actions(browser).dragAndDropBy(timeline, -100, 0).perform();
@@ -87,18 +100,21 @@ class PageIT {
         open(Recorded.VERSION_1);
         Recorded recorded = Recorded.of(Recorded.VERSION_1);
         Analysis analysis = recorded.analysis();
-        assertThat(find("#facts").getText()).contains(analysis.thefts + " steals", analysis.count(Step.Action.HAND_OFF) + " hand-offs");
-        assertThat(number("app.timeline.arrows.steal.length")).isEqualTo(analysis.thefts);
+        assertThat(find("#facts").getText())
+                .contains(analysis.thefts + " steals", analysis.count(Step.Action.HAND_OFF) + " hand-offs");
+        assertThat(number("app.timeline.arrows.steal.length")).isEqualTo((double) analysis.thefts);
         // The chart's means, times the recording's length, are the time spent running.
-        assertThat(number("app.charts.plots[0].plot.data[1].reduce((a, b) => a + b) / 500 * app.model.to") / analysis.all.times.in(State.RUNNING))
+        assertThat(number("app.charts.plots[0].plot.data[1].reduce((a, b) => a + b) / 500 * app.model.to")
+                        / analysis.all.times.in(State.RUNNING))
                 .isBetween(0.9999, 1.0001);
 
         find("[data-panel=goroutines]").click();
         for (State state : recorded.replay().world.states) {
             assertThat(number("app.model.account([...app.model.goroutineId.keys()]).times[" + state.index() + "]"))
-                    .isEqualTo(analysis.all.times.in(state));
+                    .isEqualTo((double) analysis.all.times.in(state));
         }
-        assertThat(script("JSON.stringify(app.tables.histogram.data[1])")).isEqualTo(Arrays.toString(analysis.latencies).replace(" ", ""));
+        assertThat(script("JSON.stringify(app.tables.histogram.data[1])"))
+                .isEqualTo(Arrays.toString(analysis.latencies).replace(" ", ""));
         Analysis.Wait worst = analysis.worstWaits.heaviestFirst().getFirst();
         assertThat(find("#worst button").getText()).isEqualTo(worst.goroutine().label());
         find("#worst button").click();
@@ -106,7 +122,9 @@ class PageIT {
 
         find("[data-panel=regions]").click();
         find("#region-list td button").click();
-        assertThat(find("#region-detail").getText()).contains("order in G" + analysis.slowestRegions.heaviestFirst().getFirst().owner());
+        assertThat(find("#region-detail").getText())
+                .contains("order in G"
+                        + analysis.slowestRegions.heaviestFirst().getFirst().owner());
         find("#search").sendKeys(" RESERVE ");
         Await.until(() -> find("#found").getText().equals("120 found"));
     }
@@ -124,7 +142,8 @@ class PageIT {
         open(file);
         find("[data-panel=replay]").click();
         int stories = 0;
-        for (; !find("#story").getText().contains("enters region spawned"); stories++) find("#forward").click();
+        for (; !find("#story").getText().contains("enters region spawned"); stories++)
+            find("#forward").click();
         assertThat(stories).isGreaterThan(10);
         assertThat(chips("runnext")).isEqualTo("child 3");
         assertThat(chips("ring")).isEqualTo("child 1,child 2");
@@ -137,7 +156,10 @@ class PageIT {
     @Test
     void tellsEveryStepOfARealProgram() throws Exception {
         open(Recorded.VERSION_1);
-        assertThat(script("[...app.model.time.keys()].map(i => app.replay.tell(i)).filter(s => /undefined|NaN|null/.test(s)).join()")).isEmpty();
+        assertThat(
+                        script(
+                                "[...app.model.time.keys()].map(i => app.replay.tell(i)).filter(s => /undefined|NaN|null/.test(s)).join()"))
+                .isEmpty();
     }
 
     @Test
@@ -180,8 +202,8 @@ class PageIT {
 
     /** Returns the names of the goroutines in one of the diagram's places. */
     private static String chips(String place) {
-        return script("[...[...document.querySelectorAll('.place')].find(row => row.firstChild.textContent === '" + place
-                + "').querySelectorAll('.chip')].map(chip => chip.title.replace(/^\\S+ /, '')).join()");
+        return script("[...[...document.querySelectorAll('.place')].find(row => row.firstChild.textContent === '"
+                + place + "').querySelectorAll('.chip')].map(chip => chip.title.replace(/^\\S+ /, '')).join()");
     }
 
     private static WebElement find(String selector) {

@@ -47,7 +47,9 @@ record Recorded(Replay replay, Analysis analysis, List<Step> steps) {
 
     List<Step> steps(Step.Action action, long goroutine) {
         return steps.stream()
-                .filter(step -> step.action() == action && step.change() != null && step.change().goroutine().id == goroutine)
+                .filter(step -> step.action() == action
+                        && step.change() != null
+                        && step.change().goroutine().id == goroutine)
                 .toList();
     }
 }

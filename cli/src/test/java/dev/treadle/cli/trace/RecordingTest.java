@@ -81,11 +81,13 @@ class RecordingTest {
         }
         assertThat(Trace.isEnabled()).isFalse();
         try (var files = Files.list(directory)) {
-            for (Path file : files.toList()) assertThat(Recorded.sound(file).analysis().all.count).isPositive();
+            for (Path file : files.toList())
+                assertThat(Recorded.sound(file).analysis().all.count).isPositive();
         }
     }
 
     @Test
+    @SuppressWarnings("WaitNotInLoop") // Any wait will do.
     void namesTheCreatorTheWakerAndTheReason() throws Exception {
         Path file = directory.resolve("wake.jfr");
         Channel<String> channel = Channel.unbuffered();
@@ -110,11 +112,22 @@ class RecordingTest {
             });
         }
         Recorded recorded = Recorded.sound(file);
-        assertThat(recorded.steps(Action.WAKE, receiver.id()).getFirst().other()).isEqualTo(sender.id());
-        assertThat(recorded.steps(Action.BLOCK, receiver.id()).getFirst().change().after().name()).isEqualTo("chan receive");
+        assertThat(recorded.steps(Action.WAKE, receiver.id()).getFirst().other())
+                .isEqualTo(sender.id());
+        assertThat(recorded.steps(Action.BLOCK, receiver.id())
+                        .getFirst()
+                        .change()
+                        .after()
+                        .name())
+                .isEqualTo("chan receive");
         assertThat(recorded.blocked(recorded.group("receiver-*"), "sleep")).isPositive();
-        assertThat(recorded.blocked(recorded.group("receiver-*"), "Object.wait")).isPositive();
-        assertThat(recorded.steps(Action.CREATE, sender.id()).getFirst().change().goroutine().group())
+        assertThat(recorded.blocked(recorded.group("receiver-*"), "Object.wait"))
+                .isPositive();
+        assertThat(recorded.steps(Action.CREATE, sender.id())
+                        .getFirst()
+                        .change()
+                        .goroutine()
+                        .group())
                 .matches("RecordingTest.namesTheCreatorTheWakerAndTheReason:\\d+");
         assertThat(recorded.steps()).anyMatch(step -> step.action() == Action.CREATE && step.other() == sender.id());
     }
@@ -137,9 +150,11 @@ class RecordingTest {
                     }
                 })
                 .run(file);
-        Analysis.Region region = Recorded.sound(file).analysis().slowestRegions.heaviestFirst().getFirst();
+        Analysis.Region region =
+                Recorded.sound(file).analysis().slowestRegions.heaviestFirst().getFirst();
         long end = region.start() + region.account().total;
-        assertThat(pauses).anyMatch(pause -> region.start() < pause.from() && pause.from() < pause.to() && pause.to() < end);
+        assertThat(pauses)
+                .anyMatch(pause -> region.start() < pause.from() && pause.from() < pause.to() && pause.to() < end);
     }
 
     @Test
@@ -159,7 +174,8 @@ class RecordingTest {
         assertThat(Files.size(file)).isBetween(100_000L, (1L << 20) + 100_000);
         Recorded recorded = Recorded.sound(file);
         assertThat(recorded.analysis().regions).containsOnlyKeys("late");
-        assertThat(recorded.blocked(recorded.group("stuck"), "CountDownLatch")).isEqualTo(recorded.replay().to());
+        assertThat(recorded.blocked(recorded.group("stuck"), "CountDownLatch"))
+                .isEqualTo(recorded.replay().to());
         assertThatIllegalStateException().isThrownBy(() -> recorder.save(file)).withMessageContaining("closed");
     }
 
@@ -180,10 +196,13 @@ class RecordingTest {
 
     @Test
     void refusesBadArgumentsAndStaysOff() {
-        assertThatIOException().isThrownBy(() -> Trace.start(directory.resolve("no/such.jfr"))).withMessageContaining("such.jfr");
+        assertThatIOException()
+                .isThrownBy(() -> Trace.start(directory.resolve("no/such.jfr")))
+                .withMessageContaining("such.jfr");
         assertThatIllegalArgumentException().isThrownBy(() -> FlightRecorder.start(Duration.ZERO, 1 << 20));
         assertThatIllegalArgumentException().isThrownBy(() -> FlightRecorder.start(Duration.ofSeconds(1), 10));
-        assertThatIllegalArgumentException().isThrownBy(() -> FlightRecorder.start(Duration.ofSeconds(1), Long.MAX_VALUE));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> FlightRecorder.start(Duration.ofSeconds(1), Long.MAX_VALUE));
         assertThat(Trace.isEnabled()).isFalse();
         assertThat(Trace.region("one")).isSameAs(Trace.region("other"));
     }
@@ -206,8 +225,11 @@ class RecordingTest {
                     case 3, 4, 5 -> Programs.pingPong(20);
                     default -> {
                         mutex.lock();
-                        Go.gosched();
-                        mutex.unlock();
+                        try {
+                            Go.gosched();
+                        } finally {
+                            mutex.unlock();
+                        }
                     }
                 }
             });

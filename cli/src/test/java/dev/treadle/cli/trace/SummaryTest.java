@@ -51,12 +51,14 @@ class SummaryTest {
         Account waits = recorded.analysis().regions.get("wait");
         assertThat(recorded.group("worker-*").times.blocked()).isZero();
         assertThat(waits.times.in(State.RUNNABLE)).isCloseTo(waited.sum(), withinPercentage(5));
-        assertThat(summary(recorded)).containsPattern("wait +320 +\\S+ \\S+ +" + Units.time(waits.times.in(State.RUNNABLE)));
+        assertThat(summary(recorded))
+                .containsPattern("wait +320 +\\S+ \\S+ +" + Units.time(waits.times.in(State.RUNNABLE)));
     }
 
     @Test
     void namesCannotActOnATerminal() throws Exception {
-        Recorded recorded = record(1, () -> Trace.region("\u001b[2J\nforged" + "!".repeat(500)).close());
+        Recorded recorded = record(
+                1, () -> Trace.region("\u001b[2J\nforged" + "!".repeat(500)).close());
         assertThat(summary(recorded)).contains("\\x1b[2J\\x0aforged").doesNotContain("\u001b", "!".repeat(200));
     }
 

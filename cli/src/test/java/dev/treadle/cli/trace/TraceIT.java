@@ -58,7 +58,8 @@ class TraceIT {
         try (var program = new Running(run("serve", "--trace", file.toString()))) {
             program.awaitOutput("worked");
             String pid = String.valueOf(program.process().pid());
-            finish(treadle("trace", pid, "--seconds", "0.3", "-o", timed.toString())).successfulOut();
+            finish(treadle("trace", pid, "--seconds", "0.3", "-o", timed.toString()))
+                    .successfulOut();
             try (var command = new Running(treadle("trace", pid, "--seconds", "1000", "-o", cancelled.toString()))) {
                 Await.until(() -> cancelled.toFile().length() > 0);
                 command.signal("TERM");
@@ -88,7 +89,8 @@ class TraceIT {
 
     @Test
     void aFileThatCannotBeOpenedStopsTheProgramBeforeItStarts() throws Exception {
-        Result result = finish(run("return", "--trace", directory.resolve("no/such.jfr").toString()));
+        Result result =
+                finish(run("return", "--trace", directory.resolve("no/such.jfr").toString()));
         assertThat(result.status()).isEqualTo(1);
         assertThat(result.out()).isEmpty();
         assertThat(result.err()).contains("Cannot write the trace", "such.jfr").doesNotContain("Exception");
@@ -97,7 +99,10 @@ class TraceIT {
 
     @Test
     void lostEventsAreReportedAndCauseNoFalseAlarm() throws Exception {
-        ChildJvm.library().flags("-Xmx32m").run(Programs.class, "overload", file.toString()).successfulOut();
+        ChildJvm.library()
+                .flags("-Xmx32m")
+                .run(Programs.class, "overload", file.toString())
+                .successfulOut();
         Recorded recorded = Recorded.of(file);
         assertThat(recorded.replay().lostEvents).isGreaterThan(10_000);
         assertThat(recorded.replay().warnings()).anyMatch(warning -> warning.startsWith("Events were lost"));
@@ -112,7 +117,8 @@ class TraceIT {
         "idle, not one M for each P"
     })
     void theCheckerCatchesABrokenScheduler(String mistake, String finding) throws Exception {
-        finish(run(mistake, "--trace", file.toString(), "-J-Dtreadle.maxProcs=1", "-J-Dtreadle.weave=false")).successfulOut();
+        finish(run(mistake, "--trace", file.toString(), "-J-Dtreadle.maxProcs=1", "-J-Dtreadle.weave=false"))
+                .successfulOut();
         Result check = finish(treadle("view", "--check", file.toString()));
         assertThat(check.status()).isEqualTo(1);
         assertThat(check.out()).contains(finding);
@@ -124,7 +130,9 @@ class TraceIT {
         Path page = directory.resolve("a trace.html");
         finish(treadle("view", file.toString())).successfulOut();
         assertThat(page).content().startsWith("<!doctype html>");
-        assertThat(finish(treadle("view", file.toString(), "-o", file.toString())).err()).contains("the recording itself");
+        assertThat(finish(treadle("view", file.toString(), "-o", file.toString()))
+                        .err())
+                .contains("the recording itself");
         assertThat(file).hasSameBinaryContentAs(Recorded.VERSION_1);
 
         Files.write(file, new byte[0]);

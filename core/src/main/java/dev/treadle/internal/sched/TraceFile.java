@@ -63,6 +63,10 @@ public final class TraceFile implements Closeable {
         }
     }
 
+    public boolean hasFailed() {
+        return sink.hasFailed();
+    }
+
     @Override
     public void close() throws IOException {
         Tracing.recorder().complete(sink); // A second caller waits here for the first.

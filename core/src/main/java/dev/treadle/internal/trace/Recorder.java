@@ -40,8 +40,8 @@ public final class Recorder {
 
     /** Begins a recording. One that keeps its beginning asks for a description of what is there already. */
     public synchronized void start(Sink sink, boolean describes) {
-        Session running = session;
         try {
+            Session running = session;
             if (running == null) {
                 running = new Session();
                 session = running;
@@ -51,17 +51,17 @@ public final class Recorder {
             }
             sinks.add(sink);
             if (describes) for (byte[] chunk : running.describe()) send(sink, chunk, chunk.length, running.time);
-        } finally {
-            endIfUnused();
+        } catch (RuntimeException | Error e) {
+            failAll(e);
+            throw e;
         }
+        endIfUnused();
     }
 
     /** Completes a recording, unless it has ended already. */
     public synchronized void complete(Sink sink) {
-        Session running = session;
-        if (running == null || !sinks.contains(sink)) return;
         try {
-            for (byte[] chunk : running.ending()) send(sink, chunk, chunk.length, running.time);
+            for (byte[] chunk : ending(sink)) send(sink, chunk, chunk.length, Long.MAX_VALUE);
         } finally {
             abandon(sink);
         }
@@ -74,12 +74,26 @@ public final class Recorder {
 
     /** Returns the chunks of a complete recording of what the ring holds, up to now. */
     public synchronized List<byte[]> save(RingSink ring) throws IOException {
-        Session running = session;
-        List<byte[]> ending = running != null && sinks.contains(ring) ? running.ending() : List.of();
+        List<byte[]> ending = ending(ring);
         List<byte[]> chunks = ring.contents();
         if (ending.isEmpty()) throw new IllegalStateException("The flight recorder is closed");
         chunks.addAll(ending);
         return chunks;
+    }
+
+    private List<byte[]> ending(Sink sink) {
+        try {
+            return session != null && sinks.contains(sink) ? session.ending() : List.of();
+        } catch (RuntimeException | Error e) {
+            failAll(e);
+            throw e;
+        }
+    }
+
+    /** A chunk may be half written, so no recording can go on. Giving up first frees memory, in case that was short. */
+    private void failAll(Throwable cause) {
+        endSession();
+        while (!sinks.isEmpty()) sinks.removeLast().fail(new IOException(cause));
     }
 
     private void send(Sink sink, byte[] chunk, int length, long time) {
@@ -92,7 +106,11 @@ public final class Recorder {
     }
 
     private void endIfUnused() {
-        if (session == null || !sinks.isEmpty()) return;
+        if (sinks.isEmpty()) endSession();
+    }
+
+    private void endSession() {
+        if (session == null) return;
         session = null;
         source.end();
     }
@@ -114,6 +132,7 @@ public final class Recorder {
         public void run() {
             for (boolean going = true; going; ) {
                 long asleep = journal.now();
+                Thread.interrupted(); // It would end every park at once.
                 LockSupport.parkNanos(PERIOD_NANOS);
                 going = step(asleep + PERIOD_NANOS, journal.now());
             }
@@ -126,19 +145,12 @@ public final class Recorder {
                     pauses.noteOversleep(due, woken, out);
                     drain();
                     if (time - out.startTime() >= CHUNK_NANOS) rotate();
-                } catch (OutOfMemoryError e) {
-                    failAll(); // The chunk may be half written. Giving up also frees our memory.
+                } catch (RuntimeException | Error e) {
+                    failAll(e);
                 }
                 endIfUnused();
                 return true;
             }
-        }
-
-        private void failAll() {
-            Sink[] failed = sinks.toArray(new Sink[0]);
-            sinks.clear();
-            endIfUnused();
-            for (Sink sink : failed) sink.fail(new IOException("the heap is full"));
         }
 
         private void drain() {

@@ -32,6 +32,10 @@ public final class StreamSink implements Sink {
         }
     }
 
+    public boolean hasFailed() {
+        return failure != null;
+    }
+
     public void throwIfFailed() throws IOException {
         IOException cause = failure;
         if (cause != null) throw new IOException("The trace ended early: " + cause.getMessage(), cause);
