@@ -18,10 +18,12 @@
   </licenses>
 
   <modules>
+    <module>bom</module>
     <module>core</module>
     <module>cli</module>
     <module>junit</module>
     <module>micrometer</module>
+    <module>dist</module>
     <module>examples</module>
     <module>examples/spring</module>
     <module>stress</module>
@@ -35,6 +37,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- A warning stops the compiler at its first class; -Dlint.fails=false lists them all. -->
     <lint.fails>true</lint.fails>
+    <maven.deploy.skip>false</maven.deploy.skip>
     <errorprone.version>2.53.0</errorprone.version>
     <treadle.opens>--add-opens java.base/java.lang=ALL-UNNAMED</treadle.opens>
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
@@ -267,6 +270,42 @@
                 <phase>validate</phase>
                 <goals>
                   <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- Sources and Javadoc, for the modules that are published. -->
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <configuration>
+              <skipSource>${maven.deploy.skip}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <skip>${maven.deploy.skip}</skip>
+              <legacyMode>true</legacyMode>
+              <excludePackageNames>dev.treadle.internal.*</excludePackageNames>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <doclint>all,-missing</doclint>
+              <failOnWarnings>${lint.fails}</failOnWarnings>
+              <quiet>true</quiet>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
                 </goals>
               </execution>
             </executions>

@@ -1,0 +1,79 @@
+package dev.treadle.dist;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMember;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+
+class ArchitectureIT {
+    private static final JavaClasses CORE = new ClassFileImporter().importPath("../core/target/classes");
+
+    /** From the top down. A package may use only those after it. */
+    private static final List<String> LAYERS = Stream.of(
+                    "internal.launch internal.agent sync time . diagnostics internal.control internal.doctor",
+                    "internal.diag internal.weave internal.chan internal.context internal.sched internal.timer",
+                    "internal.poll internal.trace internal.config internal.jdk")
+            .flatMap(line -> Stream.of(line.split(" ")))
+            .map(name -> name.equals(".") ? "dev.treadle" : "dev.treadle." + name)
+            .toList();
+
+    @Test
+    void importsPointOneWay() {
+        assertThat(CORE.stream().map(JavaClass::getPackageName).distinct()).hasSameElementsAs(LAYERS);
+        for (int layer = 1; layer < LAYERS.size(); layer++) {
+            noClasses()
+                    .that().resideInAPackage(LAYERS.get(layer))
+                    .should().dependOnClassesThat().resideInAnyPackage(LAYERS.subList(0, layer).toArray(String[]::new))
+                    .check(CORE);
+        }
+    }
+
+    @Test
+    void onlyOnePackageCallsNativeCodeOrRewritesTheJdk() {
+        noClasses()
+                .that().resideOutsideOfPackage("dev.treadle.internal.jdk")
+                .should().dependOnClassesThat().resideInAnyPackage("java.lang.foreign", "sun..", "jdk.internal..")
+                .check(CORE);
+    }
+
+    @Test
+    void coreNeedsOnlyTheJdk() {
+        noClasses()
+                .should().accessClassesThat().resideOutsideOfPackages("dev.treadle..", "java..", "javax..", "jdk..", "com.sun..")
+                .check(CORE);
+    }
+
+    @Test
+    void noInternalTypeShowsInTheApi() {
+        JavaClasses shipped = new ClassFileImporter()
+                .importPaths("../core/target/classes", "../junit/target/classes", "../micrometer/target/classes");
+        var shown = new TreeSet<String>();
+        for (JavaClass type : shipped) {
+            if (!isApi(type)) continue;
+            type.getAllRawSuperclasses().forEach(parent -> shown.add(parent.getName() + " above " + type.getName()));
+            type.getAllRawInterfaces().forEach(parent -> shown.add(parent.getName() + " above " + type.getName()));
+            for (JavaMember member : type.getMembers()) {
+                if (Collections.disjoint(member.getModifiers(), Set.of(JavaModifier.PUBLIC, JavaModifier.PROTECTED))) continue;
+                member.getAllInvolvedRawTypes().forEach(used -> shown.add(used.getName() + " in " + member.getFullName()));
+            }
+        }
+        assertThat(shown).isNotEmpty().noneMatch(use -> use.startsWith("dev.treadle.internal"));
+    }
+
+    private static boolean isApi(JavaClass type) {
+        return !type.getPackageName().contains(".internal")
+                && type.getModifiers().contains(JavaModifier.PUBLIC)
+                && type.getEnclosingClass().map(ArchitectureIT::isApi).orElse(true);
+    }
+}
