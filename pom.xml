@@ -295,7 +295,7 @@
             <configuration>
               <skip>${maven.deploy.skip}</skip>
               <legacyMode>true</legacyMode>
-              <excludePackageNames>dev.treadle.internal.*</excludePackageNames>
+              <sourceFileExcludes>module-info.java,**/internal/**</sourceFileExcludes>
               <detectOfflineLinks>false</detectOfflineLinks>
               <doclint>all,-missing</doclint>
               <failOnWarnings>${lint.fails}</failOnWarnings>

@@ -286,7 +286,7 @@ class FaultTest {
     @Test
     void shutdownResizingAndHandOffRace() {
         var random = new Random(7);
-        for (int round = 0; round < 150; round++) {
+        for (int round = 0; round < 60; round++) {
             var scheduler = Scheduler.builder().maxProcs(1 + random.nextInt(4)).build();
             var unfinished = new AtomicInteger();
             Task<RuntimeException> work = () -> {

@@ -249,7 +249,7 @@ class HandOffTest {
     }
 
     @Test
-    void m3ALongCollectionDetachesNothingAndStartsNoThread() throws Exception {
+    void m3ALongCollectionOrAStopDetachesNothingAndStartsNoThread() throws Exception {
         String out = ChildJvm.library()
                 .flags("-XX:+UseSerialGC", "-Xmx1g")
                 .run(Collected.class)
@@ -260,7 +260,9 @@ class HandOffTest {
     static final class Collected {
         static final List<int[]> LIVE = new ArrayList<>();
 
-        static void main() throws InterruptedException {
+        static void main() throws Exception {
+            Process stopper =
+                    new ProcessBuilder("sh", "-c", "read go; kill -STOP $PPID; sleep 0.5; kill -CONT $PPID").start();
             for (int i = 0; i < 3_000_000; i++) LIVE.add(new int[1]);
             var rounds = new AtomicLong();
             for (int i = 0; i < 8; i++) {
@@ -274,6 +276,9 @@ class HandOffTest {
                 System.gc();
                 Thread.sleep(20);
             }
+            stopper.getOutputStream().close();
+            stopper.waitFor();
+            Thread.sleep(50);
             SchedulerStats after = Go.stats();
             IO.println("%d detaches, %d hand-offs, %d threads"
                     .formatted(

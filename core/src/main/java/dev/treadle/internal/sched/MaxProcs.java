@@ -19,6 +19,19 @@ public final class MaxProcs {
 
     private record Choice(int count, Source source) {}
 
+    /** What the machine grants. A test supplies its own, since a quota cannot lower the number on two CPUs. */
+    static class Cpus {
+        int available() {
+            return Runtime.getRuntime().availableProcessors();
+        }
+
+        OptionalInt allowed() {
+            return Affinity.allowedCpus();
+        }
+    }
+
+    volatile Cpus cpus = new Cpus();
+
     private final SchedulerCore scheduler;
     private final boolean obeysQuota;
     private final boolean updates;
@@ -88,8 +101,8 @@ public final class MaxProcs {
 
     /** The JVM's count is the lesser of affinity and quota, so a quota shows as a count below the affinity (P2). */
     private Choice ofMachine() {
-        int available = Math.min(Runtime.getRuntime().availableProcessors(), Settings.MAX_PROCS_LIMIT);
-        int allowed = Math.min(Affinity.allowedCpus().orElse(available), Settings.MAX_PROCS_LIMIT);
+        int available = Math.min(cpus.available(), Settings.MAX_PROCS_LIMIT);
+        int allowed = Math.min(cpus.allowed().orElse(available), Settings.MAX_PROCS_LIMIT);
         if (available >= allowed) return new Choice(available, Source.AFFINITY);
         return obeysQuota ? new Choice(Math.max(available, 2), Source.QUOTA) : new Choice(allowed, Source.AFFINITY);
     }
