@@ -56,7 +56,10 @@ public record Portrait(
             int since = machine == null ? Inspector.waitingSince(routine) : machine.since();
             List<StackTraceElement> stack = Frames.visible(Stacks.of(thread));
             boolean still = thread.getState() == seen && routine.waitReason() == reason;
-            if (!still && attempt < ATTEMPTS) continue;
+            // A short goroutine often ends before the caller gets a CPU again, and its stack is no less true.
+            boolean ended = !still && !thread.isAlive();
+            if (ended && stack.isEmpty()) return null;
+            if (!still && !ended && attempt < ATTEMPTS) continue;
             Activity activity = machine == null ? Activity.BETWEEN : machine.activity();
             State state = still ? stateOf(seen, activity) : State.RUNNING;
             boolean hasSince = state == State.SYSCALL

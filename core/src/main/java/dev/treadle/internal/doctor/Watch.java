@@ -4,7 +4,6 @@ import dev.treadle.internal.diag.Buckets;
 import dev.treadle.internal.diag.Census;
 import dev.treadle.internal.diag.Figures;
 import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.diag.Portrait;
 import dev.treadle.internal.diag.Sampler;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
@@ -165,13 +164,18 @@ final class Watch {
             cpuNanos += used;
             Routine routine = machine.routine();
             if (routine == null || machine.activity() == Activity.BLOCKED || found.size() == MOST_ON_CPU) continue;
-            Portrait portrait = routine.thread().equals(Thread.currentThread()) ? null : Portrait.of(routine, null);
-            if (portrait == null) continue;
-            boolean inIo = portrait.stack().stream()
+            if (routine.thread().equals(Thread.currentThread())) continue;
+            List<StackTraceElement> stack = Frames.visible(Stacks.of(routine.thread()));
+            boolean inIo = stack.stream()
                     .takeWhile(frame -> !Frames.isProgram(frame))
                     .anyMatch(frame -> IO_CLASS.matcher(frame.getClassName()).matches());
             found.add(new Look.OnCpu(
-                    routine.id(), machine.processor(), portrait.site(), used, witness.hasPaused(routine.id()), inIo));
+                    routine.id(),
+                    machine.processor(),
+                    Frames.site(stack),
+                    used,
+                    witness.hasPaused(routine.id()),
+                    inIo));
         }
         return found;
     }
