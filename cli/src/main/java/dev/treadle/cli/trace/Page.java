@@ -29,7 +29,7 @@ import tools.jackson.core.JsonGenerator;
  * is ever part of the page's markup. {@code model.js} describes the columns.
  */
 final class Page implements Step.Listener {
-    /** Some 700 MB of heap here, and 500 MB in the browser. */
+    /** About 500 MB of heap in the browser. */
     static final int MOST_STEPS = 5_000_000;
 
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\S+)}}");

@@ -52,6 +52,7 @@ class Lane {
 
 /** Draws as much of the text as fits. */
 function drawText(pen, text, x, y, width) {
+  if (!text) return;
   const fits = Math.floor(text.length * width / pen.measureText(text).width);
   pen.fillStyle = '#1d2733';
   pen.fillText(fits >= text.length ? text : text.slice(0, Math.max(fits - 1, 0)) + '…', x, y);

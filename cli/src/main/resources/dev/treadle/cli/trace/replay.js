@@ -133,6 +133,8 @@ class Replay {
       else if (state[step] >= FIRST_REASON) listIn(blocked, state[step]).push(step);
       else absent.push(step);
     }
+    // Runnext holds one. Its last occupant is on its way out, which a later step shows.
+    for (const [at, steps] of [...queued]) if (at >= FIRST_LOCAL && at % 2 === 0) listIn(queued, -1).push(...steps.splice(0, steps.length - 1));
     queued.get(GLOBAL)?.sort((a, b) => (action[b] === ACTION.QUEUE_FIRST) - (action[a] === ACTION.QUEUE_FIRST));
     return { queued, running, absent, blocked };
   }

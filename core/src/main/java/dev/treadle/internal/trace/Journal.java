@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,8 +22,15 @@ public final class Journal implements Events {
 
     private static final int HEAP_SHARE = 16;
 
+    /** The backlog at which the recorder is woken early: about 3 ms of the busiest program. */
+    private static final int WAKING_BLOCKS = 256;
+
+    /** Set once, as that thread starts. */
+    volatile @Nullable Thread recorder;
+
     private final long origin = System.nanoTime();
     private final long mostBlocks = Math.min(MOST_BYTES, Runtime.getRuntime().maxMemory() / HEAP_SHARE) / Block.BYTES;
+    private final long wakingBlocks = Math.clamp(mostBlocks / 4, 1, WAKING_BLOCKS);
     private final Queue<Lane> joining = new ConcurrentLinkedQueue<>();
     private final SpinLock sharing = new SpinLock();
     private final SpinLock lock = new SpinLock();
@@ -79,7 +87,9 @@ public final class Journal implements Events {
         boolean allowed = blocksTaken < mostBlocks;
         if (allowed) blocksTaken++;
         if (allowed && block != null) spare = block.next;
+        boolean wakes = allowed && blocksTaken % wakingBlocks == 0;
         lock.unlock();
+        if (wakes) LockSupport.unpark(recorder);
         if (!allowed) return lose(0);
         try {
             if (block == null) return new Block();

@@ -12,8 +12,6 @@ import org.jspecify.annotations.Nullable;
  * Goroutines and the recorder's thread take it; the scheduler never does.
  */
 public final class Recorder {
-    private static final long PERIOD_NANOS = 10_000_000;
-
     /** What a truncated file loses, and the steps in which a flight recorder forgets. */
     private static final int CHUNK_BYTES = 256 << 10;
 
@@ -130,11 +128,13 @@ public final class Recorder {
 
         @Override
         public void run() {
+            journal.recorder = Thread.currentThread();
             for (boolean going = true; going; ) {
                 long asleep = journal.now();
+                long period = pauses.period(asleep);
                 Thread.interrupted(); // It would end every park at once.
-                LockSupport.parkNanos(PERIOD_NANOS);
-                going = step(asleep + PERIOD_NANOS, journal.now());
+                LockSupport.parkNanos(period);
+                going = step(asleep + period, journal.now());
             }
         }
 
