@@ -294,8 +294,7 @@
             <version>3.12.0</version>
             <configuration>
               <skip>${maven.deploy.skip}</skip>
-              <legacyMode>true</legacyMode>
-              <sourceFileExcludes>module-info.java,**/internal/**</sourceFileExcludes>
+              <excludePackageNames>dev.treadle.internal.*</excludePackageNames>
               <detectOfflineLinks>false</detectOfflineLinks>
               <doclint>all,-missing</doclint>
               <failOnWarnings>${lint.fails}</failOnWarnings>

@@ -5,10 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.testing.ChildJvm;
 import java.lang.management.ManagementFactory;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.LongSummaryStatistics;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -58,7 +56,8 @@ class WovenPreemptionIT {
                     () -> sink = fibonacci(90),
                     () -> sink = BRANCHES.applyAsInt(90, 0),
                     () -> Stream.iterate("", text -> text.trim()).forEach(text -> sink = text.hashCode()),
-                    () -> IntStream.iterate(0, i -> i + 1).forEach(i -> sink = i));
+                    () -> IntStream.iterate(0, i -> i + 1)
+                            .forEach(i -> sink = Integer.toString(i).length()));
             var started = new CountDownLatch(shapes.size());
             for (Runnable shape : shapes) {
                 Thread.startVirtualThread(() -> {
@@ -90,45 +89,42 @@ class WovenPreemptionIT {
                 .run(Crowd.class)
                 .successfulOut()
                 .split(" ");
-        System.out.println("least rounds, most rounds, new threads: " + Arrays.toString(figures));
+        System.out.println("least ns, most ns, Ms: " + Arrays.toString(figures));
         assertThat(2 * Long.parseLong(figures[0])).isGreaterThanOrEqualTo(Long.parseLong(figures[1]));
         assertThat(Integer.parseInt(figures[2])).isLessThanOrEqualTo(2 + 4);
     }
 
-    /** Prints the rounds of the least and the best served of 200 loops, and the most threads that they added. */
+    /** Prints the nanoseconds of the least and the best served of 200 loops, and the Ms that ran them. */
     static final class Crowd {
         private static final int LOOPS = 200;
-        private static final int SPACING = 16;
-        private static final AtomicLongArray ROUNDS = new AtomicLongArray(LOOPS * SPACING);
+        /** A round of all loops takes a second. A much shorter gap is the kernel's doing, within the loop's own turn. */
+        private static final long LONGEST_GAP = 100_000_000;
+
+        private static final AtomicLongArray SERVED = new AtomicLongArray(LOOPS);
 
         static void main() throws Exception {
-            var threads = ManagementFactory.getThreadMXBean();
-            int before = threads.getThreadCount();
-            for (int loop = 0; loop < LOOPS; loop++) {
-                int slot = loop * SPACING;
-                Thread.startVirtualThread(() -> {
-                    while (true) ROUNDS.incrementAndGet(slot);
-                });
-            }
-            while (Arrays.stream(rounds()).anyMatch(count -> count == 0)) Thread.sleep(50);
-            long[] first = rounds();
-            // Six slices each, however busy the machine is.
-            Duration end = cpuTime().plusMillis(LOOPS * 6 * 10);
-            while (cpuTime().compareTo(end) < 0) Thread.sleep(50);
-            long[] last = rounds();
-            LongSummaryStatistics served =
+            IntStream.range(0, LOOPS)
+                    .forEach(loop -> Thread.startVirtualThread(() -> {
+                        for (long last = System.nanoTime(), now; ; last = now) {
+                            now = System.nanoTime();
+                            if (now - last < LONGEST_GAP) SERVED.addAndGet(loop, now - last);
+                        }
+                    }));
+            while (Arrays.stream(served()).anyMatch(nanos -> nanos == 0)) Thread.sleep(50);
+            long[] first = served();
+            // Six slices each.
+            while (Arrays.stream(served()).sum() - Arrays.stream(first).sum() < LOOPS * 60_000_000L) Thread.sleep(50);
+            long[] last = served();
+            var each =
                     IntStream.range(0, LOOPS).mapToLong(i -> last[i] - first[i]).summaryStatistics();
-            System.out.print(served.getMin() + " " + served.getMax() + " " + (threads.getPeakThreadCount() - before));
+            long machines = Thread.getAllStackTraces().keySet().stream()
+                    .filter(thread -> thread.getName().startsWith("treadle-M"))
+                    .count();
+            System.out.print(each.getMin() + " " + each.getMax() + " " + machines);
         }
 
-        private static long[] rounds() {
-            return IntStream.range(0, LOOPS)
-                    .mapToLong(loop -> ROUNDS.get(loop * SPACING))
-                    .toArray();
-        }
-
-        private static Duration cpuTime() {
-            return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
+        private static long[] served() {
+            return IntStream.range(0, LOOPS).mapToLong(SERVED::get).toArray();
         }
     }
 

@@ -1,20 +1,19 @@
 package dev.treadle.dist;
 
-import java.util.Collections;
-import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class ArchitectureIT {
     private static final JavaClasses CORE = new ClassFileImporter().importPath("../core/target/classes");
@@ -33,8 +32,11 @@ class ArchitectureIT {
         assertThat(CORE.stream().map(JavaClass::getPackageName).distinct()).hasSameElementsAs(LAYERS);
         for (int layer = 1; layer < LAYERS.size(); layer++) {
             noClasses()
-                    .that().resideInAPackage(LAYERS.get(layer))
-                    .should().dependOnClassesThat().resideInAnyPackage(LAYERS.subList(0, layer).toArray(String[]::new))
+                    .that()
+                    .resideInAPackage(LAYERS.get(layer))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAnyPackage(LAYERS.subList(0, layer).toArray(String[]::new))
                     .check(CORE);
         }
     }
@@ -42,15 +44,20 @@ class ArchitectureIT {
     @Test
     void onlyOnePackageCallsNativeCodeOrRewritesTheJdk() {
         noClasses()
-                .that().resideOutsideOfPackage("dev.treadle.internal.jdk")
-                .should().dependOnClassesThat().resideInAnyPackage("java.lang.foreign", "sun..", "jdk.internal..")
+                .that()
+                .resideOutsideOfPackage("dev.treadle.internal.jdk")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("java.lang.foreign", "sun..", "jdk.internal..")
                 .check(CORE);
     }
 
     @Test
     void coreNeedsOnlyTheJdk() {
         noClasses()
-                .should().accessClassesThat().resideOutsideOfPackages("dev.treadle..", "java..", "javax..", "jdk..", "com.sun..")
+                .should()
+                .accessClassesThat()
+                .resideOutsideOfPackages("dev.treadle..", "java..", "javax..", "jdk..", "com.sun..")
                 .check(CORE);
     }
 
@@ -64,8 +71,10 @@ class ArchitectureIT {
             type.getAllRawSuperclasses().forEach(parent -> shown.add(parent.getName() + " above " + type.getName()));
             type.getAllRawInterfaces().forEach(parent -> shown.add(parent.getName() + " above " + type.getName()));
             for (JavaMember member : type.getMembers()) {
-                if (Collections.disjoint(member.getModifiers(), Set.of(JavaModifier.PUBLIC, JavaModifier.PROTECTED))) continue;
-                member.getAllInvolvedRawTypes().forEach(used -> shown.add(used.getName() + " in " + member.getFullName()));
+                if (Collections.disjoint(member.getModifiers(), Set.of(JavaModifier.PUBLIC, JavaModifier.PROTECTED)))
+                    continue;
+                member.getAllInvolvedRawTypes()
+                        .forEach(used -> shown.add(used.getName() + " in " + member.getFullName()));
             }
         }
         assertThat(shown).isNotEmpty().noneMatch(use -> use.startsWith("dev.treadle.internal"));

@@ -1,14 +1,14 @@
 package dev.treadle.dist;
 
+import static dev.treadle.testing.Checkout.finish;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.treadle.testing.Checkout;
 import dev.treadle.testing.ChildJvm;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.treadle.testing.Checkout.finish;
 
 class ArchiveIT {
     @Test
@@ -19,7 +19,8 @@ class ArchiveIT {
                 .successfulOut();
         var unpacked = new Checkout(home);
 
-        ChildJvm.Result crawl = finish(unpacked.treadle("run", "examples/Crawler.java", "5", "100000").directory(home.toFile()));
+        ChildJvm.Result crawl = finish(
+                unpacked.treadle("run", "examples/Crawler.java", "5", "100000").directory(home.toFile()));
         assertThat(crawl.successfulOut()).isEqualTo("Fetched all 5 pages\n");
         assertThat(crawl.err()).isEmpty();
         assertThat(finish(unpacked.treadle("--version")).successfulOut()).startsWith("Treadle 0.");

@@ -1,5 +1,7 @@
 package dev.treadle.dist;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.io.StringWriter;
 import java.net.URI;
@@ -10,13 +12,11 @@ import java.util.Locale;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import javax.tools.SimpleJavaFileObject;
+import javax.tools.ToolProvider;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import javax.tools.SimpleJavaFileObject;
-import javax.tools.ToolProvider;
 
 class DocsIT {
     private static final Pattern SNIPPET = Pattern.compile("(?ms)^```java\n(.*?)^```");
@@ -40,7 +40,9 @@ class DocsIT {
 
     static List<Path> pages() throws IOException {
         try (Stream<Path> docs = Files.list(Path.of("../docs"))) {
-            return Stream.concat(Stream.of(Path.of("../README.md")), docs.filter(page -> page.toString().endsWith(".md")))
+            return Stream.concat(
+                            Stream.of(Path.of("../README.md")),
+                            docs.filter(page -> page.toString().endsWith(".md")))
                     .toList();
         }
     }
@@ -49,12 +51,14 @@ class DocsIT {
     @ParameterizedTest
     @MethodSource("pages")
     void everySnippetCompiles(Path page) throws IOException {
-        for (MatchResult match : SNIPPET.matcher(Files.readString(page)).results().toList()) {
+        for (MatchResult match :
+                SNIPPET.matcher(Files.readString(page)).results().toList()) {
             String code = match.group(1);
             String errors = code.startsWith("import")
                     ? errors(code)
                     : errors(IMPORTS + "class Snippet { void body() throws Exception {\n" + code + "}}");
-            if (!errors.isEmpty() && errors(IMPORTS + "class Snippet {\n" + code + "}").isEmpty()) continue;
+            if (!errors.isEmpty()
+                    && errors(IMPORTS + "class Snippet {\n" + code + "}").isEmpty()) continue;
             assertThat(errors).as(code).isEmpty();
         }
     }
@@ -69,7 +73,9 @@ class DocsIT {
             if (link.group(2) == null) continue;
             assertThat(Files.readAllLines(target).stream()
                             .filter(line -> line.startsWith("#"))
-                            .map(line -> line.replaceAll("^#+ |[^\\w -]", "").replace(' ', '-').toLowerCase(Locale.ROOT)))
+                            .map(line -> line.replaceAll("^#+ |[^\\w -]", "")
+                                    .replace(' ', '-')
+                                    .toLowerCase(Locale.ROOT)))
                     .contains(link.group(2));
         }
     }
@@ -78,7 +84,9 @@ class DocsIT {
         var messages = new StringWriter();
         var options = List.of("-proc:none", "-d", classes.toString(), "-cp", System.getProperty("java.class.path"));
         var file = SimpleJavaFileObject.forSource(URI.create("string:///Snippet.java"), source);
-        return ToolProvider.getSystemJavaCompiler().getTask(messages, null, null, options, null, List.of(file)).call()
+        return ToolProvider.getSystemJavaCompiler()
+                        .getTask(messages, null, null, options, null, List.of(file))
+                        .call()
                 ? ""
                 : messages.toString();
     }
