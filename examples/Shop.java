@@ -60,7 +60,8 @@ final class Shop {
 
     void keepBooks(Path ledger) throws IOException {
         try (var file = FileChannel.open(ledger, StandardOpenOption.WRITE, StandardOpenOption.DSYNC)) {
-            for (long price : receipts) Go.blocking(() -> file.write(ByteBuffer.allocate(Long.BYTES).putLong(0, price)));
+            for (long price : receipts)
+                Go.blocking(() -> file.write(ByteBuffer.allocate(Long.BYTES).putLong(0, price)));
         }
     }
 

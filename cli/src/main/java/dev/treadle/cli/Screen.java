@@ -70,7 +70,7 @@ final class Screen implements AutoCloseable {
                             : new AttributedString(line));
         });
         lines.replaceAll(line -> line.columnSubSequence(0, columns - 1));
-        display.resize(rows, columns);
+        display.resize(Size.of(columns, rows));
         display.update(lines, 0);
         terminal.flush();
     }

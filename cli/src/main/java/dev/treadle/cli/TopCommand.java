@@ -22,6 +22,7 @@ final class TopCommand extends Inquiry.Repeating {
     }
 
     @Override
+    @SuppressWarnings("SystemConsoleNull") // JDK 25 returns null again where there is no terminal.
     public void run() {
         Console console = System.console();
         boolean live = count == Long.MAX_VALUE && console != null && console.isTerminal() && Screen.isCapable();

@@ -82,10 +82,12 @@ public final class Overview {
         var latency = new Figures.Summary(Buckets.difference(now.latencies(), before.latencies()));
         text.append(String.format(
                 ROOT,
-                "Goroutines  %,d: %,d running, %,d runnable, %,d waiting, %,d in syscalls\n"
-                        + "Threads     %,d, of which %,d compute without a P\n"
-                        + "Per second  %,d started, %,d steals, %,d hand-offs, %,d preemptions\n"
-                        + "Latency     %s\n",
+                """
+                Goroutines  %,d: %,d running, %,d runnable, %,d waiting, %,d in syscalls
+                Threads     %,d, of which %,d compute without a P
+                Per second  %,d started, %,d steals, %,d hand-offs, %,d preemptions
+                Latency     %s
+                """,
                 now.goroutines(),
                 now.running(),
                 now.runnable(),
@@ -105,13 +107,11 @@ public final class Overview {
 
     private Json addScheduler(SchedulerCore scheduler, Map<Slot, Integer> busy, int looks) {
         Snapshot state = Snapshot.of(scheduler);
-        text.append(String.format(
-                ROOT,
-                "\nScheduler %s: global queue %,d, waiting for sockets %,d\n"
-                        + "   P  BUSY             QUEUE  TIMERS     M  GOROUTINE\n",
-                Text.inert(scheduler.name()),
-                state.globalQueue(),
-                state.socketWaiters()));
+        text.append(String.format(ROOT, """
+
+                Scheduler %s: global queue %,d, waiting for sockets %,d
+                   P  BUSY             QUEUE  TIMERS     M  GOROUTINE
+                """, Text.inert(scheduler.name()), state.globalQueue(), state.socketWaiters()));
         List<Json> rows = new ArrayList<>();
         for (ProcessorView processor : Inspector.processors(scheduler)) {
             int percent = 100 * busy.getOrDefault(new Slot(scheduler, processor.id()), 0) / looks;

@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import com.google.errorprone.annotations.FormatMethod;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.Json;
 import java.util.Locale;
@@ -62,6 +63,7 @@ public record Problem(Cause cause, @Nullable StackTraceElement method, String ev
         }
     }
 
+    @FormatMethod
     static Problem of(Cause cause, @Nullable StackTraceElement method, String evidence, Object... figures) {
         return new Problem(cause, method, String.format(Locale.ROOT, evidence, figures));
     }
