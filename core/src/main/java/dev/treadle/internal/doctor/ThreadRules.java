@@ -45,21 +45,27 @@ final class ThreadRules {
         if (method == null && locked != null) method = locked.commonest(Sighting::site);
         double exits = watch.witness.lockedExits.get() / watch.seconds();
         double turns = watch.witness.lockedTurns.get() / watch.seconds();
-        String evidence;
-        double figure;
+        Cause cause = Cause.LOCKED_THREAD_MISUSE;
         if (locked != null && (locked.usualSize() >= many || Crowd.rises(locked.sizes, many))) {
-            evidence = "%,.0f goroutines are locked to threads, and each keeps its thread while it waits.";
-            figure = (double) locked.sizes[locked.sizes.length - 1];
-        } else if (exits >= LOCKED_EXITS_PER_SECOND) {
-            evidence = "%,.0f goroutines a second end while locked, and each takes its thread with it.";
-            figure = exits;
-        } else if (turns >= LOCKED_TURNS_PER_SECOND) {
-            evidence = "Locked goroutines wait %,.0f times a second, and each wait switches OS threads twice.";
-            figure = turns;
-        } else {
-            return null;
+            return Problem.of(
+                    cause,
+                    method,
+                    "%,.0f goroutines are locked to threads, and each keeps its thread while it waits.",
+                    (double) locked.sizes[locked.sizes.length - 1]);
         }
-        return Problem.of(Cause.LOCKED_THREAD_MISUSE, method, evidence, figure);
+        if (exits >= LOCKED_EXITS_PER_SECOND) {
+            return Problem.of(
+                    cause,
+                    method,
+                    "%,.0f goroutines a second end while locked, and each takes its thread with it.",
+                    exits);
+        }
+        if (turns < LOCKED_TURNS_PER_SECOND) return null;
+        return Problem.of(
+                cause,
+                method,
+                "Locked goroutines wait %,.0f times a second, and each wait switches OS threads twice.",
+                turns);
     }
 
     private static @Nullable Crowd crowd(Watch watch, Predicate<Sighting> wanted) {
