@@ -36,14 +36,18 @@ final class Awaited<R extends @Nullable Object, X extends Exception> extends Spa
         caller = Thread.currentThread();
         Thread thread = start(Schedulers.current(), null).thread();
         boolean cancelled;
+        boolean interrupted = false;
         try (Alarm alarm = Alarm.set(context)) {
-            while (!finished && !Alarm.rang(alarm) && Parking.park(this, WaitReason.JOIN, Clock.NEVER)) {
-                // A park may end early.
+            while (!finished && !Alarm.rang(alarm)) {
+                if (Parking.park(this, WaitReason.JOIN, Clock.NEVER)) continue;
+                interrupted |= Thread.interrupted();
+                thread.interrupt();
             }
             cancelled = !finished && Alarm.rang(alarm);
         }
         if (cancelled) thread.interrupt();
         join(thread);
+        if (interrupted) Thread.currentThread().interrupt();
         if (!cancelled || failure == null || failure instanceof Error) return outcome();
         CancelledException error = context.error().orElseThrow();
         error.addSuppressed(failure);

@@ -14,9 +14,14 @@ final class Cases {
 
     /** A case that sends or receives. */
     abstract static sealed class OnChannel<R extends @Nullable Object, X extends Exception> extends Select.Case<R, X> {
+        abstract boolean seemsReady();
+
+        /** Returns null if it was not ready after all. */
+        abstract @Nullable Clause<?> attemptAlone();
+
         abstract void addTo(Selector selector, int tag);
 
-        /** Runs the handler, given what {@link #addTo} added. */
+        /** Runs the handler, given the clause that went through. */
         abstract R handle(Clause<?> won) throws X;
     }
 
@@ -29,6 +34,17 @@ final class Cases {
             this.channel = channel;
             this.value = value;
             this.sent = sent;
+        }
+
+        @Override
+        boolean seemsReady() {
+            return channel.core.seemsReady(true);
+        }
+
+        @Override
+        @Nullable
+        Clause<?> attemptAlone() {
+            return Clause.attemptAlone(channel.core, true, value);
         }
 
         @Override
@@ -55,6 +71,17 @@ final class Cases {
             this.channel = channel;
             this.received = received;
             this.closed = closed;
+        }
+
+        @Override
+        boolean seemsReady() {
+            return channel.core.seemsReady(false);
+        }
+
+        @Override
+        @Nullable
+        Clause<?> attemptAlone() {
+            return Clause.attemptAlone(channel.core, false, null);
         }
 
         @Override

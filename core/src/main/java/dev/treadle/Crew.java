@@ -25,9 +25,12 @@ final class Crew {
     private final ReentrantLock lock = new ReentrantLock();
 
     // Guarded by lock.
-    private final List<Thread> threads = new ArrayList<>();
+    private final ArrayList<Thread> threads = new ArrayList<>();
     private int sweepAt = FIRST_SWEEP;
-    private @Nullable Interrupter interrupter;
+
+    /** One for each scheduler of a member, since another may end first. */
+    private final List<Interrupter> interrupters = new ArrayList<>(1);
+
     private boolean interrupting;
     private boolean ended;
 
@@ -41,14 +44,12 @@ final class Crew {
         lock.lock();
         try {
             if (ended) throw new IllegalStateException("the group has ended, and starts no more goroutines");
-            if (interrupter == null) {
-                interrupter = new Interrupter(scheduler);
-                interrupter.attach();
-            }
+            needInterrupter(scheduler);
             if (threads.size() >= sweepAt) {
                 threads.removeIf(earlier -> !earlier.isAlive());
                 sweepAt = Math.max(2 * threads.size(), FIRST_SWEEP);
             }
+            threads.ensureCapacity(threads.size() + 1); // Once it has started, listing it must not fail.
             thread = member.start(scheduler, null).thread();
             threads.add(thread);
             late = interrupting;
@@ -90,13 +91,26 @@ final class Crew {
         } finally {
             lock.unlock();
         }
-        return interrupter == null ? null : interrupter.remaining();
+        for (Interrupter interrupter : interrupters) {
+            Thread remaining = interrupter.remaining();
+            if (remaining != null) return remaining;
+        }
+        return null;
+    }
+
+    private void needInterrupter(SchedulerCore scheduler) {
+        for (Interrupter interrupter : interrupters) {
+            if (interrupter.scheduler.equals(scheduler)) return;
+        }
+        interrupters.add(new Interrupter(scheduler));
+        interrupters.getLast().attach();
     }
 
     private void interruptAll() {
         List<Thread> all;
         lock.lock();
         try {
+            if (interrupting) return;
             interrupting = true;
             all = List.copyOf(threads);
         } finally {
@@ -106,10 +120,12 @@ final class Crew {
     }
 
     private final class Interrupter extends Scope {
+        final SchedulerCore scheduler;
         private final Deferred goroutine;
 
         Interrupter(SchedulerCore scheduler) {
             super(context.scope());
+            this.scheduler = scheduler;
             goroutine = Deferred.ofOurs(scheduler, Crew.this::interruptAll);
         }
 

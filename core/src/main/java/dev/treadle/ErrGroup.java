@@ -150,7 +150,7 @@ public final class ErrGroup implements AutoCloseable {
     }
 
     private final class Member<R extends @Nullable Object> extends Spawn implements Result<R> {
-        private final Computation<R, ?> task;
+        private @Nullable Computation<R, ?> task;
         private final @Nullable Semaphore limit;
         private volatile @Nullable Thread thread;
 
@@ -195,16 +195,18 @@ public final class ErrGroup implements AutoCloseable {
 
         @Override
         protected Class<?> taskType() {
-            return task.getClass();
+            Computation<R, ?> running = task;
+            return running == null ? getClass() : running.getClass();
         }
 
         @Override
         protected void work() throws Exception {
-            result = task.call();
+            result = Objects.requireNonNull(task).call();
         }
 
         @Override
         protected void ended(@Nullable Throwable thrown) {
+            task = null; // A mutex remembers its last locker, which must not keep what the task captured.
             try {
                 failure = thrown;
                 if (thrown != null && failures.add(thrown, context.isCancelled())) context.cancel(thrown);

@@ -39,6 +39,7 @@ final class Failures {
 
     /** Sockets report an interrupt as a plain SocketException, but leave the flag set. */
     private static boolean isEcho(Throwable failure) {
+        if (failure instanceof Error) return false;
         if (Thread.currentThread().isInterrupted()) return true;
         Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Throwable link = failure; link != null && seen.add(link); link = link.getCause()) {

@@ -82,10 +82,9 @@ public final class Go {
         if (nanos == 0) return;
         JavaBase.open();
         long deadline = Clock.after(nanos);
-        while (Parking.park(duration, WaitReason.SLEEP, deadline)) {
-            // A park may end early.
+        for (long left = nanos; left > 0; left = deadline - Clock.now()) {
+            if (!Parking.parkFor(duration, WaitReason.SLEEP, left)) throw Waits.interrupted("sleep");
         }
-        if (Thread.currentThread().isInterrupted() && Clock.now() < deadline) throw Waits.interrupted("sleep");
     }
 
     /** Sleeps as {@link #sleep(Duration)} does, and throws the context's error if that is cancelled first. */
@@ -139,7 +138,8 @@ public final class Go {
      * thread, and no other goroutine runs on this one. Calls nest. If the goroutine ends while locked, so does the thread.
      * A platform thread is bound already.
      *
-     * @throws IllegalStateException on a virtual thread that is not a goroutine
+     * @throws IllegalStateException on a virtual thread that is not a goroutine, or if the thread limit would leave no
+     *     thread for other goroutines
      */
     public static void lockOSThread() {
         JavaBase.open();

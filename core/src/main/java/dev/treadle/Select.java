@@ -3,6 +3,7 @@ package dev.treadle;
 import dev.treadle.internal.chan.Clause;
 import dev.treadle.internal.chan.Selector;
 import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -74,12 +75,16 @@ public final class Select {
     public static <R extends @Nullable Object, X extends Exception> R select(Case<? extends R, ? extends X>... cases)
             throws X {
         JavaBase.open();
-        var selector = new Selector(cases.length);
+        Preemption.checkpoint();
+        Cases.OnChannel<? extends R, ? extends X> guess = null;
+        int ready = 0;
         Cases.Otherwise<? extends R, ? extends X> first = null;
         long nanos = Clock.NEVER;
-        for (int i = 0; i < cases.length; i++) {
-            switch (Objects.requireNonNull(cases[i], "a case is null")) {
-                case Cases.OnChannel<? extends R, ? extends X> operation -> operation.addTo(selector, i);
+        for (Case<? extends R, ? extends X> next : cases) {
+            switch (Objects.requireNonNull(next, "a case is null")) {
+                case Cases.OnChannel<? extends R, ? extends X> operation -> {
+                    if (operation.seemsReady() && Selector.replacesChoice(++ready)) guess = operation;
+                }
                 case Cases.Otherwise<? extends R, ? extends X> otherwise -> {
                     long after = otherwise.nanos();
                     if (after < 0 && nanos < 0) throw new IllegalArgumentException("multiple defaults in select");
@@ -88,7 +93,22 @@ public final class Select {
                 }
             }
         }
-        nanos = Math.max(nanos, 0);
+        if (guess != null) { // A case that goes through at once needs no selector.
+            Clause<?> done = guess.attemptAlone();
+            if (done != null) return guess.handle(done);
+        }
+        return Select.<R, X>await(cases, first, Math.max(nanos, 0));
+    }
+
+    private static <R extends @Nullable Object, X extends Exception> R await(
+            Case<? extends R, ? extends X>[] cases,
+            Cases.@Nullable Otherwise<? extends R, ? extends X> first,
+            long nanos)
+            throws X {
+        var selector = new Selector(cases.length);
+        for (int i = 0; i < cases.length; i++) {
+            if (cases[i] instanceof Cases.OnChannel<?, ?> operation) operation.addTo(selector, i);
+        }
         Clause<?> won = selector.select(nanos);
         if (won != null) return ((Cases.OnChannel<? extends R, ? extends X>) cases[won.tag()]).handle(won);
         if (first == null || nanos == Clock.NEVER) throw Waits.interrupted("select");

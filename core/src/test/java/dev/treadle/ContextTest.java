@@ -21,6 +21,7 @@ import java.net.SocketException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -238,5 +239,31 @@ class ContextTest {
             });
             IO.println(Go.stats().timers() < 100);
         }
+    }
+
+    @Test
+    void aTimeoutUnderACancelledParentLeavesNoTimer() {
+        try (var scheduler = Scheduler.builder().maxProcs(1).build()) {
+            var parent = Context.background().withCancel();
+            parent.cancel();
+            scheduler.run(() -> {
+                for (int i = 0; i < 1000; i++)
+                    parent.withTimeout(Duration.ofHours(1)).close();
+            });
+            assertThat(scheduler.stats().timers()).isZero();
+        }
+    }
+
+    @Test
+    void runStillEndsWithItsContextAfterAnInterruptThatTheTaskSurvived() {
+        var context = Context.background().withCancel();
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(() -> context.run(() -> {
+                    assertThatThrownBy(() -> new CountDownLatch(1).await()).isInstanceOf(InterruptedException.class);
+                    context.cancel();
+                    new CountDownLatch(1).await();
+                }))
+                .isInstanceOf(CancelledException.class);
+        assertThat(Thread.interrupted()).isTrue();
     }
 }

@@ -12,11 +12,14 @@ import dev.treadle.sync.Mutex;
 import dev.treadle.sync.WaitGroup;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.io.Writer;
 import java.lang.management.ManagementFactory;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import javax.management.JMX;
@@ -197,5 +200,48 @@ class DiagnosticsTest {
         } catch (InterruptedException shutDown) {
             // The test is over.
         }
+    }
+
+    @Test
+    @SuppressWarnings("WaitNotInLoop")
+    void aMonitorsOwnerIsNotTheGoroutineThatWaitsOnIt() throws IOException {
+        Object monitor = new Object();
+        var end = new CountDownLatch(1);
+        Await.parked(scheduler.go(() -> {
+            synchronized (monitor) {
+                monitor.wait();
+            }
+        }));
+        Goroutine holder = Await.parked(scheduler.go(() -> {
+            synchronized (monitor) {
+                end.await();
+                monitor.notifyAll();
+            }
+        }));
+        Goroutine blocked = scheduler.go(() -> {
+            synchronized (monitor) {
+                monitor.notifyAll();
+            }
+        });
+        Await.until(() -> describe(blocked).status().equals("synchronized"));
+        var dump = new StringBuilder();
+        Diagnostics.dump(dump);
+        end.countDown();
+        scheduler.close();
+        assertThat(dump).contains("goroutine " + blocked.id() + " [synchronized, held by goroutine " + holder.id());
+    }
+
+    @Test
+    void theDoctorLeavesAWeaklyHeldWakerAlone() {
+        Channel<WeakReference<CompletableFuture<String>>> listeners = Channel.buffered(1);
+        scheduler.go(() -> {
+            var event = new CompletableFuture<String>();
+            listeners.send(new WeakReference<>(event));
+            event.get();
+        });
+        var listener = listeners.receive();
+        assertThat(Diagnostics.doctor(Duration.ofSeconds(1)).toString()).contains("--gc");
+        assertThat(listener.get().complete("")).isTrue();
+        scheduler.close();
     }
 }

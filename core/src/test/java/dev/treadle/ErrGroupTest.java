@@ -13,9 +13,12 @@ import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 
 @ConcurrentTest
@@ -174,5 +177,30 @@ class ErrGroupTest {
 
     private static void fail(IOException failure) throws IOException {
         throw failure;
+    }
+
+    @Test
+    void itStillInterruptsOnceTheSchedulerOfItsFirstGoroutineHasEnded() {
+        var group = new ErrGroup();
+        try (var first = Scheduler.builder().maxProcs(1).build()) {
+            first.run(() -> group.go(() -> {}));
+        }
+        var blocked = group.go(() -> new CountDownLatch(1).await(1, TimeUnit.HOURS));
+        group.cancel();
+        group.close();
+        assertThatThrownBy(blocked::get).hasCauseInstanceOf(InterruptedException.class);
+    }
+
+    @Test
+    void anErrorIsNeverTakenForTheEchoOfACancellation() {
+        var group = new ErrGroup();
+        var bug = new AssertionError("bug");
+        Task<RuntimeException> task = () -> {
+            while (!Thread.currentThread().isInterrupted()) LockSupport.park();
+            throw bug;
+        };
+        group.go(task);
+        group.cancel();
+        assertThatThrownBy(group::close).hasCause(bug);
     }
 }

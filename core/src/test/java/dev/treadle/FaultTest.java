@@ -201,6 +201,45 @@ class FaultTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"-Xint", "-XX:+TieredCompilation"})
+    void aStackOverflowInTheJdksUnparkStrandsNoProcessor(String compiler) throws Exception {
+        assertThat(ChildJvm.library()
+                        .flags(compiler)
+                        .run(UnparkAtTheBrink.class)
+                        .successfulOut())
+                .isEqualTo(WHOLE);
+    }
+
+    /** The goroutines themselves may be lost, so the scheduler is not closed. */
+    static final class UnparkAtTheBrink {
+        private static int framesLeft;
+
+        static void main() throws InterruptedException {
+            var scheduler = newScheduler();
+            for (int height = 0; height < 120; height++) {
+                Thread parked =
+                        Await.parked(scheduler.go(() -> LockSupport.park())).thread();
+                Await.until(() -> scheduler.stats().idleProcs() == 2);
+                framesLeft = height;
+                Thread.ofPlatform().stackSize(200_000).start(() -> dive(parked)).join();
+                scheduler.run(() -> {});
+            }
+            Await.until(() -> scheduler.stats().idleProcs() == 2);
+            System.out.print(WHOLE);
+        }
+
+        @SuppressWarnings("InfiniteRecursion")
+        private static void dive(Thread parked) {
+            try {
+                dive(parked);
+            } catch (StackOverflowError expected) {
+                // From the brink, or from the unpark.
+            }
+            if (framesLeft-- == 0) LockSupport.unpark(parked);
+        }
+    }
+
     @Test
     void runningOutOfMemoryLosesNoGoroutineAndNoValue() throws Exception {
         var result = ChildJvm.library().flags("-Xmx24m", "-XX:+UseSerialGC").run(OutOfMemory.class);

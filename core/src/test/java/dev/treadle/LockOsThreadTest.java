@@ -12,8 +12,11 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -107,6 +110,76 @@ class LockOsThreadTest {
                             .isThrownBy(Go::lockOSThread)
                             .withMessageContaining("needs a goroutine"))
                     .get();
+        }
+    }
+
+    @Test
+    void aLockedGoroutinesTimerFiresWhileItsPartnerKeepsTheirProcessor() throws InterruptedException {
+        Channel<Boolean> calls = Channel.unbuffered();
+        Channel<Boolean> answers = Channel.unbuffered();
+        var slept = new AtomicBoolean();
+        try (var scheduler = Scheduler.builder().maxProcs(2).build()) {
+            Goroutine distant = Await.parked(scheduler.go(() -> new CountDownLatch(1).await(1, TimeUnit.HOURS)));
+            distant.thread().setUncaughtExceptionHandler((_, _) -> {});
+            scheduler.go(() -> {
+                for (boolean spins : calls) {
+                    while (spins && !slept.getAndSet(false)) Thread.onSpinWait();
+                    answers.send(spins);
+                }
+            });
+            scheduler.run(() -> {
+                Go.lockOSThread();
+                for (int i = 1; i <= 6000; i++) {
+                    boolean sleeps = i % 300 == 0; // By then its wake-ups start no idle P.
+                    calls.send(sleeps);
+                    if (sleeps) Thread.sleep(1);
+                    if (sleeps) slept.set(true);
+                    assertThat(answers.receive()).isEqualTo(sleeps);
+                }
+            });
+            calls.close();
+            distant.thread().interrupt();
+        }
+    }
+
+    @Test
+    void q6AChainOfLockedGoroutinesLetsOthersRun() {
+        Channel<Boolean> ping = Channel.unbuffered();
+        Channel<Boolean> pong = Channel.unbuffered();
+        var other = new AtomicBoolean();
+        var rounds = new AtomicInteger();
+        try (var scheduler = Scheduler.builder().maxProcs(1).build()) {
+            scheduler.go(() -> {
+                Go.lockOSThread();
+                for (boolean ball : ping) pong.send(ball);
+            });
+            int late = scheduler.run(() -> {
+                Go.lockOSThread();
+                for (; !other.get(); rounds.incrementAndGet()) {
+                    if (rounds.get() == 1000) Go.go(() -> other.set(true));
+                    ping.send(true);
+                    var _ = pong.receive();
+                }
+                ping.close();
+                return rounds.get() - 1000;
+            });
+            assertThat(late).isLessThan(1000);
+        }
+    }
+
+    @Test
+    void l4TheLastThreadCannotBeLocked() {
+        try (var scheduler = Scheduler.builder().maxProcs(1).maxThreads(3).build()) {
+            scheduler.run(() -> {
+                Go.lockOSThread();
+                Go.run(() -> assertThatIllegalStateException()
+                        .isThrownBy(Go::lockOSThread)
+                        .withMessageContaining("treadle.maxThreads"));
+                Go.unlockOSThread();
+                Go.run(Go::lockOSThread); // It ends locked, which frees its place too.
+                Await.until(() -> scheduler.stats().threads() <= 2);
+                Go.run(Go::lockOSThread);
+            });
         }
     }
 }

@@ -100,7 +100,8 @@ abstract class Inquiry implements Runnable {
             name = "leaks",
             description = {
                 "Find partial deadlocks, and goroutines that can never wake.",
-                "It runs a full collection, which pauses the program, and a few more on a small heap."
+                "It runs a full collection, which pauses the program, and a few more on a small heap.",
+                "It clears weak references to what only waiting goroutines hold, so nothing can wake them through those."
             })
     static final class Leaks extends Inquiry {
         static final String FREE_HELP = "Let the collector free the leaked goroutines, and what only they hold. ZGC and"
@@ -146,14 +147,12 @@ abstract class Inquiry implements Runnable {
                 description = "From 1 to 3600. By default 3.")
         private long millis = 3000;
 
-        @Option(
-                names = "--no-gc",
-                description = "Run no full collection, and so prove no leak. Implied above 1 GB of heap in use.")
-        private boolean noCollection;
+        @Option(names = "--gc", description = "Prove leaks too, with the full collection of treadle leaks.")
+        private boolean collects;
 
         @Override
         Map<String, Object> options() {
-            return Map.of("millis", millis, "collect", !noCollection);
+            return Map.of("millis", millis, "collect", collects);
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.treadle.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.treadle.testing.Checkout;
 import dev.treadle.testing.ChildJvm;
@@ -48,6 +49,43 @@ class ControlSocketIT {
         assertFails(Checkout.finish(Patient.cli(directory, "dump", "99999999")), "there is no process 99999999");
         String stock = String.valueOf(ProcessHandle.current().pid());
         assertFails(Checkout.finish(Patient.cli(directory, "doctor", stock)), "has no control socket");
+    }
+
+    /** Root could open any socket, but looks only among its own. */
+    @Test
+    void anotherUsersProcessIsNamed() throws Exception {
+        boolean root = System.getProperty("user.name").equals("root");
+        Process other = root ? new ProcessBuilder("setpriv", "--reuid=nobody", "sleep", "300").start() : null;
+        try {
+            ProcessHandle target = root ? other.toHandle() : ProcessHandle.of(1).orElseThrow();
+            assumeTrue(root
+                    || !target.info()
+                            .user()
+                            .equals(ProcessHandle.current().info().user()));
+            while (root && !target.info().user().orElse("").equals("nobody")) Thread.sleep(1);
+            assertFails(
+                    Checkout.finish(Patient.cli(directory, "dump", String.valueOf(target.pid()))),
+                    "Run the command as that user");
+        } finally {
+            if (root) other.destroy();
+        }
+    }
+
+    @Test
+    void aSettingForbidsTheSocket() throws Exception {
+        try (Patient patient = Patient.start(
+                ChildJvm.agent().flags("-Dtreadle.control=false"), directory, Ailments.class, "healthy")) {
+            assertFails(patient.run("dump"), "has no control socket");
+        }
+    }
+
+    @Test
+    void commandsAnswerWhileEveryThreadIsBlocked() throws Exception {
+        try (Patient patient =
+                Patient.start(ChildJvm.agent().flags("-Dtreadle.maxThreads=3"), directory, Ailments.class, "threads")) {
+            assertThat(patient.ask("dump", "--group")).contains("Ailments.callNative", "[runnable]");
+            assertThat(patient.ask("doctor", "--seconds", "1")).contains("Threads: 3.");
+        }
     }
 
     @Test

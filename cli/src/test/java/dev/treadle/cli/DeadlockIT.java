@@ -28,6 +28,7 @@ class DeadlockIT {
                     "socket",
                     "stdin",
                     "child",
+                    "otherProcess",
                     "thread",
                     "commonPool",
                     "hook",

@@ -37,7 +37,7 @@ class DoctorIT {
     })
     void namesTheCauseAndTheMethodAndNothingElse(String ailment, String cause, String method) throws Exception {
         try (Patient patient = Patient.start(ChildJvm.agent(), sockets, Ailments.class, ailment)) {
-            String answer = patient.ask("doctor", "--seconds", "1", "--json");
+            String answer = patient.ask("doctor", "--seconds", "1", "--gc", "--json");
             JsonNode findings = Patient.parse(answer).get("findings");
             assertThat(findings.size()).as(answer).isEqualTo(1);
             assertThat(findings.get(0).get("cause").asString()).as(answer).isEqualTo(cause);

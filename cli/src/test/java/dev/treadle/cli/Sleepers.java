@@ -41,6 +41,8 @@ final class Sleepers {
             case "socket" -> go(() -> new ServerSocket(0, 1, InetAddress.getLoopbackAddress()).accept());
             case "stdin" -> go(() -> System.in.read());
             case "child" -> new ProcessBuilder("sleep", "300").start().waitFor();
+            case "otherProcess" ->
+                ProcessHandle.current().parent().orElseThrow().onExit().get();
             case "thread" ->
                 Thread.ofPlatform().daemon().name("Signal Dispatcher").start(() -> Go.sleep(HOUR));
             case "commonPool" ->

@@ -95,7 +95,8 @@ public final class Diagnostics {
 
     /**
      * Finds partial deadlocks, and goroutines that can never wake. It runs a full collection, and on a small heap a few
-     * more. The goroutines that it proves stay as they are.
+     * more. The goroutines that it proves stay as they are, but weak references to what only they hold are cleared. So
+     * one that could have been woken through a weak reference no longer can.
      *
      * @param suspectAfter the age from which a wait with no timeout is suspected, where it is not proved
      */
@@ -180,12 +181,17 @@ public final class Diagnostics {
     }
 
     /**
-     * Watches for a while, and says what is wrong. With at most 1 GB of heap in use, it then looks for {@link #leaks}.
+     * Watches for a while, and says what is wrong. It runs no collection, so it misses what only {@link #leaks} proves.
      *
      * @throws IllegalArgumentException unless the time is from a second to an hour
      * @throws java.util.concurrent.CancellationException if the caller is interrupted
      */
     public static Diagnosis doctor(Duration time) {
+        return new Diagnosis(Verdict.reach(time, false, Diagnostics::pause));
+    }
+
+    /** As {@link #doctor}, and then looks for {@link #leaks}. */
+    public static Diagnosis doctorWithLeaks(Duration time) {
         return new Diagnosis(Verdict.reach(time, true, Diagnostics::pause));
     }
 

@@ -97,6 +97,10 @@ final class MutexCore extends AbstractOwnableSynchronizer {
         }
     }
 
+    void forgetLocker() {
+        setExclusiveOwnerThread(null);
+    }
+
     boolean isLocked() {
         return (state & LOCKED) != 0;
     }

@@ -41,6 +41,7 @@ public final class Once {
             if (!done) task.run();
         } finally {
             done = true;
+            mutex.forgetLocker(); // Or a static Once would keep that thread for good.
             mutex.unlock();
         }
     }

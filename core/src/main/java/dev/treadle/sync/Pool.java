@@ -2,7 +2,6 @@ package dev.treadle.sync;
 
 import dev.treadle.internal.jdk.GarbageCollections;
 import dev.treadle.internal.jdk.JavaBase;
-import dev.treadle.internal.sched.Locality;
 import java.lang.ref.WeakReference;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
@@ -30,12 +29,11 @@ public final class Pool<T> {
 
     /** Removes and returns an item, in the state that it was put in, or returns a new one. */
     public T get() {
-        int place = Locality.place();
         Shelves<T> shelves = current.get();
-        T item = shelves == null ? null : shelves.take(place);
+        T item = shelves == null ? null : shelves.take();
         if (item != null) return item;
         shelves = previous.get();
-        item = shelves == null ? null : shelves.takeAny(place);
+        item = shelves == null ? null : shelves.take();
         return item != null ? item : Objects.requireNonNull(factory.get(), "the pool's factory returned null");
     }
 
@@ -43,11 +41,11 @@ public final class Pool<T> {
     public void put(@Nullable T item) {
         if (item == null) return;
         Shelves<T> shelves = current.get();
-        (shelves != null ? shelves : open()).put(Locality.place(), item);
+        (shelves != null ? shelves : open()).put(item);
     }
 
     private Shelves<T> open() {
-        var fresh = new Shelves<T>(Locality.places());
+        var fresh = new Shelves<T>();
         Shelves<T> other = current.compareAndExchange(null, fresh);
         if (other != null) return other;
         GarbageCollections.afterNext(this::age);

@@ -1,89 +1,101 @@
 package dev.treadle.sync;
 
-import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.SpinLock;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Locality;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One generation of a pool's items (X9). Go pins a goroutine to its P to use the private slot without atomics. Here the P
- * can go at any instruction, so taking is one atomic swap. Putting is a plain store: a race there only drops an item.
+ * One generation of a pool's items (X9): a shelf for each P, and private slots that need no atomics.
+ *
+ * <p>Go pins a goroutine to its P for those. Here the P can go at any instruction, but the OS thread cannot, since nothing
+ * in this class unmounts. So a slot belongs to a thread, and a thread that finds its place taken has none.
  */
 final class Shelves<T> {
+    private static final int SLOTS_PER_SHELF = 4;
+
+    // Both lengths are powers of two.
     private final Shelf<T>[] shelves;
 
-    /** The count is a power of two. */
+    /** Written racily: a slot that is overwritten only drops its item. */
+    private final @Nullable Slot<T>[] slots;
+
     @SuppressWarnings("unchecked")
-    Shelves(int count) {
-        shelves = (Shelf<T>[]) new Shelf<?>[count];
-        for (int i = 0; i < count; i++) shelves[i] = new Shelf<>();
+    Shelves() {
+        shelves = (Shelf<T>[]) new Shelf<?>[Locality.places()];
+        for (int i = 0; i < shelves.length; i++) shelves[i] = new Shelf<>();
+        slots = (Slot<T>[]) new Slot<?>[SLOTS_PER_SHELF * shelves.length];
     }
 
-    void put(int place, T item) {
-        at(place).put(item);
+    @SuppressWarnings("ReferenceEquality")
+    void put(T item) {
+        long thread = VirtualThreads.currentCarrier().threadId();
+        int index = (int) thread & (slots.length - 1);
+        Slot<T> slot = slots[index];
+        if (slot == null) {
+            slots[index] = new Slot<>(thread, item);
+        } else if (slot.thread == thread && !slot.full) {
+            if (slot.item != item) slot.item = item; // The collector's barrier would write a line that all Ps share.
+            slot.full = true;
+        } else {
+            shelves[Locality.place() & (shelves.length - 1)].put(item);
+        }
     }
 
-    /** Leaves the other places their private items. */
     @Nullable
-    T take(int place) {
-        T item = at(place).takePrivate();
-        for (int i = 0; item == null && i < shelves.length; i++)
-            item = at(place + i).takeShared(i == 0);
+    T take() {
+        long thread = VirtualThreads.currentCarrier().threadId();
+        Slot<T> slot = slots[(int) thread & (slots.length - 1)];
+        if (slot == null || slot.thread != thread || !slot.full) return takeShared();
+        slot.full = false;
+        return slot.item;
+    }
+
+    private @Nullable T takeShared() {
+        int place = Locality.place();
+        T item = null;
+        for (int i = 0; item == null && i < shelves.length; i++) {
+            item = shelves[(place + i) & (shelves.length - 1)].take(i == 0);
+        }
         return item;
     }
 
-    @Nullable
-    T takeAny(int place) {
-        T item = take(place);
-        for (int i = 1; item == null && i < shelves.length; i++)
-            item = at(place + i).takePrivate();
-        return item;
-    }
-
-    private Shelf<T> at(int place) {
-        return shelves[place & (shelves.length - 1)];
-    }
-
-    /** The padding keeps two Ps' slots out of one cache line. */
+    /** The padding keeps two threads' slots out of one cache line. */
     @SuppressWarnings("UnusedVariable")
-    private static final class Shelf<T> extends SpinLock {
-        private static final VarHandle PRIVATE = Handles.field(MethodHandles.lookup(), "privateItem", Object.class);
-
+    private static final class Slot<T> {
+        final long thread;
         private long pad0, pad1, pad2, pad3, pad4, pad5, pad6, pad7, pad8, pad9, pad10, pad11, pad12, pad13;
-        private volatile @Nullable T privateItem;
+        T item;
+        boolean full = true;
+
+        Slot(long thread, T item) {
+            this.thread = thread;
+            this.item = item;
+        }
+    }
+
+    private static final class Shelf<T> extends SpinLock {
         // Guarded by the lock.
-        private final ArrayDeque<T> shared = new ArrayDeque<>(0);
-
-        void put(T item) {
-            if (privateItem == null) PRIVATE.setRelease(this, item);
-            else putShared(item);
-        }
-
-        @SuppressWarnings("unchecked")
-        @Nullable
-        T takePrivate() {
-            return privateItem == null ? null : (T) PRIVATE.getAndSet(this, (Object) null);
-        }
+        private final ArrayDeque<T> items = new ArrayDeque<>(0);
 
         @Nullable
-        T takeShared(boolean newest) {
+        T take(boolean newest) {
             Headroom.toFinish();
             lock();
-            T item = newest ? shared.pollLast() : shared.pollFirst();
+            T item = newest ? items.pollLast() : items.pollFirst();
             unlock();
             return item;
         }
 
-        private void putShared(T item) {
+        void put(T item) {
             Headroom.toFinish();
             lock();
             try {
-                shared.addLast(item);
+                items.addLast(item);
             } catch (OutOfMemoryError e) {
-                shared.clear(); // A deque that failed to grow is unusable.
+                items.clear(); // A deque that failed to grow is unusable.
             } finally {
                 unlock();
             }

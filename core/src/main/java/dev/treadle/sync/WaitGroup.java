@@ -149,7 +149,7 @@ public final class WaitGroup {
     }
 
     private final class Member extends Spawn {
-        private final Task<?> task;
+        private @Nullable Task<?> task;
 
         Member(Task<?> task) {
             this.task = task;
@@ -157,16 +157,18 @@ public final class WaitGroup {
 
         @Override
         protected Class<?> taskType() {
-            return task.getClass();
+            Task<?> running = task;
+            return running == null ? getClass() : running.getClass();
         }
 
         @Override
         protected void work() throws Exception {
-            task.run();
+            Objects.requireNonNull(task).run();
         }
 
         @Override
         protected void ended(@Nullable Throwable thrown) {
+            task = null; // A mutex remembers its last locker, which must not keep what the task captured.
             if (thrown != null) {
                 waiters.lock();
                 if (failure == null) failure = thrown;

@@ -12,8 +12,10 @@ import dev.treadle.Go;
 import dev.treadle.Goroutine;
 import dev.treadle.Scheduler;
 import dev.treadle.internal.sched.Parking;
+import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
 import dev.treadle.testing.OneP;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -202,5 +204,30 @@ class LocksTest {
         semaphore.release(3);
         assertThatThrownBy(() -> semaphore.release(1)).hasMessage("semaphore: released more than held");
         assertThatThrownBy(() -> semaphore.acquire(4)).hasMessageContaining("from 0 to 3");
+    }
+
+    @Test
+    void aMutexAndAOnceKeepNothingThatTheirLastLockerCaptured() {
+        var mutex = new Mutex();
+        var once = new Once();
+        WeakReference<int[]> captured = lockWithCapture(mutex, once);
+        Await.until(() -> {
+            System.gc();
+            return captured.refersTo(null);
+        });
+        assertThat(mutex.tryLock()).isTrue();
+        once.run(() -> {});
+    }
+
+    private static WeakReference<int[]> lockWithCapture(Mutex mutex, Once once) {
+        int[] count = new int[1];
+        var group = new WaitGroup();
+        group.go(() -> {
+            mutex.lockInterruptibly();
+            mutex.unlock();
+            once.run(() -> count[0]++);
+        });
+        group.await();
+        return new WeakReference<>(count);
     }
 }

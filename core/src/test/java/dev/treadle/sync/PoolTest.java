@@ -29,16 +29,7 @@ class PoolTest {
             IO.println(Stream.generate(pool::get).limit(4).toList());
 
             Stream.of("private", "shared").forEach(pool::put);
-            String[] taken = {"private"};
-            while (taken[0].equals("private")) { // Until a thread comes that has another shelf.
-                Thread.ofPlatform()
-                        .start(() -> {
-                            taken[0] = pool.get();
-                            pool.put(taken[0]);
-                        })
-                        .join();
-            }
-            IO.println(taken[0]);
+            Thread.ofPlatform().start(() -> IO.println(pool.get())).join();
 
             var builders = new Pool<>(StringBuilder::new);
             builders.put(new StringBuilder("survivor"));

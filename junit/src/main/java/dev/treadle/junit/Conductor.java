@@ -12,6 +12,7 @@ import dev.treadle.internal.timer.Clock;
 import dev.treadle.sync.Mutex;
 import dev.treadle.sync.WeightedSemaphore;
 import java.lang.StackWalker.Option;
+import java.lang.Thread.UncaughtExceptionHandler;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Set;
@@ -153,6 +154,11 @@ final class Conductor extends Stepper implements TestHooks {
     public void unparked(Thread thread) {
         if (schedule.members.includes(thread)) switchAt(Member.Pause.IN_CALL);
         else if (thread.getState() != State.NEW) beforeForkJoin();
+    }
+
+    @Override
+    public void signalled(Thread thread) {
+        if (!schedule.members.includes(thread)) beforeForkJoin();
     }
 
     @Override

@@ -133,13 +133,18 @@ final class Outside {
 
     private static boolean isActive(Thread thread) {
         Thread.State state = thread.getState();
-        return state == Thread.State.RUNNABLE || state == Thread.State.TIMED_WAITING;
+        return state != Thread.State.WAITING && thread.isAlive();
     }
 
     private static boolean isUsers(StackTraceElement[] stack) {
-        return Arrays.stream(stack).anyMatch(Frames::isProgram)
+        return Arrays.stream(stack).anyMatch(frame -> Frames.isProgram(frame) || awaitsTimedTask(frame))
                 && Stream.of(stack)
                         .noneMatch(frame -> TEST_RUNNERS.stream().anyMatch(frame.getClassName()::startsWith));
+    }
+
+    private static boolean awaitsTimedTask(StackTraceElement frame) {
+        return frame.getClassName().equals("java.util.TimerThread")
+                || frame.getClassName().endsWith("$DelayedWorkQueue");
     }
 
     private Set<Object> ownedMonitors() {

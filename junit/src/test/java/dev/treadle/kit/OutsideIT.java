@@ -17,6 +17,7 @@ import dev.treadle.Task;
 import dev.treadle.junit.Bubble;
 import dev.treadle.junit.Explorer;
 import dev.treadle.junit.ScheduleFailure.Kind;
+import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -25,6 +26,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.AfterEach;
@@ -147,6 +149,44 @@ class OutsideIT {
             assertThat(channel.receive()).isEqualTo("late");
         });
         producer.join();
+    }
+
+    @Test
+    @SuppressWarnings("WaitNotInLoop")
+    void signallingADaemonHandsWorkOut() throws Exception {
+        var lock = new ReentrantLock();
+        Condition work = lock.newCondition();
+        Thread.ofPlatform()
+                .daemon()
+                .start(() -> Bug.holding(lock, () -> {
+                    holding.countDown();
+                    work.awaitUninterruptibly();
+                    end.join();
+                }));
+        holding.await();
+        Bug.holding(lock, () -> {}); // It waits for the signal now.
+        assertThat(expect(
+                        Kind.OUTSIDE_WAIT,
+                        () -> hasty.run(() -> {
+                            Bug.holding(lock, work::signal);
+                            end.get();
+                        })))
+                .hasMessageContaining("signal at");
+    }
+
+    @Test
+    void aPendingTaskOfAnOutsideTimerIsNoDeadlock() {
+        var pool = Executors.newScheduledThreadPool(
+                1, Thread.ofPlatform().daemon(false).name("later").factory());
+        try {
+            var _ = pool.schedule(() -> {}, 1, HOURS);
+            Await.until(() -> Thread.getAllStackTraces().keySet().stream()
+                    .anyMatch(thread ->
+                            thread.getName().equals("later") && thread.getState() == Thread.State.TIMED_WAITING));
+            assertThat(expect(Kind.OUTSIDE_WAIT, () -> hasty.run(end::get))).hasMessageContaining("thread \"later\"");
+        } finally {
+            pool.shutdownNow();
+        }
     }
 
     @Test

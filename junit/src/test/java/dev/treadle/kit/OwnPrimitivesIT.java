@@ -155,10 +155,10 @@ class OwnPrimitivesIT {
     void aGroupEndsInNoTimeWhileItsParentIsBeingCancelled() {
         explorer.run(() -> {
             var parent = Context.background().withCancel();
-            go(parent::cancel);
             try (var group = new ErrGroup(parent)) {
-                group.go(() -> group.context().done().receiveOrNull());
-                group.cancel();
+                group.go(() -> {});
+                go(parent::cancel);
+                group.await();
             }
             assertEquals(Duration.ZERO, Bubble.elapsed());
         });

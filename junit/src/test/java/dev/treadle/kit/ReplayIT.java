@@ -8,6 +8,7 @@ import dev.treadle.Channel;
 import dev.treadle.Context;
 import dev.treadle.ErrGroup;
 import dev.treadle.Select;
+import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.junit.Bubble;
 import dev.treadle.junit.Explorer;
 import dev.treadle.junit.ScheduleFailure;
@@ -60,6 +61,14 @@ class ReplayIT {
                 .run(ReplayIT.class)
                 .successfulOut();
         assertThat(child).isEqualTo(transcript(seed));
+    }
+
+    @Test
+    void samplingElsewhereInTheJvmDoesNotShiftASeed() {
+        List<String> plain = transcripts();
+        try (var _ = Diagnostics.sampleTimes()) {
+            assertThat(transcripts()).isEqualTo(plain);
+        }
     }
 
     @Test

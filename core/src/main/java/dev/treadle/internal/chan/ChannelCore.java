@@ -175,6 +175,12 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         return closes;
     }
 
+    /** Guesses whether an operation would go through now. */
+    public boolean seemsReady(boolean sends) {
+        var _ = tick();
+        return looksReady(sends);
+    }
+
     /** Tells whether an operation would go through. Without the lock it is a guess; with it, only "no" is certain. */
     boolean looksReady(boolean sends) {
         return closed || (sends ? receivers != null || hasRoom() : senders != null || count > 0);

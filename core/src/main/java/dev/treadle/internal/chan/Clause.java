@@ -1,20 +1,28 @@
 package dev.treadle.internal.chan;
 
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** One send or receive of a {@link Selector}. Only the selecting thread calls the public methods, between selects. */
 public final class Clause<T> extends Waiter<T> {
     final ChannelCore<T> channel;
     final boolean sends;
-    private final Selector selector;
+    private final @Nullable Selector selector;
     private final int tag;
     boolean enabled = true;
 
-    Clause(Selector selector, ChannelCore<T> channel, boolean sends, int tag) {
+    Clause(@Nullable Selector selector, ChannelCore<T> channel, boolean sends, int tag) {
         this.selector = selector;
         this.channel = channel;
         this.sends = sends;
         this.tag = tag;
+    }
+
+    /** Carries out one operation if it is ready, with no selector, and otherwise returns null. */
+    public static <T> @Nullable Clause<T> attemptAlone(ChannelCore<T> channel, boolean sends, @Nullable T offered) {
+        var clause = new Clause<>(null, channel, sends, 0);
+        clause.value = offered;
+        return clause.attemptAlone() ? clause : null;
     }
 
     /** Returns the number that it was added with. */
@@ -45,12 +53,21 @@ public final class Clause<T> extends Waiter<T> {
 
     @Override
     boolean claim() {
-        return selector.decide(this);
+        return selector == null || selector.decide(this);
     }
 
     @Nullable
     Thread attempt() {
         return channel.attempt(this, sends);
+    }
+
+    /** Takes this channel's lock alone, and tells whether the operation went through. */
+    boolean attemptAlone() {
+        channel.lock();
+        Thread woken = attempt();
+        channel.unlock();
+        LockSupport.unpark(woken);
+        return outcome() != WAITING;
     }
 
     void enqueue() {

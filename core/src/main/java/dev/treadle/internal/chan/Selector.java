@@ -54,32 +54,26 @@ public final class Selector {
             if (!last.sends) last.value = null;
         }
         if (hasTimers) tick();
-        Clause<?> chosen = attemptAlone();
-        last = chosen != null ? chosen : attemptAll(nanos);
+        Clause<?> guess = pickReady();
+        last = guess != null && guess.attemptAlone() ? guess : attemptAll(nanos);
         return last;
+    }
+
+    /** Picks uniformly, in one pass: the n-th ready case replaces the choice so far one time in n. */
+    public static boolean replacesChoice(int nth) {
+        return nth == 1 || ThreadLocalRandom.current().nextInt(nth) == 0;
     }
 
     boolean decide(Waiter<?> candidate) {
         return WINNER.compareAndSet(this, (Waiter<?>) null, candidate);
     }
 
-    private @Nullable Clause<?> attemptAlone() {
-        Clause<?> guess = pickReady(ThreadLocalRandom.current());
-        if (guess == null) return null;
-        guess.channel.lock();
-        Thread woken = guess.attempt();
-        guess.channel.unlock();
-        LockSupport.unpark(woken);
-        return guess.outcome() == Waiter.WAITING ? null : guess;
-    }
-
     private @Nullable Clause<?> attemptAll(long nanos) {
         if (!sorted) Arrays.sort(clauses, 0, count, LOCK_ORDER);
         sorted = true;
-        ThreadLocalRandom random = ThreadLocalRandom.current();
         setLocks(true);
         // An attempt fails only by dropping the waiters of decided selects, so this ends.
-        for (Clause<?> ready = pickReady(random); ready != null; ready = pickReady(random)) {
+        for (Clause<?> ready = pickReady(); ready != null; ready = pickReady()) {
             Thread woken = ready.attempt();
             if (ready.outcome() != Waiter.WAITING) {
                 setLocks(false);
@@ -92,13 +86,12 @@ public final class Selector {
         return nanos == 0 ? null : await(hasCases ? WaitReason.SELECT : WaitReason.SELECT_NO_CASES, nanos);
     }
 
-    /** Picks uniformly, in one pass: the n-th ready case replaces the choice so far one time in n. */
-    private @Nullable Clause<?> pickReady(ThreadLocalRandom random) {
+    private @Nullable Clause<?> pickReady() {
         Clause<?> picked = null;
         for (int i = 0, ready = 0; i < count; i++) {
             Clause<?> clause = clauses[i];
             if (!clause.enabled || !clause.channel.looksReady(clause.sends)) continue;
-            if (++ready == 1 || random.nextInt(ready) == 0) picked = clause;
+            if (replacesChoice(++ready)) picked = clause;
         }
         return picked;
     }

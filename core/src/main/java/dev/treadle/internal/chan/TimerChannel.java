@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TimerChannel extends ChannelCore<Instant> {
     private static final Plan STOPPED = new Plan(Clock.NEVER, Instant.EPOCH, 0);
+    private static final long RETRY_NANOS = 1_000_000;
 
     // Written under the lock.
     private volatile Plan plan = STOPPED;
@@ -83,7 +84,12 @@ public final class TimerChannel extends ChannelCore<Instant> {
         if (seen == STOPPED) return Clock.NEVER;
         long now = Clock.now();
         if (seen.due() > now) return seen.due();
-        Plan following = seen.following(now);
+        Plan following;
+        try {
+            following = seen.following(now);
+        } catch (OutOfMemoryError e) {
+            return now + RETRY_NANOS; // The caller may be queued, where an error would leave it to swallow a value.
+        }
         Thread woken = null;
         lock();
         if (plan == seen) {

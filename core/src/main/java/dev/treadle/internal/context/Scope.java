@@ -58,9 +58,22 @@ public class Scope extends SpinLock {
     }
 
     /** Cancels this scope, unless it is cancelled, and all below it. It takes no stack for each level. */
-    @SuppressWarnings("ReferenceEquality")
     public final void cancel(Outcome wanted) {
         Headroom.toFinish();
+        OutOfMemoryError failure = null;
+        for (boolean done = false; !done; ) {
+            try {
+                markTree(wanted);
+                done = true;
+            } catch (OutOfMemoryError e) {
+                failure = e; // One node's goroutine could not start. The next walk passes that node.
+            }
+        }
+        if (failure != null) throw failure;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void markTree(Outcome wanted) {
         Scope node = this;
         mark(wanted);
         while (node != null) {

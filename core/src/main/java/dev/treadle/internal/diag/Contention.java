@@ -15,7 +15,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.AbstractQueuedLongSynchronizer;
 import java.util.concurrent.locks.AbstractQueuedSynchronizer;
 import java.util.concurrent.locks.LockSupport;
@@ -189,7 +188,7 @@ public final class Contention implements Observer, AutoCloseable {
     /** Returns how many waits this one stands for, or 0 if it is not sampled. */
     private double weight(long nanos) {
         long chances = locksOnly ? 1 : Math.clamp(nanos, 1, rate);
-        return ThreadLocalRandom.current().nextLong(rate) < chances ? (double) rate / chances : 0;
+        return Chance.of(chances, rate) ? (double) rate / chances : 0;
     }
 
     private void add(StackTraceElement[] stack, double weight, long nanos) {

@@ -76,7 +76,7 @@ public record Leaks(
                 limit);
     }
 
-    public static long usedHeap() {
+    private static long usedHeap() {
         return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
     }
 

@@ -9,7 +9,6 @@ import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.timer.Clock;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import javax.management.ListenerNotFoundException;
@@ -133,6 +132,6 @@ public final class Sampler implements Observer, NotificationListener {
 
     /** At random, since every eighth would keep step with a ring of goroutines. */
     private static boolean isChosen() {
-        return ThreadLocalRandom.current().nextInt(PERIOD) == 0;
+        return Chance.of(1, PERIOD);
     }
 }

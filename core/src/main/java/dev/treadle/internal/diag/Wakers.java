@@ -20,8 +20,8 @@ final class Wakers {
     /** The JDK's threads that act only for others, and so are harmless whatever state they show. */
     private static final Pattern PASSIVE = Pattern.compile("Reference Handler|Signal Dispatcher|Notification Thread"
             + "|Attach Listener|VirtualThread-unblocker|MasterPoller|(Read|Write)-Poller.*|JFR .*");
-    /** Those that are harmless while they wait. A reaper that has a process to wait for shows as runnable. */
-    private static final Pattern HARMLESS_WAITING = Pattern.compile("Finalizer|Common-Cleaner|process reaper.*");
+    /** Those that are harmless while they wait. A reaper that has a process to wait for has its id in its name. */
+    private static final Pattern HARMLESS_WAITING = Pattern.compile("Finalizer|Common-Cleaner|process reaper");
     /** Those that fire timers, and wait without a timeout only when they have none. */
     private static final Pattern TIMERS = Pattern.compile("VirtualThread-unparker|ForkJoinPool.*-delayScheduler");
     /** The JVM's threads that Java code cannot list, by the first 15 characters of their names. */

@@ -16,9 +16,6 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
     public static final Duration SHORTEST = Duration.ofSeconds(1);
     public static final Duration LONGEST = Duration.ofHours(1);
 
-    /** A full collection of a larger heap would stall a service for seconds. */
-    private static final long LARGEST_COLLECTED_HEAP = 1 << 30;
-
     /**
      * Watches the JVM.
      *
@@ -34,11 +31,12 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
             throw new CancellationException("The doctor was interrupted");
         }
         List<String> notes = new ArrayList<>();
-        boolean small = Leaks.usedHeap() <= LARGEST_COLLECTED_HEAP;
-        Leaks leaks = Leaks.find(Long.MAX_VALUE, collects && small ? Leaks.Collecting.KEEPING : Leaks.Collecting.NONE);
-        if (leaks.limit() != null) {
-            String why = collects && !small ? "collecting over 1 GB would stall the program" : leaks.limit();
-            notes.add("No leak could be proved, since " + why + ". See treadle leaks --help.");
+        Leaks leaks = Leaks.find(Long.MAX_VALUE, collects ? Leaks.Collecting.KEEPING : Leaks.Collecting.NONE);
+        if (!collects) {
+            notes.add(
+                    "A leak that does not grow, or a cycle of channels, shows only in a full collection. Add --gc for one.");
+        } else if (leaks.limit() != null) {
+            notes.add("No leak could be proved, since " + leaks.limit() + ". See treadle leaks --help.");
         }
         var waits = new WaitRules(watch, leaks);
         var load = new LoadRules(watch, waits.blamed);

@@ -9,12 +9,14 @@ public final class Carrier {
     private static final long NAP_NANOS = 50_000;
     private static final MethodHandle YIELD;
     private static final MethodHandle PARK;
+    private static final MethodHandle UNPARK;
 
     static {
         try {
             YIELD = JavaBase.lookupIn(Thread.class)
                     .findStatic(Thread.class, "yield0", MethodType.methodType(void.class));
             PARK = JdkUnsafe.method("park", MethodType.methodType(void.class, boolean.class, long.class));
+            UNPARK = JdkUnsafe.method("unpark", MethodType.methodType(void.class, Object.class));
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }
@@ -25,8 +27,15 @@ public final class Carrier {
     /** Gives the CPU to whoever the caller is polling for, the more surely the higher {@code round} is. */
     public static void backOff(int round) {
         try {
-            if (round < YIELDS) YIELD.invokeExact();
-            else PARK.invokeExact(false, NAP_NANOS);
+            if (round < YIELDS) {
+                YIELD.invokeExact();
+                return;
+            }
+            // A nap may take a permit that was meant for the caller's next park, so each leaves one, for the next to
+            // take.
+            if (round > YIELDS) PARK.invokeExact(false, 1L);
+            PARK.invokeExact(false, NAP_NANOS);
+            UNPARK.invokeExact((Object) VirtualThreads.currentCarrier());
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }

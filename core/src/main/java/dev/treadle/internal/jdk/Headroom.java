@@ -24,8 +24,12 @@ public final class Headroom {
     private static final int FINISHING_BYTES = 16 << 10;
 
     private static final int BEGINNING_BYTES = FINISHING_BYTES + (6 << 10);
+    /** HotSpot inlines no method of more than 325 bytes. */
+    private static final int TOO_LONG_TO_INLINE = 400;
+
     private static final MethodHandle TO_BEGIN;
     private static final MethodHandle TO_FINISH;
+    private static final MethodHandle APART;
 
     /** Not a constant, or the compiler would drop the branch on which it deoptimizes. */
     @SuppressWarnings("FieldCanBeFinal")
@@ -33,14 +37,16 @@ public final class Headroom {
 
     static {
         byte[] bytes = ClassFile.of().build(ClassDesc.of(Headroom.class.getName() + "Probes"), type -> {
-            probe(type, "toBegin", BEGINNING_BYTES);
-            probe(type, "toFinish", FINISHING_BYTES);
+            probe(type, "toBegin", BEGINNING_BYTES, 0);
+            probe(type, "toFinish", FINISHING_BYTES, 0);
+            probe(type, "apart", FINISHING_BYTES, TOO_LONG_TO_INLINE);
         });
         try {
             Lookup probes = MethodHandles.lookup().defineHiddenClass(bytes, true);
             MethodType shape = MethodType.methodType(void.class, boolean.class);
             TO_BEGIN = probes.findStatic(probes.lookupClass(), "toBegin", shape);
             TO_FINISH = probes.findStatic(probes.lookupClass(), "toFinish", shape);
+            APART = probes.findStatic(probes.lookupClass(), "apart", shape);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("the stack probes", e);
         }
@@ -65,16 +71,31 @@ public final class Headroom {
         }
     }
 
-    private static void probe(ClassBuilder type, String name, int bytes) {
+    /** Tells whether {@link #toFinish} would pass. Its probe is never inlined, so it cannot overflow in a caller. */
+    public static boolean suffices() {
+        try {
+            APART.invokeExact(never);
+            return true;
+        } catch (StackOverflowError e) {
+            return false;
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
+    }
+
+    private static void probe(ClassBuilder type, String name, int bytes, int padding) {
         type.withMethodBody(
                 name,
                 MethodTypeDesc.of(CD_void, CD_boolean),
                 ClassFile.ACC_STATIC,
                 code -> code.iload(0)
-                        .ifThen(taken -> taken.iconst_0()
-                                .istore(bytes / Long.BYTES)
-                                .aconst_null()
-                                .athrow())
+                        .ifThen(taken -> {
+                            for (int i = 0; i < padding; i++) taken.nop();
+                            taken.iconst_0()
+                                    .istore(bytes / Long.BYTES)
+                                    .aconst_null()
+                                    .athrow();
+                        })
                         .return_());
     }
 }

@@ -29,6 +29,7 @@ public final class Stacks {
     private static final MethodHandle SNAPSHOT;
     private static final MethodHandle STATE_OF;
     private static final MethodHandle BLOCKED_ON;
+    private static final MethodHandle WAITING_ON;
     private static final VarHandle LOCKS;
     private static final VarHandle LOCKED_OBJECT;
 
@@ -56,6 +57,7 @@ public final class Stacks {
             SNAPSHOT = inSnapshot.findStatic(snapshot, "of", methodType(snapshot, Thread.class));
             STATE_OF = inSnapshot.findVirtual(snapshot, "threadState", methodType(Thread.State.class));
             BLOCKED_ON = inSnapshot.findVirtual(snapshot, "blockedOn", methodType(Object.class));
+            WAITING_ON = inSnapshot.findVirtual(snapshot, "waitingOn", methodType(Object.class));
             LOCKS = inSnapshot.findVarHandle(snapshot, "locks", lock.arrayType());
             LOCKED_OBJECT = JavaBase.lookupIn(lock).findVarHandle(lock, "obj", Object.class);
         } catch (Throwable e) {
@@ -126,17 +128,22 @@ public final class Stacks {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality")
     private static Monitors snapshot(Thread thread) {
         try {
             Object snapshot = SNAPSHOT.invoke(thread);
             if (snapshot == null) return Monitors.UNKNOWN;
+            var state = (Thread.State) STATE_OF.invoke(snapshot);
+            boolean waits = state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING;
+            boolean blocked = state == Thread.State.BLOCKED;
+            // The JVM lists a monitor that the thread has given up in Object.wait, until it has it back.
+            Object awaited = blocked ? BLOCKED_ON.invoke(snapshot) : waits ? WAITING_ON.invoke(snapshot) : null;
             List<Object> owned = new ArrayList<>();
             for (Object lock : (Object[]) LOCKS.get(snapshot)) {
                 Object monitor = LOCKED_OBJECT.get(lock);
-                if (monitor != null) owned.add(monitor);
+                if (monitor != null && monitor != awaited) owned.add(monitor);
             }
-            boolean blocked = (Thread.State) STATE_OF.invoke(snapshot) == Thread.State.BLOCKED;
-            return new Monitors(blocked ? BLOCKED_ON.invoke(snapshot) : null, owned);
+            return new Monitors(blocked ? awaited : null, owned);
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }

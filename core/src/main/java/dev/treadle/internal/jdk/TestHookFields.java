@@ -15,6 +15,7 @@ import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.locks.AbstractQueuedSynchronizer;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongUnaryOperator;
@@ -60,6 +61,17 @@ final class TestHookFields {
                 .invokeinterface(CONSUMER, "accept", MethodTypeDesc.of(CD_void, CD_Object));
     }
 
+    /** Passes the thread of the queue's node that is the method's argument. */
+    static void passWaiter(CodeBuilder code, String field) {
+        code.getstatic(FIELDS, field, CONSUMER)
+                .aload(1)
+                .getfield(
+                        ClassDesc.of(AbstractQueuedSynchronizer.class.getName()).nested("Node"),
+                        "waiter",
+                        JdkPatches.THREAD)
+                .invokeinterface(CONSUMER, "accept", MethodTypeDesc.of(CD_void, CD_Object));
+    }
+
     static void setUnblocking(CodeBuilder code) {
         code.putstatic(FIELDS, "unblocking", JdkPatches.THREAD);
     }
@@ -81,6 +93,7 @@ final class TestHookFields {
                 event("jdkUnlock", TestHooks::beforeJdkUnlock),
                 event("forkJoin", TestHooks::beforeForkJoin),
                 aboutThread("started", TestHooks::started),
+                aboutThread("signalled", TestHooks::signalled),
                 aboutThread("unparked", TestHooks::unparked));
         int flags = ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE;
         Class<?> holder = JavaBase.lookup().defineClass(ClassFile.of().build(FIELDS, type -> {

@@ -37,6 +37,9 @@ public interface TestHooks {
     /** Follows {@code LockSupport.unpark}. */
     void unparked(Thread thread);
 
+    /** Precedes the move of a condition's waiter to the queue of its lock. */
+    void signalled(Thread thread);
+
     /** Precedes the handing of a task to a {@code ForkJoinPool}'s threads. */
     void beforeForkJoin();
 }

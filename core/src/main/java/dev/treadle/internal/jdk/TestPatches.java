@@ -113,6 +113,10 @@ public final class TestPatches {
         add(CONCURRENT + "LinkedTransferQueue$DualNode", "await", TestPatches::neverSpinOnTheClock);
         add(CONCURRENT + "ForkJoinPool", "signalWork|scheduleDelayedTask", first(code -> run(code, "forkJoin")));
         add(CONCURRENT + "locks.LockSupport", "unpark", last(code -> passFirstLocal(code, "unparked")));
+        add(
+                CONCURRENT + "locks.AbstractQueuedSynchronizer",
+                "enqueue",
+                first(code -> TestHookFields.passWaiter(code, "signalled")));
         add("java.lang.Thread", "start", last(code -> passFirstLocal(code, "started")));
         add(VIRTUAL_THREAD, "start\\(Ljdk.*", last(code -> passFirstLocal(code, "started")));
         add(

@@ -4,6 +4,7 @@ import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.Carrier;
 import dev.treadle.internal.jdk.CheckSignal;
+import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkPollers;
 import dev.treadle.internal.jdk.JdkTimeouts;
@@ -97,6 +98,7 @@ final class Hooks {
             WaitReason.class
         };
         load(classes);
+        var _ = Headroom.suffices();
         var _ = ThreadProbe.ofCurrentThread(portable);
     }
 

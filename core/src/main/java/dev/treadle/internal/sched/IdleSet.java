@@ -1,5 +1,6 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.SpinLock;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -62,12 +63,15 @@ final class IdleSet extends Padded {
         return count > 0 && spinning.get() == 0;
     }
 
-    /** W1. The caller has published work, and passed a full fence since. */
+    /**
+     * W1. The caller has published work, and passed a full fence since. One that came through the JDK may be out of stack,
+     * and then leaves this to sysmon: an overflow midway would strand a P, and a spinner that nobody started.
+     */
     void wakeOne() {
         if (spinning.get() != 0) return;
         if (count == 0) {
             if (!needsSpinning) needsSpinning = true;
-        } else if (spinning.compareAndSet(0, 1)) {
+        } else if (Headroom.suffices() && spinning.compareAndSet(0, 1)) {
             startSpinner();
         }
     }

@@ -1,5 +1,6 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.jdk.Carrier;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
@@ -20,7 +21,8 @@ public final class Lifecycle {
     private volatile boolean closing;
     private volatile boolean aborting;
     // Written by sysmon.
-    private volatile boolean ending;
+    private volatile boolean counting;
+    private volatile boolean drained;
     private volatile boolean stopped;
 
     /** The goroutines that have started, and how many of them have not finished. */
@@ -51,7 +53,8 @@ public final class Lifecycle {
     /** Admits until the very end, since a goroutine of a closing scheduler may wait for a timer's function. */
     void admitDeferred() {
         offered.incrementAndGet();
-        if (ending) reject();
+        for (int round = 0; counting; round++) Carrier.backOff(round); // It may or may not have seen this one.
+        if (drained) reject();
     }
 
     private void reject() {
@@ -96,9 +99,13 @@ public final class Lifecycle {
     /** Sysmon only. */
     boolean isDrained() {
         if (!closing || liveGoroutines() != 0) return false;
-        ending = true;
-        ending = liveGoroutines() == 0;
-        return ending;
+        counting = true;
+        try {
+            drained = liveGoroutines() == 0;
+        } finally {
+            counting = false;
+        }
+        return drained;
     }
 
     /** Sysmon only, once drained. Ends the Ms, and waits for them before it closes what they poll. */

@@ -25,6 +25,9 @@ public sealed class Machine extends Thread permits Stepper {
     /** The ring's length from which due timers run one for each dispatch. Tuned on the timers benchmark. */
     private static final int TIMER_BACKLOG = 16;
 
+    /** Each takes two thread switches, so this is a few milliseconds at most. */
+    private static final int LOCKED_TURNS_PER_SLICE = 64;
+
     final SchedulerCore scheduler;
     final int number;
     final Lease lease = new Lease();
@@ -57,6 +60,9 @@ public sealed class Machine extends Thread permits Stepper {
 
     private boolean spinning;
     private int randomState;
+
+    /** Saves reading the clock while timers are overdue. */
+    private long recentTime;
 
     // Written by whoever hands this M a P; the volatile write publishes both.
     private boolean handedSpinning;
@@ -118,7 +124,10 @@ public sealed class Machine extends Thread permits Stepper {
         if (owesWake) payWake();
         Machine bound = next.lockedTo;
         if (bound != null) {
-            bound.hand(dropProcessor(), false); // L2.
+            Processor own = dropProcessor();
+            // Sysmon times a slice by one M's clock, and so cannot end a chain of wake-ups that changes M at each link.
+            if (++own.lockedTurns % LOCKED_TURNS_PER_SLICE == 0) own.expiredTick = own.schedTick;
+            bound.hand(own, false); // L2.
             return true;
         }
         return turn.run(next) || serveLocked(next);
@@ -179,13 +188,13 @@ public sealed class Machine extends Thread permits Stepper {
     boolean runTimers(Processor own, Processor of) {
         long earliest = of.timers.earliest();
         if (earliest == Clock.NEVER) return false;
-        long now = Clock.now();
-        if (earliest > now) return false;
+        if (earliest > recentTime) recentTime = Clock.now();
+        if (earliest > recentTime) return false;
         // Behind a backlog, a goroutine runs no sooner for being woken now, and would be out of the cache by then.
         int room = TIMER_BACKLOG - own.queue.size();
         polling = room < TIMER_BACKLOG; // Or a stream of timers through runnext would starve the ring.
         try {
-            return of.timers.runDue(now, Math.max(room, 1));
+            return of.timers.runDue(recentTime, Math.max(room, 1));
         } finally {
             polling = false;
         }
@@ -266,7 +275,10 @@ public sealed class Machine extends Thread permits Stepper {
         do {
             owesWake = false; // The hand-off sees to it.
             if (processor != null) scheduler.handOff(dropProcessor());
-            if (VirtualThreads.isTerminated(VirtualThreads.state(locked.thread()))) return false;
+            if (VirtualThreads.isTerminated(VirtualThreads.state(locked.thread()))) {
+                scheduler.machines.countUnlock();
+                return false;
+            }
             while (!isHanded()) {
                 Thread.interrupted(); // It would end every park at once.
                 LockSupport.park(this);

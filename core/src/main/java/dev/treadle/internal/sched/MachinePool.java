@@ -3,6 +3,7 @@ package dev.treadle.internal.sched;
 import dev.treadle.internal.jdk.SpinLock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,7 @@ final class MachinePool {
 
     private final SchedulerCore scheduler;
     private final SpinLock lock = new SpinLock();
+    private final AtomicInteger locked = new AtomicInteger();
 
     // Guarded by lock.
     private final List<Machine> machines = new ArrayList<>();
@@ -33,6 +35,20 @@ final class MachinePool {
 
     MachinePool(SchedulerCore scheduler) {
         this.scheduler = scheduler;
+    }
+
+    /** Refuses the last M, since only one that is not locked fires timers and dequeues the locked goroutines. */
+    void countLock() {
+        int limit = scheduler.options.maxThreads();
+        if (locked.incrementAndGet() <= limit - 2) return; // Sysmon counts too.
+        countUnlock();
+        throw new IllegalStateException(
+                "lockOSThread would leave no thread for other goroutines. Raise treadle.maxThreads, which is " + limit
+                        + ".");
+    }
+
+    void countUnlock() {
+        locked.decrementAndGet();
     }
 
     /** Gives the P to an idle M or a new one. Never throws; returns false if there is no thread to be had. */

@@ -14,9 +14,12 @@ public final class Parking {
      * @return false, without parking, if the caller is interrupted or the deadline has passed
      */
     public static boolean park(Object blocker, WaitReason reason, long deadline) {
-        if (Thread.currentThread().isInterrupted()) return false;
-        long nanos = deadline == Clock.NEVER ? Clock.NEVER : deadline - Clock.now();
-        if (nanos <= 0) return false;
+        return parkFor(blocker, reason, deadline == Clock.NEVER ? Clock.NEVER : deadline - Clock.now());
+    }
+
+    /** As {@link #park}, for a caller that has just read the clock. */
+    public static boolean parkFor(Object blocker, WaitReason reason, long nanos) {
+        if (nanos <= 0 || Thread.currentThread().isInterrupted()) return false;
         Routine routine = Routine.current();
         if (routine != null) routine.waitReason = reason.code();
         if (nanos == Clock.NEVER) LockSupport.park(blocker);

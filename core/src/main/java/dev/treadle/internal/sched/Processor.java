@@ -17,7 +17,10 @@ final class Processor extends Padded {
     /** Counts dispatches that begin a slice (Q6). Written by the owner; others read it racily. */
     int schedTick;
 
-    /** The tick whose slice has expired. Written by sysmon. */
+    /** Counts its passes to the M of a locked goroutine. Owner. */
+    int lockedTurns;
+
+    /** The tick whose slice has expired. Written by sysmon, and by the owner for locked goroutines. */
     volatile int expiredTick = -1;
 
     /** The time that this P owes to spent goroutines. Sysmon adds to it, and the owner pays it. */

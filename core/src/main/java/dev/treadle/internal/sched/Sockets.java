@@ -73,7 +73,10 @@ final class Sockets {
     private boolean beginWait(int descriptor, boolean forWriting) {
         Netpoller open = poller;
         if (open == null) open = open();
-        if (open != null && open.beginWait(descriptor, forWriting)) return true;
+        if (open != null && open.beginWait(descriptor, forWriting)) {
+            scheduler.sysmon.wake(); // A pinned waiter without a P leaves no M that would start to watch.
+            return true;
+        }
         declinedWaits.incrementAndGet();
         return false;
     }

@@ -155,12 +155,13 @@ final class Sysmon extends Thread {
         scheduler.sockets.poll();
     }
 
-    /** Makes up for the wake-ups that Ms leave out on purpose: see {@link HandOffHint} and Machine.payWake. */
+    /** Makes up for the wake-ups that Ms leave out on purpose: see {@link HandOffHint} and Machine.owesWake. */
     private void useIdleProcessors() {
         IdleSet idle = scheduler.idle;
         if (idle.count() > 0 && !isAllIdle()) returnWithin(ALERT_SLEEP_NANOS);
-        if (!idle.wantsWaking()) return;
         Watcher watcher = scheduler.watcher;
+        if (idle.count() > 0) watcher.interruptIfLaterThan(scheduler.processors.earliestTimer());
+        if (!idle.wantsWaking()) return;
         if (scheduler.hasSharedWork() || (!watcher.isPresent() && watcher.isNeeded()) || isWorkStranded()) {
             idle.wakeOne();
         }

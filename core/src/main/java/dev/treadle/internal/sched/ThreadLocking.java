@@ -1,5 +1,7 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.jdk.Headroom;
+
 /** Binds a goroutine to its M (L1). {@link Machine} does the rest. */
 public final class ThreadLocking {
     private ThreadLocking() {}
@@ -9,6 +11,8 @@ public final class ThreadLocking {
         Machine machine = Machine.current();
         Routine routine = machine == null ? null : machine.routine;
         if (machine == null || routine == null) return !Thread.currentThread().isVirtual();
+        Headroom.toBegin();
+        if (machine.turn.lockDepth == 0) machine.scheduler.machines.countLock();
         machine.turn.lockDepth = Math.incrementExact(machine.turn.lockDepth);
         routine.lockedTo = machine;
         machine.turn.locked = routine;
@@ -24,5 +28,6 @@ public final class ThreadLocking {
         if (--machine.turn.lockDepth > 0) return;
         routine.lockedTo = null;
         machine.turn.locked = null;
+        machine.scheduler.machines.countUnlock();
     }
 }

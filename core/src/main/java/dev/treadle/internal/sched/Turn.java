@@ -19,6 +19,8 @@ final class Turn {
         LOCAL
     }
 
+    static final int MOST_ANSWERED = 1 << 10;
+
     private final Machine machine;
     private final SchedulerCore scheduler;
     private final Lease lease;
@@ -93,6 +95,8 @@ final class Turn {
         Yield reason = yielding;
         if (reason != Yield.PLAIN) yielding = Yield.PLAIN;
         if (VirtualThreads.isYielded(state)) {
+            // Each yield is a request. One keeps the G; the rest must go before their count can wrap round to zero.
+            if (answered > MOST_ANSWERED) routine.release(answered - 1);
             requeueYielded(routine, reason);
             return;
         }
@@ -183,8 +187,11 @@ final class Turn {
             return true;
         }
         if (!lease.claim()) return false;
-        own.queue.pushNext(ready);
-        lease.resume();
+        try {
+            own.queue.pushNext(ready);
+        } finally {
+            lease.resume(); // A stack overflow under the JDK's unpark must not cost the P too.
+        }
         announce(waker, false);
         return true;
     }

@@ -55,6 +55,7 @@ public final class TimerHeap {
             if (needsPurge()) purge();
             if (size == timers.length) resize(size * 2);
             timer.heap = this;
+            if (timer.isDone()) return true; // No heap has counted it as cancelled, so no purge would come for it.
             siftUp(size++, timer);
             publishEarliest();
             return true;

@@ -58,7 +58,9 @@ final class Callees {
             return image.is(name, "charAt") || image.is(name, "length");
         }
         for (String prefix : PRIMITIVE_OWNERS) {
-            if (image.startsWith(owner, prefix)) return true;
+            if (!image.startsWith(owner, prefix)) continue;
+            // Parsing and formatting are real work.
+            return !image.contains(image.signature(call.reference()) & 0xFFFF, "java/lang/String");
         }
         return false;
     }

@@ -1,6 +1,7 @@
 package dev.treadle.internal.weave;
 
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -106,6 +107,10 @@ final class ClassImage {
             if (bytes[at + 3 + i] != ascii.charAt(i)) return false;
         }
         return true;
+    }
+
+    boolean contains(int utf8, String ascii) {
+        return new String(bytes, entries[utf8] + 3, u2(entries[utf8] + 1), StandardCharsets.ISO_8859_1).contains(ascii);
     }
 
     void copy(int from, int to, ByteBuffer out) {
