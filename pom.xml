@@ -17,19 +17,20 @@
     </license>
   </licenses>
 
+  <!-- A parallel build starts them in this order, so the long ones come first. -->
   <modules>
     <module>bom</module>
     <module>core</module>
+    <module>bench/kotlin</module>
     <module>cli</module>
     <module>junit</module>
-    <module>micrometer</module>
-    <module>dist</module>
-    <module>examples</module>
     <module>examples/spring</module>
     <module>stress</module>
     <module>bench</module>
-    <module>bench/kotlin</module>
     <module>compat</module>
+    <module>examples</module>
+    <module>micrometer</module>
+    <module>dist</module>
   </modules>
 
   <properties>
@@ -37,6 +38,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- A warning stops the compiler at its first class; -Dlint.fails=false lists them all. -->
     <lint.fails>true</lint.fails>
+    <test.forks>1</test.forks>
     <maven.deploy.skip>false</maven.deploy.skip>
     <errorprone.version>2.53.0</errorprone.version>
     <treadle.opens>--add-opens java.base/java.lang=ALL-UNNAMED</treadle.opens>
@@ -166,6 +168,7 @@
           <configuration>
             <argLine>${treadle.opens}</argLine>
             <useModulePath>false</useModulePath>
+            <forkCount>${test.forks}</forkCount>
           </configuration>
         </plugin>
         <plugin>
@@ -174,6 +177,7 @@
           <configuration>
             <argLine>${treadle.opens}</argLine>
             <useModulePath>false</useModulePath>
+            <forkCount>${test.forks}</forkCount>
           </configuration>
           <executions>
             <execution>

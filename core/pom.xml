@@ -13,6 +13,11 @@
   <name>Treadle</name>
   <description>The scheduler, as a library and as a Java agent</description>
 
+  <properties>
+    <!-- Every other module waits for this one. -->
+    <test.forks>2</test.forks>
+  </properties>
+
   <build>
     <finalName>treadle</finalName>
     <plugins>

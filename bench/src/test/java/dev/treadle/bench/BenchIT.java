@@ -20,7 +20,8 @@ class BenchIT {
         List<String> lines = bench("--smoke").successfulOut().lines().toList();
 
         for (Row row : Rows.ALL) {
-            assertThat(lines).anyMatch(line -> line.matches("\\| " + row.name() + " +\\|[^|]+(\\| +\\d[^|]*){2}\\|.*"));
+            assertThat(lines)
+                    .anyMatch(line -> line.matches("\\| " + row.name() + " +\\|[^|]+(\\| +(\\d|never)[^|]*){2}\\|.*"));
         }
     }
 

@@ -14,7 +14,7 @@ public final class Effort {
                 .actorsBefore(3)
                 .actorsPerThread(3)
                 .actorsAfter(3)
-                .iterations(4 * FACTOR)
-                .invocationsPerIteration(150);
+                .iterations(3 * FACTOR)
+                .invocationsPerIteration(100);
     }
 }

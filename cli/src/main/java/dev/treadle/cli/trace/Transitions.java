@@ -145,7 +145,7 @@ final class Transitions {
     private void start(Processor processor, Actor machine) {
         Goroutine back = machine.goroutine;
         assign(processor, machine);
-        emit(Action.PROCESSOR_START, machine, back == null ? null : change(back, State.RUNNING, null), 0);
+        emit(Action.PROCESSOR_START, machine, back == null ? null : changeOnMachine(back, State.RUNNING), 0);
     }
 
     /** Learns of a P that was taken before the recording began. */
@@ -175,20 +175,33 @@ final class Transitions {
         Goroutine goroutine = processor.equals(machine.processor) ? machine.goroutine : null;
         State state = world.state(event);
         Action action = state.is(State.SYSCALL) ? Action.HAND_OFF : Action.DETACH;
-        release(processor, Status.PASSING, action, machine, goroutine == null ? null : change(goroutine, state, null));
+        release(
+                processor,
+                Status.PASSING,
+                action,
+                machine,
+                goroutine == null ? null : changeOnMachine(goroutine, state));
     }
 
     private void reclassify(Event event) {
         Actor machine = world.thread(event.subject());
         Goroutine goroutine = machine.goroutine;
         if (goroutine != null && goroutine.state.isAbsent()) {
-            emit(Action.ABSENCE, machine, change(goroutine, world.state(event), null), 0);
+            emit(Action.ABSENCE, machine, changeOnMachine(goroutine, world.state(event)), 0);
         }
     }
 
     private void region(Action action, Event event) {
         Actor thread = event.thread();
         steps.accept(new Step(now, action, thread, thread.processor, null, event.subject(), event.text()));
+    }
+
+    /** An event that names only the M does not confirm a description, which may be of a later moment. */
+    private Change changeOnMachine(Goroutine goroutine, State state) {
+        boolean certain = goroutine.certain;
+        Change change = change(goroutine, state, null);
+        goroutine.certain = certain;
+        return change;
     }
 
     private Change change(Goroutine goroutine, State state, @Nullable Queue queue) {

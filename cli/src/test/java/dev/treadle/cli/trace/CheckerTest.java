@@ -6,6 +6,7 @@ import static dev.treadle.internal.trace.Kind.END;
 import static dev.treadle.internal.trace.Kind.PROCESSOR_IDLE;
 import static dev.treadle.internal.trace.Kind.PROCESSOR_START;
 import static dev.treadle.internal.trace.Kind.RETAKE;
+import static dev.treadle.internal.trace.Kind.STATE;
 import static dev.treadle.internal.trace.Kind.STEAL;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -39,6 +40,17 @@ class CheckerTest {
                 .add(8, RETAKE, 0, 0, 0, "syscall")
                 .processor(2, PROCESSOR_START, 0)
                 .stop(0, END, 1));
+    }
+
+    @Test
+    void aDescriptionMayBeAheadOfTheEvents() {
+        holds(new Script()
+                .processor(1, PROCESSOR_IDLE, 1)
+                .add(9, STATE, 1, 7, 1, "running")
+                .processor(1, PROCESSOR_START, 1)
+                .spawn(2, "global")
+                .run(1, 2, 1)
+                .enqueue(1, 7, "runnext", 1));
     }
 
     @Test

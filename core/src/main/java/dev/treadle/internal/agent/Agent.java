@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@code -javaagent:treadle.jar} does before {@code main}. */
 final class Agent {
+    private static final String LAUNCHER = "dev.treadle.internal.launch.Launcher ";
+
     /** The flag may come twice, as from both {@code JAVA_TOOL_OPTIONS} and the command line. */
     private static final AtomicBoolean STARTED = new AtomicBoolean();
 
@@ -26,7 +28,13 @@ final class Agent {
         if (STARTED.getAndSet(true)) return;
         Settings settings = Settings.read();
         try {
-            if (!settings.enabled()) return;
+            if (!settings.enabled()) {
+                // Treadle's own main class needs the JDK's launcher code all the same.
+                if (System.getProperty("sun.java.command", "").startsWith(LAUNCHER)) {
+                    JavaBase.open(JavaLangAccess.privateLookup(instrumentation));
+                }
+                return;
+            }
             settings.validate();
             if (arguments != null && !arguments.isBlank()) {
                 throw new IllegalArgumentException("The agent takes no arguments, but was given "

@@ -1,6 +1,7 @@
 package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.diag.Creators;
+import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Machine;
@@ -104,7 +105,7 @@ final class Witness implements Observer {
 
     @Override
     public void stopped(Machine machine, Routine routine, int state) {
-        if (!VirtualThreads.isYielded(state)) notePause(routine);
+        if (!Stacks.isYieldedOrBeingRead(state)) notePause(routine);
         if (Inspector.lockedTo(routine) != null) {
             (VirtualThreads.isTerminated(state) ? lockedExits : lockedTurns).incrementAndGet();
         }

@@ -14,18 +14,22 @@ import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.attribute.RuntimeVisibleAnnotationsAttribute;
 import java.lang.constant.ClassDesc;
+import java.lang.constant.ConstantDescs;
+import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.VarHandle;
+import java.util.function.IntConsumer;
 
 /**
  * What a woven check reads, and what it then calls. The check is a class generated into {@code java.lang}, the one
  * package that every class loader and module can see:
  *
  * <pre>{@code
- * public static void check() { if (raised != 0) handler.run(); }
+ * public static void check() { if (raised != 0) handler.accept(0); }
  * }</pre>
  *
- * Each copy of Treadle in the JVM shares that class, and chains its handler to the one before.
+ * Each copy of Treadle in the JVM shares that class, and chains its handler to the one before. The handler is no
+ * {@code Runnable} because tracing agents add code to those, which loads classes, through code that has checks in it.
  */
 public final class CheckSignal {
     /** The class whose static {@code void check()} woven code calls. */
@@ -33,7 +37,7 @@ public final class CheckSignal {
 
     public static final String METHOD = "check";
 
-    private static final ClassDesc RUNNABLE = ClassDesc.of("java.lang.Runnable");
+    private static final ClassDesc CONSUMER = ClassDesc.of("java.util.function.IntConsumer");
     private static final VarHandle RAISED;
     private static final VarHandle HANDLER;
 
@@ -42,7 +46,7 @@ public final class CheckSignal {
             Class<?> check = JavaBase.defineOnce(JavaBase.lookup(), "java.lang.TreadleCheck", checkClass());
             Lookup lookup = JavaBase.lookupIn(check);
             RAISED = lookup.findStaticVarHandle(check, "raised", int.class);
-            HANDLER = lookup.findStaticVarHandle(check, "handler", Runnable.class);
+            HANDLER = lookup.findStaticVarHandle(check, "handler", IntConsumer.class);
         } catch (ReflectiveOperationException e) {
             throw JavaBase.mismatch(e);
         }
@@ -51,10 +55,10 @@ public final class CheckSignal {
     private CheckSignal() {}
 
     /** Has every check, on any thread, call {@code handler} while the signal is up. Comes before the first raise. */
-    public static void listen(Runnable handler) {
-        Runnable earlier;
+    public static void listen(IntConsumer handler) {
+        IntConsumer earlier;
         do {
-            earlier = (Runnable) HANDLER.getVolatile();
+            earlier = (IntConsumer) HANDLER.getVolatile();
         } while (!HANDLER.compareAndSet(earlier, earlier == null ? handler : new Both(earlier, handler)));
     }
 
@@ -67,11 +71,11 @@ public final class CheckSignal {
         var _ = (int) RAISED.getAndAdd(-1);
     }
 
-    private record Both(Runnable first, Runnable second) implements Runnable {
+    private record Both(IntConsumer first, IntConsumer second) implements IntConsumer {
         @Override
-        public void run() {
-            first.run();
-            second.run();
+        public void accept(int unused) {
+            first.accept(unused);
+            second.accept(unused);
         }
     }
 
@@ -81,7 +85,7 @@ public final class CheckSignal {
                         OWNER,
                         type -> type.withFlags(ACC_PUBLIC | ACC_FINAL)
                                 .withField("raised", CD_int, ACC_PRIVATE | ACC_STATIC | ACC_VOLATILE)
-                                .withField("handler", RUNNABLE, ACC_PRIVATE | ACC_STATIC | ACC_VOLATILE)
+                                .withField("handler", CONSUMER, ACC_PRIVATE | ACC_STATIC | ACC_VOLATILE)
                                 .withMethod(
                                         METHOD,
                                         MTD_void,
@@ -95,8 +99,9 @@ public final class CheckSignal {
         code.getstatic(OWNER, "raised", CD_int)
                 .ifThen(
                         Opcode.IFNE,
-                        raised ->
-                                raised.getstatic(OWNER, "handler", RUNNABLE).invokeinterface(RUNNABLE, "run", MTD_void))
+                        raised -> raised.getstatic(OWNER, "handler", CONSUMER)
+                                .iconst_0()
+                                .invokeinterface(CONSUMER, "accept", MethodTypeDesc.of(ConstantDescs.CD_void, CD_int)))
                 .return_();
     }
 

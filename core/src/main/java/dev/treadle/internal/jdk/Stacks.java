@@ -83,6 +83,11 @@ public final class Stacks {
         return state == Thread.State.WAITING || state == Thread.State.BLOCKED;
     }
 
+    /** A step returns at once while the thread's stack is being read, which is no wait of its own. */
+    public static boolean isYieldedOrBeingRead(int state) {
+        return VirtualThreads.isYielded(state & ~SUSPENDED);
+    }
+
     /** Tells whether the JDK's state is that of any wait, unmounted. */
     public static boolean isWaiting(int state) {
         return VirtualThreads.isParked(state)

@@ -9,6 +9,7 @@ import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkPollers;
 import dev.treadle.internal.jdk.JdkTimeouts;
 import dev.treadle.internal.jdk.Locks;
+import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.jdk.SelfTest;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.poll.Netpoller;
@@ -81,6 +82,8 @@ final class Hooks {
             MachinePool.Totals.class,
             Netpoller.class,
             Observers.class,
+            OwnStack.class,
+            Preemption.class,
             Registry.Cursor.class,
             Registry.Page.class,
             Routine.class,

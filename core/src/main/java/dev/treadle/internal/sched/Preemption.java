@@ -3,6 +3,8 @@ package dev.treadle.internal.sched;
 import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.timer.Clock;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The places where a goroutine gives way: when it has been asked to (M4), or has lost its P (Y2). */
 public final class Preemption {
@@ -15,9 +17,9 @@ public final class Preemption {
     private static final long BACK_OFF_NANOS = 1_000_000;
 
     /** What a woven check calls while the signal is up. */
-    static final class WovenCheck implements Runnable {
+    static final class WovenCheck implements IntConsumer {
         @Override
-        public void run() {
+        public void accept(int unused) {
             check();
         }
     }
@@ -54,34 +56,42 @@ public final class Preemption {
     }
 
     private static void giveWay(Machine machine) {
+        Turn turn = machine.turn;
         Routine routine = machine.routine;
-        if (routine == null || !Thread.currentThread().equals(routine.thread())) return;
+        if (routine == null || turn.deciding) return;
         try {
-            Headroom.toFinish();
-            giveWay(machine, routine);
+            Turn.Yield reason;
+            // Linking a call may run a class loader, whose own code has checks in it. Nothing in between unmounts.
+            turn.deciding = true;
+            try {
+                reason = decide(machine, routine);
+            } finally {
+                turn.deciding = false;
+            }
+            if (reason != null) tryYield(machine, reason);
         } catch (OutOfMemoryError | StackOverflowError e) {
             // It runs on, and is detached if need be. Code that needs no memory must not fail for being preempted.
         }
     }
 
-    private static void giveWay(Machine machine, Routine routine) {
+    /** Returns why the goroutine is to yield now, or null if it runs on. */
+    private static Turn.@Nullable Yield decide(Machine machine, Routine routine) {
+        if (!Thread.currentThread().equals(routine.thread())) return null;
+        Headroom.toFinish();
         Turn turn = machine.turn;
         long word = machine.lease.word();
         int phase = Lease.phase(word);
-        if (phase != Lease.LENT && turn.tryResume()) return;
+        if (phase != Lease.LENT && turn.tryResume()) return null;
         long now = Clock.now();
-        if (turn.stuckTurn == Lease.turn(word) && now < turn.retryAt) return;
+        if (turn.stuckTurn == Lease.turn(word) && now < turn.retryAt) return null;
         // Set beforehand, since afterwards the goroutine may be on another M.
         turn.stuckTurn = Lease.turn(word);
         turn.retryAt = now + BACK_OFF_NANOS;
         if (phase != Lease.BLOCKED) machine.scheduler.signal.answer();
-        if (OwnStack.bytesOnHeap() > MOST_BYTES_ON_HEAP) return;
-        if (phase == Lease.BLOCKED) {
-            tryYield(machine, Turn.Yield.PLAIN);
-        } else {
-            routine.ownsMonitor = facesLongWait(machine, routine, now) && OwnStack.ownsMonitor();
-            tryYield(machine, Turn.Yield.PREEMPTED);
-        }
+        if (OwnStack.bytesOnHeap() > MOST_BYTES_ON_HEAP) return null;
+        if (phase == Lease.BLOCKED) return Turn.Yield.PLAIN;
+        routine.ownsMonitor = facesLongWait(machine, routine, now) && OwnStack.ownsMonitor();
+        return Turn.Yield.PREEMPTED;
     }
 
     /** Asking the JVM for a goroutine's monitors walks its stack, so it is done only when the answer can matter. */

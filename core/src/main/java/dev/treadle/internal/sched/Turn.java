@@ -44,6 +44,9 @@ final class Turn {
 
     long retryAt;
 
+    /** Whether the goroutine is in a check, deciding whether to yield. */
+    boolean deciding;
+
     Turn(Machine machine) {
         this.machine = machine;
         this.scheduler = machine.scheduler;

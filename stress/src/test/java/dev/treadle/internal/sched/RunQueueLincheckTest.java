@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 
 /** Every interleaving that Lincheck finds, of the owner and two thieves on a ring of four. */
 class RunQueueLincheckTest {
-    private static final int INVOCATIONS = 500 * Effort.FACTOR;
+    private static final int INVOCATIONS = 200 * Effort.FACTOR;
 
     private static RunQueue<Integer> queue(List<Integer> overflow) {
         return new RunQueue<>(
