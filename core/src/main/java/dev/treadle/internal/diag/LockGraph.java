@@ -77,8 +77,9 @@ final class LockGraph {
         for (Thread thread : threads) {
             if (wanted.isEmpty() || Clock.now() > deadline) return;
             Stacks.Monitors monitors = Stacks.monitorsOf(thread);
+            if (!monitors.exact()) continue;
             for (Object monitor : monitors.owned()) {
-                if (isSame(monitor, monitors.wanted()) || isInWait(thread, monitor, wanted)) continue;
+                if (isInWait(thread, monitor, wanted)) continue;
                 List<Thread> waiters = wanted.remove(monitor);
                 if (waiters != null) waiters.forEach(waiter -> monitorOwners.put(waiter, thread));
             }
@@ -88,10 +89,5 @@ final class LockGraph {
     /** It was among the waiters a moment ago, so the others' owner has changed since. */
     private static boolean isInWait(Thread thread, Object monitor, Map<Object, List<Thread>> wanted) {
         return wanted.getOrDefault(monitor, List.of()).contains(thread);
-    }
-
-    @SuppressWarnings("ReferenceEquality")
-    private static boolean isSame(Object monitor, @Nullable Object other) {
-        return monitor == other;
     }
 }

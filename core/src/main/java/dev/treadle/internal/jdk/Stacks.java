@@ -30,6 +30,7 @@ public final class Stacks {
     private static final MethodHandle STATE_OF;
     private static final MethodHandle BLOCKED_ON;
     private static final MethodHandle WAITING_ON;
+    private static final MethodHandle FRAMES;
     private static final VarHandle LOCKS;
     private static final VarHandle LOCKED_OBJECT;
 
@@ -58,6 +59,7 @@ public final class Stacks {
             STATE_OF = inSnapshot.findVirtual(snapshot, "threadState", methodType(Thread.State.class));
             BLOCKED_ON = inSnapshot.findVirtual(snapshot, "blockedOn", methodType(Object.class));
             WAITING_ON = inSnapshot.findVirtual(snapshot, "waitingOn", methodType(Object.class));
+            FRAMES = inSnapshot.findVirtual(snapshot, "stackTrace", methodType(StackTraceElement[].class));
             LOCKS = inSnapshot.findVarHandle(snapshot, "locks", lock.arrayType());
             LOCKED_OBJECT = JavaBase.lookupIn(lock).findVarHandle(lock, "obj", Object.class);
         } catch (Throwable e) {
@@ -65,9 +67,13 @@ public final class Stacks {
         }
     }
 
-    /** The monitor that a thread waits to enter, and those that it has entered. */
-    public record Monitors(@Nullable Object wanted, List<Object> owned) {
-        static final Monitors UNKNOWN = new Monitors(null, List.of());
+    /**
+     * The monitor that a thread waits to enter, and those that it has entered.
+     *
+     * @param exact false if it has given one of those up in {@code Object.wait}, and the JVM does not say which
+     */
+    public record Monitors(@Nullable Object wanted, List<Object> owned, boolean exact) {
+        static final Monitors UNKNOWN = new Monitors(null, List.of(), true);
     }
 
     private Stacks() {}
@@ -148,7 +154,9 @@ public final class Stacks {
                 Object monitor = LOCKED_OBJECT.get(lock);
                 if (monitor != null && monitor != awaited) owned.add(monitor);
             }
-            return new Monitors(blocked ? awaited : null, owned);
+            var frames = (StackTraceElement[]) FRAMES.invoke(snapshot);
+            boolean inWait = frames.length > 0 && frames[0].getMethodName().equals("wait0");
+            return new Monitors(blocked ? awaited : null, owned, !inWait || awaited != null);
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }

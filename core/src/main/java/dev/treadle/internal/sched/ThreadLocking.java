@@ -12,7 +12,7 @@ public final class ThreadLocking {
         Routine routine = machine == null ? null : machine.routine;
         if (machine == null || routine == null) return !Thread.currentThread().isVirtual();
         Headroom.toBegin();
-        if (machine.turn.lockDepth == 0) machine.scheduler.machines.countLock();
+        if (machine.turn.lockDepth == 0 && !(machine instanceof Stepper)) machine.scheduler.machines.countLock();
         machine.turn.lockDepth = Math.incrementExact(machine.turn.lockDepth);
         routine.lockedTo = machine;
         machine.turn.locked = routine;
@@ -28,6 +28,6 @@ public final class ThreadLocking {
         if (--machine.turn.lockDepth > 0) return;
         routine.lockedTo = null;
         machine.turn.locked = null;
-        machine.scheduler.machines.countUnlock();
+        if (!(machine instanceof Stepper)) machine.scheduler.machines.countUnlock();
     }
 }
