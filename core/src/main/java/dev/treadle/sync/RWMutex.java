@@ -1,5 +1,6 @@
 package dev.treadle.sync;
 
+import dev.treadle.internal.sched.Preemption;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -36,6 +37,13 @@ public final class RWMutex implements ReadWriteLock {
         @Override
         boolean tryAtOnce() {
             return core.tryRead();
+        }
+
+        /** Looks first, or readers that poll could keep the count above zero, and the writer waiting. */
+        @Override
+        public boolean tryLock() {
+            Preemption.checkpoint();
+            return !core.hasWriter() && core.tryRead();
         }
 
         @Override

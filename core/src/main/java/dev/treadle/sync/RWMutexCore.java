@@ -1,5 +1,6 @@
 package dev.treadle.sync;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.sched.WaitReason;
@@ -13,17 +14,25 @@ import org.jspecify.annotations.Nullable;
  * <p>Whoever ends a phase grants the next before it wakes anyone: the last reader makes the waiting writer the holder, and
  * a writer counts in all waiting readers. The danger is such a step that misses a thread about to park. So {@link #PENDING}
  * and {@link #QUEUED} change only under the queue's lock, which a step that sees them takes too.
+ *
+ * <p>A reader counts itself in before it looks, since an add never has to be repeated. If it finds a writer it leaves again
+ * like any other reader, so the count may be above zero while a writer holds the lock.
  */
 final class RWMutexCore {
-    private static final int READERS = (1 << 29) - 1;
+    /** The readers are counted in the high half, where an unlock too many cannot reach the flags. */
+    private static final long READER = 1L << 32;
+
+    private static final long FLAGS = READER - 1;
+    private static final int MOST_READERS = (1 << 29) - 1;
+
     /** A writer waits for the readers to leave. */
-    private static final int PENDING = 1 << 29;
+    private static final long PENDING = 1;
 
-    private static final int WRITING = 1 << 30;
+    private static final long WRITING = 2;
     /** Readers may be waiting for the writer to leave. */
-    private static final int QUEUED = 1 << 31;
+    private static final long QUEUED = 4;
 
-    private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", int.class);
+    private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", long.class);
 
     private final MutexCore writers = new MutexCore(WaitReason.RW_MUTEX_WRITE);
     private final WaitQueue readers = new WaitQueue();
@@ -32,16 +41,18 @@ final class RWMutexCore {
     private int queued;
     private WaitQueue.@Nullable Node writer;
 
-    private volatile int state;
+    private volatile long state;
 
     boolean tryRead() {
-        for (int seen = state; (seen & ~READERS) == 0; ) {
-            if (seen == READERS) throw new IllegalStateException("sync: too many readers of RWMutex");
-            int found = (int) STATE.compareAndExchange(this, seen, seen + 1);
-            if (found == seen) return true;
-            seen = found;
-        }
+        long seen = (long) STATE.getAndAdd(this, READER);
+        if ((seen & FLAGS) == 0 && seen < MOST_READERS * READER) return true;
+        countOut();
+        if ((seen & FLAGS) == 0) throw new IllegalStateException("sync: too many readers of RWMutex");
         return false;
+    }
+
+    boolean hasWriter() {
+        return (state & FLAGS) != 0;
     }
 
     boolean awaitRead(boolean interruptible, long deadline) {
@@ -57,22 +68,27 @@ final class RWMutexCore {
     }
 
     void unlockRead() {
-        for (int seen = state; ; ) {
-            if ((seen & READERS) == 0) throw new IllegalMonitorStateException("sync: RUnlock of unlocked RWMutex");
-            if ((seen & ~QUEUED) == (PENDING | 1)) {
-                if (handToWriter(seen)) return;
-                seen = state;
-            } else {
-                int found = (int) STATE.compareAndExchange(this, seen, seen - 1);
-                if (found == seen) return;
-                seen = found;
-            }
-        }
+        Headroom.toFinish();
+        if (countOut()) return;
+        if (isWritersTurn((long) STATE.getAndAdd(this, READER) + READER)) handToWriter();
+        throw new IllegalMonitorStateException("sync: RUnlock of unlocked RWMutex");
+    }
+
+    /** Returns false if there was no reader. */
+    @CanIgnoreReturnValue
+    private boolean countOut() {
+        long left = (long) STATE.getAndAdd(this, -READER) - READER;
+        if (isWritersTurn(left)) handToWriter();
+        return left >= 0;
+    }
+
+    private static boolean isWritersTurn(long seen) {
+        return (seen & ~QUEUED) == PENDING;
     }
 
     boolean tryWrite() {
         if (state != 0 || !writers.tryLock()) return false;
-        if (STATE.compareAndSet(this, 0, WRITING)) return true;
+        if (STATE.compareAndSet(this, 0L, WRITING)) return true;
         writers.unlock();
         return false;
     }
@@ -88,21 +104,19 @@ final class RWMutexCore {
     }
 
     void unlockWrite() {
-        if (STATE.compareAndSet(this, WRITING, 0)) writers.unlock();
+        if (STATE.compareAndSet(this, WRITING, 0L)) writers.unlock();
         else if (!leave(WRITING)) throw new IllegalMonitorStateException("sync: Unlock of unlocked RWMutex");
     }
 
     String describe() {
-        int seen = state;
+        long seen = state;
         if ((seen & WRITING) != 0) return "locked";
-        return seen == 0
-                ? "unlocked"
-                : "readers: " + (seen & READERS) + ((seen & PENDING) != 0 ? ", writer waits" : "");
+        return seen == 0 ? "unlocked" : "readers: " + seen / READER + ((seen & PENDING) != 0 ? ", writer waits" : "");
     }
 
     private boolean enqueueReader(WaitQueue.Node self) {
         readers.lock();
-        int seen = state;
+        long seen = state;
         boolean waits = (seen & (PENDING | WRITING)) != 0 && STATE.compareAndSet(this, seen, seen | QUEUED);
         if (waits) {
             readers.addLast(self);
@@ -122,32 +136,32 @@ final class RWMutexCore {
 
     /** Takes the lock if no reader has it, and tells whether the writer must wait instead. */
     private boolean announceWriter(WaitQueue.Node self) {
-        if (STATE.compareAndSet(this, 0, WRITING)) return false;
+        if (STATE.compareAndSet(this, 0L, WRITING)) return false;
         readers.lock();
-        int seen = state;
+        long seen = state;
         while (!STATE.compareAndSet(this, seen, seen == 0 ? WRITING : seen | PENDING)) seen = state;
         if (seen != 0) writer = self;
         readers.unlock();
         return seen != 0;
     }
 
-    /** Returns false if the state has changed. */
-    private boolean handToWriter(int seen) {
-        Headroom.toFinish();
+    /** If a reader has counted itself in meanwhile, it does this as it leaves. */
+    private void handToWriter() {
         readers.lock();
-        WaitQueue.Node next = STATE.compareAndSet(this, seen, WRITING | (seen & QUEUED)) ? writer : null;
+        long seen = state;
+        WaitQueue.Node next =
+                isWritersTurn(seen) && STATE.compareAndSet(this, seen, WRITING | (seen & QUEUED)) ? writer : null;
         if (next != null) writer = null;
         readers.unlock();
         if (next != null) next.wake();
-        return next != null;
     }
 
     /** Ends the writer's phase, if it is in the one given, and admits the waiting readers. */
-    private boolean leave(int phase) {
+    private boolean leave(long phase) {
         Headroom.toFinish();
         readers.lock();
-        int seen = state;
-        while ((seen & phase) != 0 && !STATE.compareAndSet(this, seen, (seen & READERS) + queued)) seen = state;
+        long seen = state;
+        while ((seen & phase) != 0 && !STATE.compareAndSet(this, seen, (seen & ~FLAGS) + queued * READER)) seen = state;
         boolean leaves = (seen & phase) != 0;
         WaitQueue.Node admitted = null;
         if (leaves) {
