@@ -175,7 +175,8 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>${treadle.opens}</argLine>
+            <!-- These JVMs mostly wait for others, so optimizing them only takes CPU from those. -->
+            <argLine>${treadle.opens} -XX:TieredStopAtLevel=1</argLine>
             <useModulePath>false</useModulePath>
             <forkCount>${test.forks}</forkCount>
           </configuration>

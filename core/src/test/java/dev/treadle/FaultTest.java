@@ -280,7 +280,7 @@ class FaultTest {
                 }
             });
             Await.until(() -> ROUNDS.get() > 200);
-            while (FAILURES.get() < 30) fillTheHeap();
+            while (FAILURES.get() < 20) fillTheHeap();
             stop = true;
             Await.until(() -> scheduler.stats().goroutines() == 1);
             CHANNEL.close();

@@ -21,13 +21,14 @@ import org.junit.jupiter.api.Test;
 
 /** The weaver never makes a class fail verification, nor changes what reflection and serialization see. */
 class CorpusIT {
+    private static final String[] SHORT_LIVED = {"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"};
     private static final List<String> LIBRARIES = List.of("guava-3", "jackson-", "netty-", "spring-", "h2-", "kotlin-");
 
     @Test
     void everyClassIsWovenVerifiesAndLooksTheSame() throws Exception {
         List<String> stock =
-                ChildJvm.stock().run(Child.class).successfulOut().lines().toList();
-        ChildJvm.Result woven = ChildJvm.agent().run(Child.class);
+                ChildJvm.stock().flags(SHORT_LIVED).run(Child.class).successfulOut().lines().toList();
+        ChildJvm.Result woven = ChildJvm.agent().flags(SHORT_LIVED).run(Child.class);
         System.out.print(woven.err());
 
         assertThat(stock).hasSizeGreaterThan(15_000).noneMatch(line -> line.contains("Error:"));

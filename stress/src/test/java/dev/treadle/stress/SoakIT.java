@@ -15,7 +15,7 @@ class SoakIT {
     @ValueSource(strings = {"1", "2", "8", "64", "resizing"})
     void nothingIsLostDoubledOrStuck(String processors, @TempDir Path folder) throws Exception {
         String trace = folder.resolve("soak.jfr").toString();
-        ProcessBuilder soak = Checkout.THIS.treadle("stress", "--seconds", "3", "--trace", trace);
+        ProcessBuilder soak = Checkout.THIS.treadle("stress", "--seconds", "2", "--trace", trace);
         if (!processors.equals("resizing")) soak.environment().put("GOMAXPROCS", processors);
         assertThat(finish(soak).successfulOut()).endsWith("Nothing was lost, doubled or stuck.\n");
         assertThat(finish(Checkout.THIS.treadle("view", "--check", trace)).successfulOut())

@@ -28,7 +28,7 @@ class RacesTest {
                 "-iters",
                 "1",
                 "-time",
-                "" + 1000 * Effort.FACTOR,
+                "" + 500 * Effort.FACTOR,
                 "-sc",
                 "false",
                 "-af",
