@@ -22,6 +22,7 @@ final class Limits {
             new Row("short-sleep", "median us", WARMED, Limits::shortSleep),
             new Row("native-sleeps", "ms for 300", FRESH, Limits::nativeSleeps),
             new Row("idle", "% of a core", FRESH, Limits::idle),
+            new Row("fairness", "best / least", FRESH, Limits::fairness),
             lockWait("mutex", 2),
             lockWait("reentrant", 2),
             lockWait("monitor", 2),
@@ -65,6 +66,17 @@ final class Limits {
         int millis = Rows.scale(10_000, smoke);
         Thread.sleep(millis);
         return Sample.of((double) (peer.cpuNanos() - before) / 1e4 / millis);
+    }
+
+    private static Sample fairness(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
+        long percent = peer.ask("fairness", Rows.scale(6000, smoke)).result();
+        checkThreads(peer, smoke);
+        return Sample.of(percent / 100.0);
+    }
+
+    private static void checkThreads(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
+        long spare = peer.ask("threads", 0).result();
+        if (spare > SPARE_THREADS && !smoke) throw new BenchException(spare + " threads beyond GOMAXPROCS");
     }
 
     private static Row lockWait(String lock, int restMillis) {
@@ -113,8 +125,7 @@ final class Limits {
                 long cpu = peer.cpuNanos();
                 exchange(sockets, rounds);
                 double cpuEach = (peer.cpuNanos() - cpu) / (double) (rounds * count);
-                long spare = peer.ask("threads", 0).result();
-                if (spare > SPARE_THREADS && !smoke) throw new BenchException(spare + " threads beyond GOMAXPROCS");
+                checkThreads(peer, smoke);
                 return new Sample((peer.ask("heap", 0).result() - heap) / (double) count, cpuEach);
             } finally {
                 for (Socket socket : sockets) socket.close();

@@ -17,7 +17,7 @@ final class Numbers {
                 double seconds = Double.parseDouble(text);
                 if (seconds >= 0 && seconds <= MOST_SECONDS) return Math.round(seconds * 1000);
             } catch (NumberFormatException e) {
-                // Refused below.
+                throw new TypeConversionException("'" + text + "' is not a plain number of seconds, such as 3 or 0.5");
             }
             throw new TypeConversionException("'" + text + "' is not a number of seconds from 0 to a year");
         }

@@ -47,6 +47,7 @@ class AgentStartIT {
     @Test
     void aBadSettingOrAnArgumentStopsTheProgram() throws Exception {
         assertRefused(ChildJvm.agent().flags("-Dtreadle.weave.exclude=com/*/x").run(Hello.class), "weave.exclude");
+        assertRefused(ChildJvm.agent().flags("-Dtreadle.trace=True").run(Hello.class), "the name of a file");
         assertRefused(ChildJvm.stock().flags(AGENT + "=maxProcs=2").run(Hello.class), "-Dtreadle.NAME=VALUE");
     }
 

@@ -7,9 +7,9 @@ import dev.treadle.testing.ChildJvm;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.IntBinaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -83,48 +83,31 @@ class WovenPreemptionIT {
     }
 
     @Test
-    void twoHundredLoopsShareAFewThreadsEvenly() throws Exception {
-        String[] figures = ChildJvm.agent()
-                .flags("-Dtreadle.maxProcs=2")
-                .run(Crowd.class)
-                .successfulOut()
-                .split(" ");
-        System.out.println("least ns, most ns, Ms: " + Arrays.toString(figures));
-        assertThat(2 * Long.parseLong(figures[0])).isGreaterThanOrEqualTo(Long.parseLong(figures[1]));
-        assertThat(Integer.parseInt(figures[2])).isLessThanOrEqualTo(2 + 4);
+    void twoHundredLoopsTakeTurns() throws Exception {
+        assertThat(oneProcessor().run(Crowd.class).successfulOut()).isIn("1", "2");
     }
 
-    /** Prints the nanoseconds of the least and the best served of 200 loops, and the Ms that ran them. */
+    /** Counts turns once 200 loops have begun, and prints those of the least served as the first of them begins its third. */
     static final class Crowd {
         private static final int LOOPS = 200;
-        /** A round of all loops takes a second. A much shorter gap is the kernel's doing, within the loop's own turn. */
-        private static final long LONGEST_GAP = 100_000_000;
+        private static final int[] TURNS = new int[LOOPS];
+        private static final CompletableFuture<Integer> LEAST = new CompletableFuture<>();
+        private static final AtomicInteger STARTED = new AtomicInteger();
+        private static volatile int holder = -1;
 
-        private static final AtomicLongArray SERVED = new AtomicLongArray(LOOPS);
-
-        static void main() throws Exception {
-            IntStream.range(0, LOOPS)
-                    .forEach(loop -> Thread.startVirtualThread(() -> {
-                        for (long last = System.nanoTime(), now; ; last = now) {
-                            now = System.nanoTime();
-                            if (now - last < LONGEST_GAP) SERVED.addAndGet(loop, now - last);
-                        }
-                    }));
-            while (Arrays.stream(served()).anyMatch(nanos -> nanos == 0)) Thread.sleep(50);
-            long[] first = served();
-            // Six slices each.
-            while (Arrays.stream(served()).sum() - Arrays.stream(first).sum() < LOOPS * 60_000_000L) Thread.sleep(50);
-            long[] last = served();
-            var each =
-                    IntStream.range(0, LOOPS).mapToLong(i -> last[i] - first[i]).summaryStatistics();
-            long machines = Thread.getAllStackTraces().keySet().stream()
-                    .filter(thread -> thread.getName().startsWith("treadle-M"))
-                    .count();
-            System.out.print(each.getMin() + " " + each.getMax() + " " + machines);
+        static void main() {
+            Thread.startVirtualThread(
+                    () -> IntStream.range(0, LOOPS).forEach(loop -> Thread.startVirtualThread(() -> run(loop))));
+            System.out.print(LEAST.join());
         }
 
-        private static long[] served() {
-            return IntStream.range(0, LOOPS).mapToLong(SERVED::get).toArray();
+        private static void run(int loop) {
+            STARTED.incrementAndGet();
+            while (true) {
+                if (holder != loop && STARTED.get() == LOOPS && ++TURNS[loop] == 3)
+                    LEAST.complete(Arrays.stream(TURNS).min().orElseThrow());
+                holder = loop;
+            }
         }
     }
 

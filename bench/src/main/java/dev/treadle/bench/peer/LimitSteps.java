@@ -18,10 +18,12 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Steps that only Treadle takes: its behaviour at the edges, and at scale. Times are in nanoseconds. */
@@ -35,6 +37,7 @@ final class LimitSteps {
             case "short-sleep" -> shortSleep(size);
             case "native-sleeps" -> nativeSleeps(size);
             case "threads" -> Go.stats().threads() - Go.stats().blocked() - Go.maxProcs();
+            case "fairness" -> fairness(size);
             case "sleepers" -> sleepers(size);
             case "select" -> select(size);
             case "mutex-wait" -> lockWait(under(new Mutex()), size);
@@ -71,6 +74,28 @@ final class LimitSteps {
                 linker.defaultLookup().findOrThrow("usleep"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT));
         IntConsumer sleep = java.lang.invoke.MethodHandleProxies.asInterfaceInstance(IntConsumer.class, usleep);
         return all(count, _ -> sleep.accept(100_000));
+    }
+
+    /** Returns the time of the best served of 200 endless loops, as a percentage of the least served one's. */
+    private static long fairness(int millis) {
+        int loops = 200;
+        var served = new AtomicLongArray(loops);
+        var started = new WaitGroup();
+        started.add(loops);
+        IntStream.range(0, loops)
+                .forEach(loop -> go(() -> {
+                    started.done();
+                    for (long last = System.nanoTime(), now; ; last = now) {
+                        now = System.nanoTime();
+                        if (now - last < 100 * MILLISECOND)
+                            served.addAndGet(loop, now - last); // Others are between turns.
+                    }
+                }));
+        started.await();
+        for (int loop = 0; loop < loops; loop++) served.set(loop, 0);
+        Go.sleep(Duration.ofMillis(millis));
+        var times = IntStream.range(0, loops).mapToLong(served::get).summaryStatistics();
+        return 100 * times.getMax() / Math.max(times.getMin(), 1);
     }
 
     /** All timers are armed before the first fires, and they fire at the same rate whatever their number. */

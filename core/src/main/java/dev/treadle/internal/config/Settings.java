@@ -89,6 +89,7 @@ public final class Settings {
         recordsCreators();
         registersMXBean();
         exitsOnDeadlock();
+        traceFile();
         testSeed();
         testSeeds();
         weaves();
@@ -173,7 +174,10 @@ public final class Settings {
 
     /** Returns the file to record a trace in, or nothing. */
     public String traceFile() {
-        return given.getOrDefault("trace", "");
+        String file = given.get("trace");
+        if (file == null) return "";
+        if (file.matches("(?i)|true|yes|on|1|false|no|off|0")) throw bad("trace", file, "the name of a file to write");
+        return file;
     }
 
     public boolean weaves() {

@@ -113,7 +113,7 @@ public final class Frames {
     /** Returns the file and the line. */
     static String location(StackTraceElement frame) {
         String file = frame.getFileName() == null ? "?" : Text.inert(frame.getFileName());
-        return file + ":" + Math.max(frame.getLineNumber(), 0);
+        return file + ":" + Math.max(frame.getLineNumber(), 0); // Go's format has a line, so native code gets 0.
     }
 
     public static String describe(@Nullable StackTraceElement frame) {

@@ -41,7 +41,7 @@ public final class JavaBase {
         if (!Thread.class.getModule().isOpen("java.lang", module)) {
             throw new UnsupportedJvmException("Treadle cannot reach the JDK's virtual threads. Start java with"
                     + " --add-opens java.base/java.lang=" + (module.isNamed() ? module.getName() : "ALL-UNNAMED")
-                    + " or with -javaagent:treadle.jar");
+                    + " or with -javaagent:treadle.jar, and then without -Dtreadle.enabled=false.");
         }
         try {
             Lookup javaLang = MethodHandles.privateLookupIn(Thread.class, opener);

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -66,6 +67,8 @@ public final class SchedDetail implements Consumer<Routine> {
         else if (visible == Thread.State.RUNNABLE) status = "1()";
         else if (routine.waitReason() != WaitReason.NONE)
             status = "4(" + routine.waitReason().label() + ")";
+        else if (VirtualThreads.isTimedParked(state) && LockSupport.getBlocker(routine.thread()) == null)
+            status = "4(sleep)";
         else if (VirtualThreads.isParked(state)) status = "4(LockSupport.park)";
         else status = visible == Thread.State.BLOCKED ? "4(synchronized)" : "4(Object.wait)";
         lines.add(

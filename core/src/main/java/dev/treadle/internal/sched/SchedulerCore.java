@@ -1,5 +1,6 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
@@ -18,6 +19,7 @@ public final class SchedulerCore {
 
     final SchedulerOptions options;
     final GlobalQueue global = new GlobalQueue();
+    final Strays strays = new Strays();
     final Registry registry = new Registry();
     final YieldSignal signal = new YieldSignal();
     final IdleSet idle = new IdleSet(new Surroundings());
@@ -140,6 +142,10 @@ public final class SchedulerCore {
     void ready(Routine routine, boolean woken) {
         Machine machine = ownMachine();
         if (machine != null && machine.turn.offer(routine, woken)) return;
+        if (!Headroom.suffices()) {
+            strays.add(routine);
+            return;
+        }
         global.push(routine);
         idle.wakeOne();
         if (spent.isInUse() && idle.count() == 0) spent.cutAnyTurn();

@@ -134,6 +134,7 @@ final class Sysmon extends Thread {
         scheduler.signal.reset();
         boolean spent = scheduler.spent.review(now);
         pollSockets(spent ? ALERT_SLEEP_NANOS / 2 : LONGEST_SLEEP_NANOS);
+        scheduler.strays.queueAll(scheduler);
         scheduler.absentees.review();
         for (Processor processor : scheduler.processors.members().all()) processor.monitor.observe();
         if (spent) {

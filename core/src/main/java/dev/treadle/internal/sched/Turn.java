@@ -1,5 +1,6 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.timer.Clock;
 import java.lang.invoke.VarHandle;
@@ -189,12 +190,9 @@ final class Turn {
             announce(waker, woken);
             return true;
         }
-        if (!lease.claim()) return false;
-        try {
-            own.queue.pushNext(ready);
-        } finally {
-            lease.resume(); // A stack overflow under the JDK's unpark must not cost the P too.
-        }
+        if (!Headroom.suffices() || !lease.claim()) return false;
+        own.queue.pushNext(ready);
+        lease.resume();
         announce(waker, false);
         return true;
     }

@@ -1,0 +1,28 @@
+package dev.treadle.internal.sched;
+
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runnable Gs whose waker had too little stack to queue them, since an overflow under a queue's lock would hang every M.
+ * Only a wake-up through the JDK's own calls can come so late. Sysmon queues them, within a second.
+ */
+final class Strays {
+    private final AtomicReference<@Nullable Routine> newest = new AtomicReference<>();
+
+    void add(Routine routine) {
+        do {
+            routine.next = newest.get();
+        } while (!newest.compareAndSet(routine.next, routine));
+    }
+
+    void queueAll(SchedulerCore scheduler) {
+        Routine routine = newest.get() == null ? null : newest.getAndSet(null);
+        while (routine != null) {
+            Routine older = routine.next;
+            routine.next = null;
+            scheduler.ready(routine, false);
+            routine = older;
+        }
+    }
+}
