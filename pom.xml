@@ -38,6 +38,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- A warning stops the compiler at its first class; -Dlint.fails=false lists them all. -->
     <lint.fails>true</lint.fails>
+    <skipTests>false</skipTests>
     <test.forks>1</test.forks>
     <maven.deploy.skip>false</maven.deploy.skip>
     <errorprone.version>2.53.0</errorprone.version>
@@ -177,6 +178,7 @@
           <configuration>
             <!-- These JVMs mostly wait for others, so optimizing them only takes CPU from those. -->
             <argLine>${treadle.opens} -XX:TieredStopAtLevel=1</argLine>
+            <skipTests>${skipTests}</skipTests>
             <useModulePath>false</useModulePath>
             <forkCount>${test.forks}</forkCount>
           </configuration>

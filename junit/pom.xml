@@ -15,7 +15,7 @@
 
   <properties>
     <!-- The agent is the jar, so every test here is an *IT. -->
-    <treadle.opens>-javaagent:${project.basedir}/../core/target/treadle.jar</treadle.opens>
+    <treadle.opens>"-javaagent:${project.basedir}/../core/target/treadle.jar"</treadle.opens>
   </properties>
 
   <dependencies>
