@@ -229,4 +229,31 @@ class ChannelTest {
             return null;
         }
     }
+
+    /** The park that takes the permit returns at once, just as the sender finds that permit and so adds none. */
+    @Test
+    void aLeftOverPermitLosesNoWakeUp() throws InterruptedException {
+        Channel<Integer> channel = Channel.unbuffered();
+        var asked = new AtomicInteger();
+        var sent = new AtomicInteger();
+        long end = System.nanoTime() + Duration.ofSeconds(2).toNanos();
+        Thread sender = Thread.ofPlatform().daemon().start(() -> {
+            for (int round = 0; System.nanoTime() < end; sent.set(++round)) {
+                while (asked.get() <= round) Thread.onSpinWait();
+                for (int i = 0; i < round % 8; i++) Thread.onSpinWait();
+                while (!channel.trySend(1)) Thread.onSpinWait();
+            }
+            channel.close();
+        });
+        try (var scheduler = Scheduler.builder().maxProcs(1).build()) {
+            scheduler.run(() -> {
+                do {
+                    LockSupport.unpark(Thread.currentThread());
+                    asked.incrementAndGet();
+                } while (channel.tryReceive(Duration.ofHours(1)) instanceof Received.Value);
+            });
+        }
+        sender.join();
+        assertThat(asked).hasValue(sent.get() + 1);
+    }
 }

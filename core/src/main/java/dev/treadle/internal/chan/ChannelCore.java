@@ -309,7 +309,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
 
     private static @Nullable Thread release(Waiter<?> waiter, int outcome) {
         Thread thread = waiter.thread;
-        waiter.setOutcomeRelease(outcome);
+        waiter.setOutcome(outcome);
         return thread;
     }
 
