@@ -119,8 +119,9 @@ class CommandsIT {
         assumeTrue(System.getenv("CI") != null || hasGo(), "go is not on the PATH");
         String file = directory.resolve(kind + ".pb.gz").toString();
         var _ = patient.ask("profile", kind, "-o", file, "--seconds", ".3");
-        String top = Checkout.finish(new ProcessBuilder("go", "tool", "pprof", "-top", "-nodefraction=0", file))
-                .successfulOut();
+        var pprof = new ProcessBuilder("go", "tool", "pprof", "-top", "-nodefraction=0", file);
+        pprof.environment().put("GOGC", "400"); // Go compiles the tool on first use.
+        String top = Checkout.finish(pprof).successfulOut();
         assertThat(top).containsPattern(share + "  dev.treadle.cli.Menagerie." + method + "\n");
         if (absent != null) assertThat(top).doesNotContain("Menagerie." + absent);
     }

@@ -26,8 +26,12 @@ class CorpusIT {
 
     @Test
     void everyClassIsWovenVerifiesAndLooksTheSame() throws Exception {
-        List<String> stock =
-                ChildJvm.stock().flags(SHORT_LIVED).run(Child.class).successfulOut().lines().toList();
+        List<String> stock = ChildJvm.stock()
+                .flags(SHORT_LIVED)
+                .run(Child.class)
+                .successfulOut()
+                .lines()
+                .toList();
         ChildJvm.Result woven = ChildJvm.agent().flags(SHORT_LIVED).run(Child.class);
         System.out.print(woven.err());
 
