@@ -16,14 +16,14 @@
         <version>0.27.0</version>
         <configuration>
           <oldVersions>
-            <oldVersion><file><path>${jars}/old-core.jar</path></file></oldVersion>
-            <oldVersion><file><path>${jars}/old-junit.jar</path></file></oldVersion>
-            <oldVersion><file><path>${jars}/old-micrometer.jar</path></file></oldVersion>
+            <configurationFile><path>${jars}/old-core.jar</path></configurationFile>
+            <configurationFile><path>${jars}/old-junit.jar</path></configurationFile>
+            <configurationFile><path>${jars}/old-micrometer.jar</path></configurationFile>
           </oldVersions>
           <newVersions>
-            <newVersion><file><path>${jars}/new-core.jar</path></file></newVersion>
-            <newVersion><file><path>${jars}/new-junit.jar</path></file></newVersion>
-            <newVersion><file><path>${jars}/new-micrometer.jar</path></file></newVersion>
+            <configurationFile><path>${jars}/new-core.jar</path></configurationFile>
+            <configurationFile><path>${jars}/new-junit.jar</path></configurationFile>
+            <configurationFile><path>${jars}/new-micrometer.jar</path></configurationFile>
           </newVersions>
           <parameter>
             <excludes><exclude>dev.treadle.internal</exclude></excludes>
