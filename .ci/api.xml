@@ -5,6 +5,7 @@
   <groupId>dev.treadle</groupId>
   <artifactId>api-check</artifactId>
   <version>1</version>
+  <packaging>pom</packaging>
 
   <build>
     <directory>${jars}/report</directory>
@@ -28,6 +29,7 @@
           <parameter>
             <excludes><exclude>dev.treadle.internal</exclude></excludes>
             <ignoreMissingClasses>true</ignoreMissingClasses>
+            <skipPomModules>false</skipPomModules>
             <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
           </parameter>
         </configuration>
