@@ -43,13 +43,13 @@ final class CodeRewriter {
         }
     }
 
-    /** Writes the attribute, whose checks call the constant {@code check}. */
-    void write(int check) {
+    /** Writes the attribute, whose checks call one of two constants. */
+    void write(int loopCheck, int callCheck) {
         if (moved[method.length] > 0xFFFF) throw new IllegalArgumentException("a method would pass 65,535 bytes");
         int attribute = out.position();
         image.copy(method.attribute, method.start - 4, out);
         out.putInt(moved[method.length]);
-        writeInstructions(check);
+        writeInstructions(loopCheck, callCheck);
         at = method.start + method.length;
         for (int handlers = copyShort(); handlers > 0; handlers--) {
             for (int offsets = 0; offsets < 3; offsets++) putShort(moved[readShort()]);
@@ -59,11 +59,12 @@ final class CodeRewriter {
         setLength(attribute);
     }
 
-    private void writeInstructions(int check) {
+    private void writeInstructions(int loopCheck, int callCheck) {
         int start = out.position();
         int copied = 0;
         for (int pc = method.checks.nextSetBit(0); pc >= 0; pc = method.checks.nextSetBit(pc + 1)) {
             image.copy(method.start + copied, method.start + pc, out);
+            int check = method.callChecks.get(pc) ? callCheck : loopCheck;
             out.put((byte) Opcodes.INVOKESTATIC).putShort((short) check).put((byte) Opcodes.NOP);
             copied = pc;
         }

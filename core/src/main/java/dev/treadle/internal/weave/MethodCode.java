@@ -11,6 +11,9 @@ import java.util.List;
 
 /** One method's {@code Code} attribute. A {@code pc} counts bytes from its first instruction. */
 final class MethodCode {
+    /** Where a return or a throw leads. */
+    static final int OUT = Integer.MAX_VALUE;
+
     /** One way out of a branch or a switch, whose distance is written at {@code operand}. */
     record Jump(int from, int to, int operand) {}
 
@@ -32,6 +35,9 @@ final class MethodCode {
 
     /** The instructions that get a check before them. */
     final BitSet checks = new BitSet(0);
+
+    /** Those of the checks that no loop repeats without a call in between. */
+    final BitSet callChecks = new BitSet(0);
 
     private boolean loops;
 
@@ -71,6 +77,29 @@ final class MethodCode {
     /** Tells whether it runs straight through, with no call and no loop. */
     boolean isLeaf() {
         return !loops && calls.isEmpty();
+    }
+
+    /** Returns the first instruction from {@code pc} on that jumps, returns or throws, or else the code's length. */
+    int nextTransfer(int pc) {
+        while (pc < length && !Opcodes.isTransfer(opcode(pc))) pc = next(pc);
+        return pc;
+    }
+
+    /** Returns where the code surely goes from a transfer: {@link #OUT}, a {@code goto}'s target, or the transfer itself. */
+    int destination(int transfer) {
+        if (transfer == length || Opcodes.isExit(opcode(transfer))) return OUT;
+        return opcode(transfer) == Opcodes.GOTO ? transfer + (short) image.u2(start + transfer + 1) : transfer;
+    }
+
+    /** Gives a call a check, unless one has come since the last place that a jump can enter. */
+    boolean checkBefore(Call call) {
+        int entry = 0;
+        for (Jump jump : jumps) {
+            if (jump.to() <= call.pc()) entry = Math.max(entry, jump.to());
+        }
+        if (checks.previousSetBit(call.pc()) >= entry) return false;
+        checks.set(call.pc());
+        return true;
     }
 
     int opcode(int pc) {

@@ -22,13 +22,17 @@ final class Opcodes {
     static final int RET = 169;
     static final int TABLESWITCH = 170;
     static final int LOOKUPSWITCH = 171;
+    static final int IRETURN = 172;
+    static final int RETURN = 177;
     static final int GETSTATIC = 178;
     static final int PUTSTATIC = 179;
+    static final int GETFIELD = 180;
     static final int PUTFIELD = 181;
     static final int INVOKEVIRTUAL = 182;
     static final int INVOKESTATIC = 184;
     static final int INVOKEINTERFACE = 185;
     static final int INVOKEDYNAMIC = 186;
+    static final int ATHROW = 191;
     static final int WIDE = 196;
     static final int IFNULL = 198;
     static final int IFNONNULL = 199;
@@ -79,5 +83,14 @@ final class Opcodes {
     /** Tells whether the operands hold 32-bit distances. */
     static boolean isLongJump(int opcode) {
         return opcode == TABLESWITCH || opcode == LOOKUPSWITCH || opcode >= GOTO_W;
+    }
+
+    /** Tells whether it returns or throws. */
+    static boolean isExit(int opcode) {
+        return (opcode >= IRETURN && opcode <= RETURN) || opcode == ATHROW;
+    }
+
+    static boolean isTransfer(int opcode) {
+        return isExit(opcode) || isShortJump(opcode) || isLongJump(opcode);
     }
 }

@@ -7,7 +7,8 @@ import static dev.treadle.internal.weave.Opcodes.INVOKESTATIC;
 import dev.treadle.internal.weave.MethodCode.Call;
 import dev.treadle.internal.weave.MethodCode.Jump;
 import java.util.ArrayList;
-import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -26,6 +27,9 @@ import java.util.Set;
  */
 final class Recursion {
     private record Edge(MethodCode caller, MethodCode callee) {}
+
+    /** The later code that may follow some calls. */
+    private record Reach(int straightUntil, int resumesAt) {}
 
     private final ClassImage image;
     private final Callees callees;
@@ -73,18 +77,22 @@ final class Recursion {
     void placeChecks(MethodCode method) {
         boolean recursive = onCycle.contains(method);
         if (!recursive && method.calls.size() < 2) return;
-        Set<Integer> seen = new HashSet<>();
-        BitSet joins = new BitSet();
-        for (Jump jump : method.jumps) joins.set(jump.to());
+        Map<Integer, Reach> seen = new HashMap<>();
         for (Call call : method.calls) {
             if (call.opcode() == INVOKEDYNAMIC) continue;
             boolean needed = (recursive && onCycle.contains(callees.own(call.reference())))
-                    || (mayLeadBack(call) && !seen.add(likeness(call)));
-            // One check serves all the code up to the next place that a jump can enter.
-            if (needed && method.checks.previousSetBit(call.pc()) < Math.max(0, joins.previousSetBit(call.pc()))) {
-                method.checks.set(call.pc());
-            }
+                    || (mayLeadBack(call) && repeats(method, call, seen));
+            if (needed && method.checkBefore(call)) method.callChecks.set(call.pc());
         }
+    }
+
+    /** Notes a call, and tells whether a like one may have run before it. Those in other branches have not. */
+    private boolean repeats(MethodCode method, Call call, Map<Integer, Reach> seen) {
+        Reach earlier = seen.get(likeness(call));
+        int transfer = method.nextTransfer(call.pc());
+        int resumesAt = Math.min(method.destination(transfer), earlier == null ? MethodCode.OUT : earlier.resumesAt());
+        seen.put(likeness(call), new Reach(transfer, resumesAt));
+        return earlier != null && (call.pc() < earlier.straightUntil() || call.pc() >= earlier.resumesAt());
     }
 
     private boolean mayLeadBack(Call call) {

@@ -2,6 +2,7 @@ package dev.treadle.internal.weave;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -18,15 +19,17 @@ public final class Weaver {
     /** HotSpot never compiles a longer method ({@code HugeMethodLimit}). */
     private static final int COMPILED_LENGTH_LIMIT = 8000;
 
-    private static final int ADDED_CONSTANTS = 6;
+    private static final int ADDED_CONSTANTS = 9;
 
     private final String owner;
-    private final String method;
+    private final String inLoop;
+    private final String beforeCall;
 
-    /** Makes a weaver whose checks call {@code static void method()} of the class with the internal name given. */
-    public Weaver(String owner, String method) {
+    /** Makes a weaver whose checks call two static void methods of the class with the internal name given. */
+    public Weaver(String owner, String inLoop, String beforeCall) {
         this.owner = owner;
-        this.method = method;
+        this.inLoop = inLoop;
+        this.beforeCall = beforeCall;
     }
 
     /**
@@ -39,7 +42,7 @@ public final class Weaver {
             var image = new ClassImage(classFile);
             int checks = placeChecks(image);
             return checks == 0 || isWoven(image) ? null : write(image, checks);
-        } catch (IndexOutOfBoundsException e) {
+        } catch (IndexOutOfBoundsException | BufferOverflowException e) {
             throw new IllegalArgumentException("it is malformed", e);
         }
     }
@@ -71,26 +74,32 @@ public final class Weaver {
         int first = image.poolSize();
         if (first + ADDED_CONSTANTS > 0xFFFF) throw new IllegalArgumentException("its constant pool is full");
         // A check can also lengthen the frame that follows it, by two bytes.
-        int growth = checks * (CodeRewriter.CHECK_SIZE + 2) + owner.length() + method.length() + 32;
+        int growth = checks * (CodeRewriter.CHECK_SIZE + 2) + owner.length() + inLoop.length() + beforeCall.length() + 48;
         ByteBuffer out = ByteBuffer.allocate(image.bytes.length + growth);
         image.copy(0, image.poolEnd, out);
         out.putShort(ClassImage.POOL_START - 2, (short) (first + ADDED_CONSTANTS));
         putText(owner, out);
-        putText(method, out);
-        putText("()V", out);
         out.put((byte) ClassImage.CLASS).putShort((short) first);
-        out.put((byte) ClassImage.NAME_AND_TYPE).putShort((short) (first + 1)).putShort((short) (first + 2));
-        out.put((byte) ClassImage.METHOD_REF).putShort((short) (first + 3)).putShort((short) (first + 4));
-
+        putText("()V", out);
+        int loopCheck = putMethod(inLoop, first + 3, first + 1, first + 2, out);
+        int callCheck = putMethod(beforeCall, loopCheck + 1, first + 1, first + 2, out);
         int copied = image.poolEnd;
         for (MethodCode code : image.methods) {
             if (code.checks.isEmpty()) continue;
             image.copy(copied, code.attribute, out);
-            new CodeRewriter(code, out).write(first + 5);
+            new CodeRewriter(code, out).write(loopCheck, callCheck);
             copied = image.attributeEnd(code.attribute);
         }
         image.copy(copied, image.bytes.length, out);
         return Arrays.copyOf(out.array(), out.position());
+    }
+
+    /** Writes three constants, the first of them at {@code index}, and returns that of the reference. */
+    private static int putMethod(String name, int index, int owner, int descriptor, ByteBuffer out) {
+        putText(name, out);
+        out.put((byte) ClassImage.NAME_AND_TYPE).putShort((short) index).putShort((short) descriptor);
+        out.put((byte) ClassImage.METHOD_REF).putShort((short) owner).putShort((short) (index + 1));
+        return index + 2;
     }
 
     private static void putText(String ascii, ByteBuffer out) {

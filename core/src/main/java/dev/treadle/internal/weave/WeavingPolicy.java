@@ -16,7 +16,7 @@ public final class WeavingPolicy {
     };
 
     private final String checkClass = CheckSignal.OWNER.packageName() + "." + CheckSignal.OWNER.displayName();
-    private final Weaver weaver = new Weaver(checkClass.replace('.', '/'), CheckSignal.METHOD);
+    private final Weaver weaver = new Weaver(checkClass.replace('.', '/'), CheckSignal.IN_LOOP, CheckSignal.BEFORE_CALL);
     private final ClassLoader platformLoader = ClassLoader.getPlatformClassLoader();
     private final ProtectionDomain ownDomain = WeavingPolicy.class.getProtectionDomain();
     private final String[] includes;

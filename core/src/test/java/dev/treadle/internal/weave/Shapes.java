@@ -111,6 +111,73 @@ final class Shapes {
     }
 
     @Checks(0)
+    String callsOnlyOnItsWayOut(char[] text) {
+        for (int i = 0; i < text.length; i++) {
+            if (text[i] == '"') return new String(text, 0, i);
+            if (text[i] == 0) throw new IllegalArgumentException("at " + i);
+        }
+        return "";
+    }
+
+    @Checks(2)
+    void callsInTwoBranches(int[] a, List<String> list) {
+        for (int value : a) {
+            if (value < 0) list.clear();
+            else if (value > 0) list.add("");
+        }
+    }
+
+    @Checks(0)
+    void countsInAField(int[] a) {
+        while (true) {
+            if (field >= a.length) return;
+            a[field++] = 0;
+        }
+    }
+
+    @Checks(1)
+    void spinsWithCounterInAField() {
+        while (!stop) field++;
+    }
+
+    @Checks(0)
+    void partitions(int[] a, int low, int high, int pivot) {
+        while (low <= high) {
+            while (a[low] < pivot) low++;
+            while (a[high] > pivot) high--;
+            a[low++] = a[high--];
+        }
+    }
+
+    @Checks(1)
+    void scansBackAndForth(int[] a, int at) {
+        while (at < a.length) {
+            while (a[at] > 0) at++;
+            at -= 2;
+        }
+    }
+
+    @Checks(1)
+    void scansUntilStopped(int[] a, int at) {
+        while (!stop) {
+            int start = at;
+            while (a[at] > start) at++;
+        }
+    }
+
+    @Checks(0)
+    int visitsOneOfTwo(Node left, Node right) {
+        if (stop) return left.accept(this);
+        return field > 0 ? right.accept(this) : left.accept(this);
+    }
+
+    @Checks(1)
+    int visitsOneOrBoth(Node left, Node right) {
+        int sum = stop ? left.accept(this) : 0;
+        return sum + right.accept(this);
+    }
+
+    @Checks(0)
     static int twice(int value) {
         return 2 * value;
     }

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Timeout;
 /** M4: where checks go, and what happens to class files that cannot take them. */
 @Timeout(60)
 class WeaverTest {
-    private final Weaver weaver = new Weaver("java/lang/Thread", "onSpinWait");
+    private final Weaver weaver = new Weaver("java/lang/Thread", "onSpinWait", "yield");
 
     @Test
     void eachShapeGetsItsChecks() throws Exception {
@@ -142,7 +142,7 @@ class WeaverTest {
                 .orElseThrow()
                 .elementStream()
                 .filter(element ->
-                        element instanceof InvokeInstruction call && call.name().equalsString("onSpinWait"))
+                        element instanceof InvokeInstruction call && call.owner().name().equalsString("java/lang/Thread"))
                 .count();
     }
 
