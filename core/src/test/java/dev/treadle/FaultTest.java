@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.sync.Mutex;
+import dev.treadle.sync.RWMutex;
 import dev.treadle.sync.WaitGroup;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
@@ -29,6 +30,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -177,6 +179,12 @@ class FaultTest {
             atTheBrink(group::done);
             locker.join();
             waiter.join();
+
+            Lock writeLock = new RWMutex().writeLock();
+            writeLock.lock();
+            Goroutine writer = Await.parked(Go.go(writeLock::lock));
+            atTheBrink(writeLock::unlock);
+            writer.join();
 
             var ran = new AtomicInteger();
             Task<RuntimeException> count = ran::incrementAndGet;

@@ -57,7 +57,7 @@ class FirstUseIT {
             if (System.getProperty("os.name").equals("Linux")) {
                 assertThat(first.err() + second.err()).containsOnlyOnce("treadle: building");
                 try (Stream<Path> left = Files.list(fresh.root().resolve(".treadle"))) {
-                    assertThat(left.map(path -> path.getFileName().toString().replaceFirst("jdk-25.*jsa", "archive")))
+                    assertThat(left.map(path -> path.getFileName().toString().replaceFirst("jdk-25.*", "archive")))
                             .containsExactlyInAnyOrder("lock", "treadle.jar", "archive");
                 }
             }

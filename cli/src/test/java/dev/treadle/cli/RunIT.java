@@ -114,7 +114,8 @@ class RunIT {
                     public static void agentmain(String options) { IO.println("agent"); }
                     void main() {
                         IO.println(Object.class.getModule().isOpen("java.util", App.class.getModule()));
-                        IO.println(App.class.getResource("/from-class-path") != null);
+                        IO.println(App.class.getResource("/from-class-path") != null
+                                && App.class.getResource("/META-INF/MANIFEST.MF").toString().contains("app.jar"));
                         IO.println(System.getProperty("java.class.path") + " " + Thread.currentThread().isVirtual());
                     }
                 }
@@ -153,7 +154,8 @@ class RunIT {
     @Test
     void theArchiveHoldsWhatTheAgentLoadsAndAMismatchIsSilent() throws Exception {
         assertThat(finish(probe("thread", "-J-Xlog:class+load")).successfulOut())
-                .contains("java.lang.classfile.ClassFile source: shared objects file");
+                .contains("java.lang.classfile.ClassFile source: shared objects file")
+                .contains("dev.treadle.Go source: shared objects file");
         assertThat(finish(probe("thread", "-J--add-opens=java.base/java.util=ALL-UNNAMED")))
                 .isEqualTo(new Result(0, "main true true\n", ""));
         assertThat(finish(probe("flags", "-J-XX:+UseZGC")).successfulOut()).doesNotContain("SharedArchiveFile");

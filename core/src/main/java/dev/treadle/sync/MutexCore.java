@@ -89,10 +89,20 @@ final class MutexCore extends AbstractOwnableSynchronizer {
     }
 
     void unlock() {
+        release(true);
+    }
+
+    /** For a caller that has probed the stack already, and is past the point where it may fail. */
+    void unlockSurely() {
+        release(false);
+    }
+
+    private void release(boolean probes) {
         while (true) {
             int seen = state;
             if ((seen & LOCKED) == 0) throw new IllegalMonitorStateException("sync: unlock of unlocked mutex");
             boolean wakes = (seen & STARVING) != 0 || (seen & (QUEUED | AWAKE)) == QUEUED;
+            if (wakes && probes) Headroom.toFinish();
             if (wakes ? unlockAndWake(seen) : STATE.compareAndSet(this, seen, seen & ~LOCKED)) return;
         }
     }
@@ -139,7 +149,6 @@ final class MutexCore extends AbstractOwnableSynchronizer {
 
     /** Returns false if the state has changed. */
     private boolean unlockAndWake(int seen) {
-        Headroom.toFinish();
         boolean handsOver = (seen & STARVING) != 0;
         waiters.lock();
         var head = (Contender) waiters.first();

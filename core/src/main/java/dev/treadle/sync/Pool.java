@@ -25,6 +25,7 @@ public final class Pool<T> {
     public Pool(Supplier<? extends T> factory) {
         this.factory = Objects.requireNonNull(factory, "the factory is null");
         JavaBase.open();
+        GarbageCollections.prepare();
     }
 
     /** Removes and returns an item, in the state that it was put in, or returns a new one. */
@@ -48,12 +49,16 @@ public final class Pool<T> {
         var fresh = new Shelves<T>();
         Shelves<T> other = current.compareAndExchange(null, fresh);
         if (other != null) return other;
-        GarbageCollections.afterNext(this::age);
+        try {
+            GarbageCollections.afterNext(this::age);
+        } catch (OutOfMemoryError | StackOverflowError e) {
+            current.set(null); // Nothing would ever empty these shelves.
+        }
         return fresh;
     }
 
     private void age() {
-        previous = new WeakReference<>(current.get());
-        current.set(null);
+        Shelves<T> aged = current.getAndSet(null); // First, in case memory runs out.
+        previous = new WeakReference<>(aged);
     }
 }

@@ -8,6 +8,7 @@ import java.util.concurrent.locks.ReadWriteLock;
 /**
  * Go's {@code sync.RWMutex}. A waiting writer holds new readers back, and those go before the next writer, so neither side
  * starves. Hence a reader must not lock again, nor take the write lock. Any thread may unlock either side.
+ * An unlock too many throws, but while readers come and go it may release another's hold instead.
  */
 public final class RWMutex implements ReadWriteLock {
     private final RWMutexCore core = new RWMutexCore();

@@ -69,17 +69,19 @@ final class RWMutexCore {
 
     void unlockRead() {
         Headroom.toFinish();
-        if (countOut()) return;
+        long left = countOut();
+        // While a writer holds the lock, the count is only of readers that are backing out.
+        if (left >= 0 && (left & WRITING) == 0) return;
         if (isWritersTurn((long) STATE.getAndAdd(this, READER) + READER)) handToWriter();
         throw new IllegalMonitorStateException("sync: RUnlock of unlocked RWMutex");
     }
 
-    /** Returns false if there was no reader. */
+    /** Returns the state that it leaves. */
     @CanIgnoreReturnValue
-    private boolean countOut() {
+    private long countOut() {
         long left = (long) STATE.getAndAdd(this, -READER) - READER;
         if (isWritersTurn(left)) handToWriter();
-        return left >= 0;
+        return left;
     }
 
     private static boolean isWritersTurn(long seen) {
@@ -89,7 +91,7 @@ final class RWMutexCore {
     boolean tryWrite() {
         if (state != 0 || !writers.tryLock()) return false;
         if (STATE.compareAndSet(this, 0L, WRITING)) return true;
-        writers.unlock();
+        writers.unlockSurely();
         return false;
     }
 
@@ -104,7 +106,8 @@ final class RWMutexCore {
     }
 
     void unlockWrite() {
-        if (STATE.compareAndSet(this, WRITING, 0L)) writers.unlock();
+        Headroom.toFinish();
+        if (STATE.compareAndSet(this, WRITING, 0L)) writers.unlockSurely();
         else if (!leave(WRITING)) throw new IllegalMonitorStateException("sync: Unlock of unlocked RWMutex");
     }
 
@@ -117,7 +120,9 @@ final class RWMutexCore {
     private boolean enqueueReader(WaitQueue.Node self) {
         readers.lock();
         long seen = state;
-        boolean waits = (seen & (PENDING | WRITING)) != 0 && STATE.compareAndSet(this, seen, seen | QUEUED);
+        while ((seen & FLAGS) != 0 && (seen & QUEUED) == 0 && !STATE.compareAndSet(this, seen, seen | QUEUED))
+            seen = state;
+        boolean waits = (seen & FLAGS) != 0;
         if (waits) {
             readers.addLast(self);
             queued++;
@@ -158,7 +163,6 @@ final class RWMutexCore {
 
     /** Ends the writer's phase, if it is in the one given, and admits the waiting readers. */
     private boolean leave(long phase) {
-        Headroom.toFinish();
         readers.lock();
         long seen = state;
         while ((seen & phase) != 0 && !STATE.compareAndSet(this, seen, (seen & ~FLAGS) + queued * READER)) seen = state;
@@ -171,7 +175,7 @@ final class RWMutexCore {
         }
         readers.unlock();
         WaitQueue.wakeAll(admitted);
-        if (leaves) writers.unlock();
+        if (leaves) writers.unlockSurely();
         return leaves;
     }
 }

@@ -95,7 +95,7 @@ final class Shelves<T> {
             try {
                 items.addLast(item);
             } catch (OutOfMemoryError e) {
-                items.clear(); // A deque that failed to grow is unusable.
+                while (items.pollFirst() != null) {} // A deque that failed to grow looks empty, even to clear().
             } finally {
                 unlock();
             }

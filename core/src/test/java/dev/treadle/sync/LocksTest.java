@@ -4,6 +4,7 @@ import static dev.treadle.Go.go;
 import static dev.treadle.testing.Await.parked;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.treadle.CancelledException;
 import dev.treadle.Channel;
@@ -128,6 +129,29 @@ class LocksTest {
         shared.readLock().unlock();
         assertThatThrownBy(shared.readLock()::unlock).hasMessage("sync: RUnlock of unlocked RWMutex");
         assertThat(shared.writeLock().tryLock()).isTrue();
+    }
+
+    @Test
+    void aReadUnlockUnderAWriterIsRefusedWhileReadersBackOut() {
+        var shared = new RWMutex();
+        var readers = new WaitGroup();
+        var arrived = new AtomicInteger();
+        shared.writeLock().lock();
+        go(() -> {
+            for (int i = 0; i < 20_000; i++) {
+                readers.go(() -> {
+                    arrived.incrementAndGet();
+                    shared.readLock().lock();
+                    shared.readLock().unlock();
+                });
+            }
+        });
+        do {
+            assertThrows(IllegalMonitorStateException.class, shared.readLock()::unlock);
+        } while (arrived.get() < 20_000);
+        shared.writeLock().unlock();
+        readers.await();
+        assertThat(shared).hasToString("RWMutex[unlocked]");
     }
 
     /** The model: what is inside weighs 3 at most, and a writer or the mutex's holder weighs all of it. */

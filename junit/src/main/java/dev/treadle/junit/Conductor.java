@@ -5,6 +5,7 @@ import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.TestHooks;
 import dev.treadle.internal.jdk.TestPatches;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.Stepper;
@@ -60,6 +61,7 @@ final class Conductor extends Stepper implements TestHooks {
         var _ = Clock.now(); // Its origin must be the real clock's.
         new TestPatches()
                 .redirectClocks(Clock.class)
+                .reportUnpark(Parking.class, "resumed")
                 .announce(Preemption.class, "checkpoint")
                 // These calls have no checkpoint, but a schedule can turn on them.
                 .announce(Channel.class, "isClosed|size")

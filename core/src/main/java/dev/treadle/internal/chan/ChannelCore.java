@@ -13,7 +13,6 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,7 +97,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
             if (receiver != null) {
                 Thread woken = give(receiver, value);
                 unlock();
-                LockSupport.unpark(woken);
+                Parking.wake(woken);
                 return Sent.DONE;
             }
             if (hasRoom()) {
@@ -131,7 +130,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
                 T value = takeFrom(sender);
                 Thread woken = release(sender, Waiter.DONE);
                 unlock();
-                LockSupport.unpark(woken);
+                Parking.wake(woken);
                 return value;
             }
             if (count > 0) {
@@ -168,7 +167,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
             if (waiter == null) break;
             Thread woken = release(waiter, Waiter.CLOSED);
             unlock();
-            LockSupport.unpark(woken);
+            Parking.wake(woken);
             lock();
         }
         unlock();
@@ -199,10 +198,10 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         } else if (!sends && count > 0) {
             self.value = removeFirst();
         } else {
-            if (closed) self.setOutcomeRelease(Waiter.CLOSED);
+            if (closed) self.setOutcome(Waiter.CLOSED);
             return null;
         }
-        self.setOutcomeRelease(Waiter.DONE);
+        self.setOutcome(Waiter.DONE);
         return woken;
     }
 

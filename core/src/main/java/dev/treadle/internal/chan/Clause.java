@@ -1,6 +1,6 @@
 package dev.treadle.internal.chan;
 
-import java.util.concurrent.locks.LockSupport;
+import dev.treadle.internal.sched.Parking;
 import org.jspecify.annotations.Nullable;
 
 /** One send or receive of a {@link Selector}. Only the selecting thread calls the public methods, between selects. */
@@ -66,7 +66,7 @@ public final class Clause<T> extends Waiter<T> {
         channel.lock();
         Thread woken = attempt();
         channel.unlock();
-        LockSupport.unpark(woken);
+        Parking.wake(woken);
         return outcome() != WAITING;
     }
 

@@ -1,6 +1,7 @@
 package dev.treadle.internal.chan;
 
 import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;
@@ -9,7 +10,6 @@ import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +50,7 @@ public final class Selector {
     public @Nullable Clause<?> select(long nanos) {
         Preemption.checkpoint();
         if (last != null) {
-            last.setOutcomeRelease(Waiter.WAITING);
+            last.setOutcome(Waiter.WAITING);
             if (!last.sends) last.value = null;
         }
         if (hasTimers) tick();
@@ -77,7 +77,7 @@ public final class Selector {
             Thread woken = ready.attempt();
             if (ready.outcome() != Waiter.WAITING) {
                 setLocks(false);
-                LockSupport.unpark(woken);
+                Parking.wake(woken);
                 return ready;
             }
         }

@@ -37,16 +37,8 @@ class Waiter<T> {
         return outcome;
     }
 
-    /**
-     * The waiting thread may reuse the waiter as soon as it reads this, and then sees the value too (C8). A release would not
-     * do: unparking a virtual thread that still has a permit only reads, and that read could pass this write.
-     */
+    /** The waiting thread may reuse the waiter as soon as it reads this, and then sees the value too (C8). */
     void setOutcome(int result) {
-        outcome = result;
-    }
-
-    /** For the waiter's own thread. */
-    void setOutcomeRelease(int result) {
         OUTCOME.setRelease(this, result);
     }
 

@@ -44,7 +44,6 @@ public final class CheckSignal {
     /** Reads a plain field, which costs less: it orders nothing, and checks that are inlined together merge. */
     public static final String BEFORE_CALL = "checkCall";
 
-
     private static final ClassDesc CONSUMER = ClassDesc.of("java.util.function.IntConsumer");
     private static final VarHandle RAISED;
     private static final VarHandle RAISED_FOR_CALLS;
@@ -107,9 +106,14 @@ public final class CheckSignal {
         });
     }
 
-    private static void method(ClassBuilder type, String name, int access, String inlining, Consumer<CodeBuilder> body) {
+    private static void method(
+            ClassBuilder type, String name, int access, String inlining, Consumer<CodeBuilder> body) {
         var hints = RuntimeVisibleAnnotationsAttribute.of(hint(inlining), hint("Hidden"));
-        type.withMethod(name, MTD_void, access | ACC_STATIC, method -> method.with(hints).withCode(body));
+        type.withMethod(
+                name,
+                MTD_void,
+                access | ACC_STATIC,
+                method -> method.with(hints).withCode(body));
     }
 
     private static void check(CodeBuilder code, String field) {

@@ -22,6 +22,9 @@ public final class GarbageCollections {
 
     private GarbageCollections() {}
 
+    /** Initializes this class now, since a failure on a full stack or heap would be for good. */
+    public static void prepare() {}
+
     /** Runs a short action once, soon after the next collection. */
     public static void afterNext(Runnable action) {
         var _ = CLEANER.register(new Object(), action);

@@ -9,7 +9,7 @@ import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.MethodType;
-import java.lang.reflect.Field;
+import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.UndeclaredThrowableException;
 import org.jspecify.annotations.Nullable;
 
@@ -66,11 +66,13 @@ public final class JavaBase {
         return MethodHandles.privateLookupIn(target, lookup());
     }
 
-    /** Makes a field accessible, and writable even if it is final. */
-    static Field accessible(Field field) throws Throwable {
-        lookup().findVirtual(Field.class, "setAccessible", MethodType.methodType(void.class, boolean.class))
-                .invokeExact(field, true);
-        return field;
+    /** Makes a member accessible, and a field writable even if it is final. The public way is far slower to link. */
+    static <T extends AccessibleObject> T accessible(T member) throws Throwable {
+        var _ = (boolean) lookupIn(AccessibleObject.class)
+                .findVirtual(
+                        AccessibleObject.class, "setAccessible0", MethodType.methodType(boolean.class, boolean.class))
+                .invokeExact((AccessibleObject) member, true);
+        return member;
     }
 
     /** Loads a class of {@code java.base} without initializing it. */

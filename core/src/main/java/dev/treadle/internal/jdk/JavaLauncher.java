@@ -3,7 +3,6 @@ package dev.treadle.internal.jdk;
 import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandles.Lookup;
-import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
 
 /** The Java half of the {@code java} command, so that Treadle's launcher accepts and refuses the same programs. */
@@ -53,10 +52,7 @@ public final class JavaLauncher {
                             methodType(Method.class, Class.class))
                     .invokeExact(mainClass);
             // Like the native launcher's call, this one must reach into packages that are not exported.
-            var _ = (boolean) JavaBase.lookupIn(AccessibleObject.class)
-                    .findVirtual(AccessibleObject.class, "setAccessible0", methodType(boolean.class, boolean.class))
-                    .invokeExact((AccessibleObject) main, true);
-            return main;
+            return JavaBase.accessible(main);
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }

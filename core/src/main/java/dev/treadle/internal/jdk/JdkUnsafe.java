@@ -27,16 +27,23 @@ final class JdkUnsafe {
 
     /** Returns a getter of a reference field that does not check the class of its argument. */
     static MethodHandle getterByOffset(Field field) throws Throwable {
-        long offset = (long)
-                method("objectFieldOffset", methodType(long.class, Field.class)).invokeExact(field);
+        long offset = offset(field.getDeclaringClass(), field.getName());
         return MethodHandles.insertArguments(
                 method("getReference", methodType(Object.class, Object.class, long.class)), 1, offset);
     }
 
+    /** Returns the offset of a field in a Java object. */
+    static long offset(Class<?> type, String field) throws Throwable {
+        return (long) method("objectFieldOffset", methodType(long.class, Class.class, String.class))
+                .invokeExact(type, field);
+    }
+
     static MethodHandle method(String name, MethodType type) throws Throwable {
         Class<?> unsafe = JavaBase.load("jdk.internal.misc.Unsafe");
-        Object instance =
-                JavaBase.accessible(unsafe.getDeclaredField("theUnsafe")).get(null);
+        Object instance = JavaBase.lookup()
+                .findStatic(unsafe, "getUnsafe", methodType(unsafe))
+                .asType(methodType(Object.class))
+                .invokeExact();
         return JavaBase.lookup().bind(instance, name, type);
     }
 }

@@ -29,8 +29,9 @@ public final class SelfTest implements Executor, Runnable {
         expect(VirtualThreads.isYielded(step(thread)), "yield");
         expect(Thread.currentThread().equals(carrierSeen), "carrier");
         expect(VirtualThreads.isParked(step(thread)) && submitted == null, "park");
-        // This also links the call that repairs a thread, which later has no memory to link with.
-        expect(!VirtualThreads.compareAndSetState(thread, -1, -1), "state");
+        // This also links the calls that wake and repair a thread, which later may have no memory to link with.
+        expect(VirtualThreads.tryResume(thread), "resumption");
+        expect(VirtualThreads.isParked(step(thread)), "second park");
         LockSupport.unpark(thread);
         expect(VirtualThreads.isTerminated(step(thread)), "exit");
     }
@@ -54,6 +55,7 @@ public final class SelfTest implements Executor, Runnable {
     public void run() {
         carrierSeen = VirtualThreads.currentCarrier();
         Thread.yield();
+        LockSupport.park();
         LockSupport.park();
     }
 

@@ -45,11 +45,11 @@ final class SwitchNotices {
     /** Returns the patches to {@code VirtualThread}, or none where the calls are needed or cannot safely go. */
     static Map<String, Patch> patchesIfSafe(Class<?> virtualThread) throws Throwable {
         // An earlier agent's virtual thread may be halfway through a switch.
-        if (hasNativeAgent() || VmStructs.isInitialized(virtualThread)) return Map.of();
+        if (hasNativeAgent() || JdkUnsafe.isInitialized(virtualThread)) return Map.of();
         long bound = VmStructs.offset("JavaThread", "_jvmti_vthread");
         long carrier = VmStructs.offset("JavaThread", "_threadObj");
         if (bound < 0 || carrier < 0) return Map.of();
-        var unmount = new Unmount(VmStructs.offset(Thread.class, "eetop"), bound, carrier);
+        var unmount = new Unmount(JdkUnsafe.offset(Thread.class, "eetop"), bound, carrier);
         return Map.of("mount", new Drop(), "yieldContinuation", new Drop(), "unmount", unmount);
     }
 

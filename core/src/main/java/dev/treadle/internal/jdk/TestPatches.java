@@ -80,6 +80,11 @@ public final class TestPatches {
         return add(type, methods, first(code -> run(code, "operation")));
     }
 
+    /** Has the methods whose names match call {@link TestHooks#unparked} last, with their first variable. */
+    public TestPatches reportUnpark(Class<?> type, String methods) {
+        return add(type, methods, last(code -> passFirstLocal(code, "unparked")));
+    }
+
     /** Patches the classes that were named, and the JDK's, for the rest of the JVM's life. Call it once. */
     public void install() {
         JdkPatches.Retransformer agent = JdkPatches.agent();
@@ -112,7 +117,7 @@ public final class TestPatches {
         add(CONCURRENT + "ThreadLocalRandom", "nextSeed", last(code -> mapLong(code, "random")));
         add(CONCURRENT + "LinkedTransferQueue$DualNode", "await", TestPatches::neverSpinOnTheClock);
         add(CONCURRENT + "ForkJoinPool", "signalWork|scheduleDelayedTask", first(code -> run(code, "forkJoin")));
-        add(CONCURRENT + "locks.LockSupport", "unpark", last(code -> passFirstLocal(code, "unparked")));
+        reportUnpark(JavaBase.load(CONCURRENT + "locks.LockSupport"), "unpark");
         add(
                 CONCURRENT + "locks.AbstractQueuedSynchronizer",
                 "enqueue",

@@ -23,6 +23,7 @@ public final class VirtualThreads {
     private static final MethodHandle THREAD_OF_STEP;
     private static final MethodHandle EXECUTOR;
     private static final MethodHandle SET_EXECUTOR;
+    private static final MethodHandle SUBMIT;
     private static final VarHandle STATE;
     private static final VarHandle HANDLER;
 
@@ -49,6 +50,8 @@ public final class VirtualThreads {
                             type, methodType(void.class, Executor.class, String.class, int.class, Runnable.class))
                     .asType(methodType(Thread.class, Executor.class, String.class, int.class, Runnable.class));
             CURRENT_CARRIER = lookup.findStatic(Thread.class, "currentCarrierThread", methodType(Thread.class));
+            SUBMIT = lookup.findVirtual(type, "submitRunContinuation", methodType(void.class))
+                    .asType(methodType(void.class, Thread.class));
             STATE = lookup.findVarHandle(type, "state", int.class);
 
             Lookup inThread = JavaBase.lookupIn(Thread.class);
@@ -62,11 +65,11 @@ public final class VirtualThreads {
 
             // A step is a method reference, which has captured its thread and nothing else.
             Thread sample = (Thread) CREATE.invokeExact((Executor) null, (String) null, 0, (Runnable) new Thread(""));
-            Class<?> step = JavaBase.accessible(type.getDeclaredField("runContinuation"))
-                    .get(sample)
-                    .getClass();
+            var step = (Runnable) lookup.findGetter(type, "runContinuation", Runnable.class)
+                    .asType(methodType(Runnable.class, Thread.class))
+                    .invokeExact(sample);
             // By offset, since steps get a new class of the same shape whenever any agent retransforms VirtualThread.
-            THREAD_OF_STEP = JdkUnsafe.getterByOffset(step.getDeclaredFields()[0])
+            THREAD_OF_STEP = JdkUnsafe.getterByOffset(step.getClass().getDeclaredFields()[0])
                     .asType(methodType(Thread.class, Runnable.class));
 
             STARTED = constant(type, "STARTED");
@@ -202,6 +205,18 @@ public final class VirtualThreads {
             return compareAndSetState(virtual, state, state == TIMED_PARKING ? UNPARKED : UNBLOCKED);
         }
         return false;
+    }
+
+    /** Makes a parked thread runnable, as an unpark would, but gives it no permit. Returns false in any other state. */
+    public static boolean tryResume(Thread virtual) {
+        int state = state(virtual);
+        if (!isParked(state) || !compareAndSetState(virtual, state, UNPARKED)) return false;
+        try {
+            SUBMIT.invokeExact(virtual);
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
+        return true;
     }
 
     static boolean compareAndSetState(Thread virtual, int expected, int next) {

@@ -3,28 +3,23 @@ package dev.treadle.internal.jdk;
 import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles.Lookup;
 
 /** Reads the table in which HotSpot describes its own structures to debuggers. */
 final class VmStructs {
     /** Makes {@code dlsym} search the whole process, on Linux. */
     private static final long ANY_LIBRARY = 0;
 
-    private static final Object UNSAFE;
     private static final MethodHandle FIND_SYMBOL;
     private static final MethodHandle READ_BYTE;
     private static final MethodHandle READ_WORD;
 
     static {
         try {
-            Lookup lookup = JavaBase.lookup();
-            Class<?> unsafe = JavaBase.load("jdk.internal.misc.Unsafe");
             Class<?> library = JavaBase.load("jdk.internal.loader.NativeLibrary");
-            UNSAFE = lookup.findStatic(unsafe, "getUnsafe", methodType(unsafe)).invoke();
             FIND_SYMBOL = JavaBase.lookupIn(library)
                     .findStatic(library, "findEntry0", methodType(long.class, long.class, String.class));
-            READ_BYTE = lookup.bind(UNSAFE, "getByte", methodType(byte.class, long.class));
-            READ_WORD = lookup.bind(UNSAFE, "getLong", methodType(long.class, long.class));
+            READ_BYTE = JdkUnsafe.method("getByte", methodType(byte.class, long.class));
+            READ_WORD = JdkUnsafe.method("getLong", methodType(long.class, long.class));
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }
@@ -45,19 +40,6 @@ final class VmStructs {
             }
         }
         return -1;
-    }
-
-    /** Returns the offset of a field in a Java object. */
-    static long offset(Class<?> type, String field) throws Throwable {
-        return (long) JavaBase.lookup()
-                .bind(UNSAFE, "objectFieldOffset", methodType(long.class, Class.class, String.class))
-                .invokeExact(type, field);
-    }
-
-    static boolean isInitialized(Class<?> type) throws Throwable {
-        return !(boolean) JavaBase.lookup()
-                .bind(UNSAFE, "shouldBeInitialized", methodType(boolean.class, Class.class))
-                .invokeExact(type);
     }
 
     private static long symbol(String name) throws Throwable {

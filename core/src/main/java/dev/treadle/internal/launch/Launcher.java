@@ -21,10 +21,19 @@ public final class Launcher {
     public static void main(String[] args) throws Throwable {
         String[] command = Arrays.copyOfRange(args, 1, args.length);
         System.setProperty("sun.java.command", String.join(" ", command)); // Frameworks look for their jar here.
+        hideOwnClasses();
         var program = new Program(Mode.valueOf(args[0].toUpperCase(Locale.ROOT)), command);
         Thread mainThread = Thread.currentThread();
         Throwable failure = Settings.read().enabled() ? Go.run(() -> standIn(mainThread, program)) : program.run();
         if (failure != null) throw failure;
+    }
+
+    /** The script puts Treadle's classes first for its CDS archive, and the program must find its own class path. */
+    private static void hideOwnClasses() {
+        String prefix = System.clearProperty("dev.treadle.ownClasses");
+        String path = System.getProperty("java.class.path");
+        if (prefix != null && path.startsWith(prefix))
+            System.setProperty("java.class.path", path.substring(prefix.length()));
     }
 
     private static @Nullable Throwable standIn(Thread mainThread, Program program) {

@@ -8,6 +8,7 @@ import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkPollers;
 import dev.treadle.internal.jdk.JdkTimeouts;
+import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.jdk.SelfTest;
@@ -75,6 +76,7 @@ final class Hooks {
             Absentees.Absence.class,
             Carrier.class,
             HandOffHint.class,
+            KernelSlice.class,
             Lease.class,
             Lifecycle.Count.class,
             Locks.class,

@@ -35,7 +35,9 @@ final class LockHolders {
         try {
             if (!routine.awaitsLock) routine.awaitsLock = waiters.add(routine);
         } catch (OutOfMemoryError e) {
-            waiters.clear(); // A deque that failed to grow is unusable. Its waiters are only served later.
+            // A deque that failed to grow looks empty, even to clear(). Its waiters are only served later.
+            for (Routine dropped = waiters.poll(); dropped != null; dropped = waiters.poll())
+                dropped.awaitsLock = false;
         } finally {
             lock.unlock();
         }

@@ -28,6 +28,8 @@ public sealed class Machine extends Thread permits Stepper {
     /** Each takes two thread switches, so this is a few milliseconds at most. */
     private static final int LOCKED_TURNS_PER_SLICE = 64;
 
+    private static final int TURNS_PER_CALL = 256;
+
     final SchedulerCore scheduler;
     final int number;
     final Lease lease = new Lease();
@@ -100,7 +102,7 @@ public sealed class Machine extends Thread permits Stepper {
         while (running) {
             try {
                 if (probe == null) probe = ThreadProbe.ofCurrentThread(Hooks.isPortable());
-                running = schedule();
+                running = scheduleMany();
             } catch (OutOfMemoryError e) {
                 // Nothing that allocates here has a G in hand, so the loop can simply go on.
                 LockSupport.parkNanos(1_000_000);
@@ -111,6 +113,17 @@ public sealed class Machine extends Thread permits Stepper {
         TraceHooks.machineChanged(this, false);
         turn.registry.close();
         scheduler.machines.remove(this);
+    }
+
+    /**
+     * Returns now and then, so that the M moves on to the compiler's latest code. HotSpot does not mend the calls of code
+     * that it has replaced, so a loop that stayed there would interpret its callees for good.
+     */
+    private boolean scheduleMany() {
+        for (int i = 0; i < TURNS_PER_CALL; i++) {
+            if (!schedule()) return false;
+        }
+        return true;
     }
 
     /** Runs one goroutine for a turn. Returns false when the thread is to end. */

@@ -1,7 +1,10 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.timer.Clock;
+import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** How our own calls wait, on any kind of thread. */
 public final class Parking {
@@ -27,6 +30,27 @@ public final class Parking {
         if (routine != null) routine.waitReason = WaitReason.NONE.code();
         return true;
     }
+
+    /**
+     * Wakes a thread that parks in a loop on a condition, which the caller has made true with no more than a release. Null
+     * is ignored.
+     *
+     * <p>A goroutine that is parked already needs no permit, which saves three of the JDK's fences. Any other needs a fence
+     * first: unparking a virtual thread that still has a permit only reads, and that read could pass the caller's write.
+     */
+    public static void wake(@Nullable Thread thread) {
+        if (thread == null) return;
+        if (thread.isVirtual() && VirtualThreads.tryResume(thread)) {
+            resumed(thread);
+        } else {
+            VarHandle.fullFence();
+            LockSupport.unpark(thread);
+        }
+    }
+
+    /** The test kit puts its hook here, as it does in {@link LockSupport#unpark}. */
+    @SuppressWarnings("UnusedVariable")
+    private static void resumed(Thread thread) {}
 
     /** Waits for a thread to end, and tells whether it has. An interrupt ends the wait, and stays set. */
     public static boolean join(Thread thread, long nanos) {

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 final class SpentQueue extends Padded {
     /** The credit that is worth a turn. Other work waits for about this long. */
     static final long LEAST_CREDIT_NANOS = 2_000_000;
+    /** An M that has not yielded after this long has most likely lost its core to another thread. */
+    static final long ANSWER_NANOS = 450_000;
+
     /** Other work earns them a quarter of its time, which makes a fifth of the whole. */
     private static final int CREDIT_DIVISOR = 4;
     /** Lets a producer fill a buffer, where it would otherwise yield for each item. */
@@ -164,10 +167,11 @@ final class SpentQueue extends Padded {
         return true;
     }
 
-    /** Tells whether work waits behind a goroutine that is not spent, and so could be stolen. */
+    /** Tells whether work waits behind a goroutine that is not spent, or that is slow to yield, and so could be stolen. */
     private boolean hasBacklog(long now) {
         for (Processor processor : scheduler.processors.members().all()) {
             Machine machine = processor.machine;
+            if (processor.timers.earliest() <= now - ANSWER_NANOS) return true;
             if (machine == null || machine.turn.spentSince != Clock.NEVER) continue;
             if (processor.timers.earliest() <= now || processor.queue.size() > 0) return true;
             if (processor.queue.peekNext() != null && Thief.keepsRunning(machine)) return true;

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runnable Gs whose waker had too little stack to queue them, since an overflow under a queue's lock would hang every M.
- * Only a wake-up through the JDK's own calls can come so late. Sysmon queues them, within a second.
+ * It takes a waker in the last 22 KiB of its stack. Sysmon queues them, within a second.
  */
 final class Strays {
     private final AtomicReference<@Nullable Routine> newest = new AtomicReference<>();

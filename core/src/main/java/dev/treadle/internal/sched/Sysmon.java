@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -15,6 +16,10 @@ final class Sysmon extends Thread {
     static final long ALERT_SLEEP_NANOS = 1_000_000;
 
     private static final long SHORTEST_SLEEP_NANOS = 20_000;
+
+    /** Linux makes a thread that has had more than its share of a busy core wait for the next tick. */
+    private static final long REST_NANOS = 400_000;
+
     private static final int ROUNDS_BEFORE_BACKING_OFF = 50;
     private static final long UPDATE_NANOS = 1_000_000_000;
 
@@ -34,6 +39,7 @@ final class Sysmon extends Thread {
     private long pace = ALERT_SLEEP_NANOS;
     private long nextSleep = ALERT_SLEEP_NANOS;
     private int roundsSinceRetake = ROUNDS_BEFORE_BACKING_OFF;
+    private boolean prompt;
     private long polledAt;
     private long updatedAt = now;
 
@@ -138,8 +144,10 @@ final class Sysmon extends Thread {
         scheduler.absentees.review();
         for (Processor processor : scheduler.processors.members().all()) processor.monitor.observe();
         if (spent) {
+            if (!prompt) becomePrompt();
             scheduler.lockHolders.review(now);
-            returnWithin(Math.min(ALERT_SLEEP_NANOS, scheduler.processors.earliestTimer() - now));
+            long left = scheduler.processors.earliestTimer() - now;
+            returnWithin(Math.clamp(left > 0 ? left : SpentQueue.ANSWER_NANOS, REST_NANOS, ALERT_SLEEP_NANOS));
         }
         useIdleProcessors();
         shortage.review();
@@ -147,6 +155,12 @@ final class Sysmon extends Thread {
             updatedAt = now;
             scheduler.maxProcs.update();
         }
+    }
+
+    /** Busy loops now hold the cores, and every due timer waits for this thread to get one. */
+    private void becomePrompt() {
+        prompt = true;
+        if (!Hooks.isPortable()) KernelSlice.shorten();
     }
 
     /** N4. */

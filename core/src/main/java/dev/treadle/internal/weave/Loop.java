@@ -13,8 +13,8 @@ import static dev.treadle.internal.weave.Opcodes.ISTORE_0;
 import static dev.treadle.internal.weave.Opcodes.ISUB;
 import static dev.treadle.internal.weave.Opcodes.WIDE;
 
-import dev.treadle.internal.weave.MethodCode.Jump;
 import dev.treadle.internal.weave.MethodCode.Call;
+import dev.treadle.internal.weave.MethodCode.Jump;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.function.IntPredicate;

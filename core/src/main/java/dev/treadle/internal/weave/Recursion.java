@@ -5,12 +5,11 @@ import static dev.treadle.internal.weave.Opcodes.INVOKEINTERFACE;
 import static dev.treadle.internal.weave.Opcodes.INVOKESTATIC;
 
 import dev.treadle.internal.weave.MethodCode.Call;
-import dev.treadle.internal.weave.MethodCode.Jump;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Map;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -26,10 +25,10 @@ import java.util.Set;
  * Checking before the call, not on entry, spares the base case, which is half of all calls in a binary recursion.
  */
 final class Recursion {
-    private record Edge(MethodCode caller, MethodCode callee) {}
+    record Edge(MethodCode caller, MethodCode callee) {}
 
     /** The later code that may follow some calls. */
-    private record Reach(int straightUntil, int resumesAt) {}
+    record Reach(int straightUntil, int resumesAt) {}
 
     private final ClassImage image;
     private final Callees callees;

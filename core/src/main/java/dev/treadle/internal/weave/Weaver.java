@@ -74,7 +74,8 @@ public final class Weaver {
         int first = image.poolSize();
         if (first + ADDED_CONSTANTS > 0xFFFF) throw new IllegalArgumentException("its constant pool is full");
         // A check can also lengthen the frame that follows it, by two bytes.
-        int growth = checks * (CodeRewriter.CHECK_SIZE + 2) + owner.length() + inLoop.length() + beforeCall.length() + 48;
+        int growth =
+                checks * (CodeRewriter.CHECK_SIZE + 2) + owner.length() + inLoop.length() + beforeCall.length() + 48;
         ByteBuffer out = ByteBuffer.allocate(image.bytes.length + growth);
         image.copy(0, image.poolEnd, out);
         out.putShort(ClassImage.POOL_START - 2, (short) (first + ADDED_CONSTANTS));

@@ -16,7 +16,8 @@ public final class WeavingPolicy {
     };
 
     private final String checkClass = CheckSignal.OWNER.packageName() + "." + CheckSignal.OWNER.displayName();
-    private final Weaver weaver = new Weaver(checkClass.replace('.', '/'), CheckSignal.IN_LOOP, CheckSignal.BEFORE_CALL);
+    private final Weaver weaver =
+            new Weaver(checkClass.replace('.', '/'), CheckSignal.IN_LOOP, CheckSignal.BEFORE_CALL);
     private final ClassLoader platformLoader = ClassLoader.getPlatformClassLoader();
     private final ProtectionDomain ownDomain = WeavingPolicy.class.getProtectionDomain();
     private final String[] includes;
@@ -33,8 +34,18 @@ public final class WeavingPolicy {
     /** Left until the first class comes, this could happen on a nearly full stack, and fail for good. */
     private static void loadWeaver() {
         Class<?>[] parts = {
-            ClassImage.class, MethodCode.class, MethodCode.Jump.class, MethodCode.Call.class, Opcodes.class,
-            Callees.class, Loop.class, Recursion.class, CodeRewriter.class, WeaveCounts.class
+            ClassImage.class,
+            MethodCode.class,
+            MethodCode.Jump.class,
+            MethodCode.Call.class,
+            Opcodes.class,
+            Callees.class,
+            Loop.class,
+            Recursion.class,
+            Recursion.Edge.class,
+            Recursion.Reach.class,
+            CodeRewriter.class,
+            WeaveCounts.class
         };
         try {
             for (Class<?> part : parts) Class.forName(part.getName());

@@ -141,8 +141,8 @@ class WeaverTest {
         return (int) method.code()
                 .orElseThrow()
                 .elementStream()
-                .filter(element ->
-                        element instanceof InvokeInstruction call && call.owner().name().equalsString("java/lang/Thread"))
+                .filter(element -> element instanceof InvokeInstruction call
+                        && call.owner().name().equalsString("java/lang/Thread"))
                 .count();
     }
 
