@@ -11,11 +11,13 @@ import dev.treadle.internal.jdk.JdkTimeouts;
 import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.OwnStack;
+import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.SelfTest;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
+import dev.treadle.internal.timer.TimerBatch;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ScheduledFuture;
@@ -86,6 +88,7 @@ final class Hooks {
             Observers.class,
             OwnStack.class,
             Preemption.class,
+            Prefetch.class,
             Registry.Cursor.class,
             Registry.Page.class,
             Routine.class,
@@ -97,6 +100,7 @@ final class Hooks {
             Thief.class,
             Ticks.class,
             Timer.class,
+            TimerBatch.class,
             TraceHooks.class,
             Turn.class,
             Turn.Yield.class,
@@ -126,6 +130,7 @@ final class Hooks {
         public @Nullable ScheduledFuture<?> schedule(Runnable wake, long delayNanos) {
             if (!(Thread.currentThread() instanceof Machine machine)) return null;
             var timer = new Timer(Clock.after(delayNanos), wake);
+            if (machine.routine != null) timer.setSleeper(machine.routine.thread());
             machine.scheduler.addTimer(timer);
             return timer;
         }

@@ -5,6 +5,7 @@ import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.timer.Clock;
+import dev.treadle.internal.timer.TimerBatch;
 import dev.treadle.internal.trace.Lane;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
@@ -21,9 +22,6 @@ import org.jspecify.annotations.Nullable;
 public sealed class Machine extends Thread permits Stepper {
     /** A prime, so that no pattern in a program keeps step with it (F2). */
     private static final int GLOBAL_CHECK_TICKS = 61;
-
-    /** The ring's length from which due timers run one for each dispatch. Tuned on the timers benchmark. */
-    private static final int TIMER_BACKLOG = 16;
 
     /** Each takes two thread switches, so this is a few milliseconds at most. */
     private static final int LOCKED_TURNS_PER_SLICE = 64;
@@ -59,6 +57,11 @@ public sealed class Machine extends Thread permits Stepper {
     /** Where its events go during a trace, whose end clears it. */
     @Nullable
     Lane lane;
+
+    final TimerBatch dueTimers = new TimerBatch();
+
+    /** The dispatches that must pass before the next batch of timers: one for each in the last. */
+    private int timerPause;
 
     private boolean spinning;
     private int randomState;
@@ -204,10 +207,12 @@ public sealed class Machine extends Thread permits Stepper {
         if (earliest > recentTime) recentTime = Clock.now();
         if (earliest > recentTime) return false;
         // Behind a backlog, a goroutine runs no sooner for being woken now, and would be out of the cache by then.
-        int room = TIMER_BACKLOG - own.queue.size();
-        polling = room < TIMER_BACKLOG; // Or a stream of timers through runnext would starve the ring.
+        boolean backlog = own.queue.size() > 0;
+        if (backlog && timerPause-- > 0) return false;
+        polling = backlog; // Or a stream of timers through runnext would starve the ring.
         try {
-            return of.timers.runDue(recentTime, Math.max(room, 1));
+            timerPause = of.timers.runDue(recentTime, dueTimers) - 1;
+            return timerPause >= 0;
         } finally {
             polling = false;
         }

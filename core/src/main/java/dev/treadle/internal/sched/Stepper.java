@@ -67,7 +67,7 @@ public abstract non-sealed class Stepper extends Machine {
     public final boolean runTimers() {
         boolean ran = false;
         for (Processor each : scheduler.processors.members().all()) {
-            ran |= each.timers.runDue(Clock.now(), Integer.MAX_VALUE);
+            while (each.timers.runDue(Clock.now(), dueTimers) > 0) ran = true;
         }
         return ran;
     }

@@ -24,6 +24,9 @@ public final class Timer implements ScheduledFuture<Void> {
     @Nullable
     TimerHeap heap;
 
+    // Racy: only a hint. Cleared with the action, so that a cancelled timer keeps no thread alive.
+    private @Nullable Thread sleeper;
+
     /** An action that threads outside the scheduler may be waiting for, and so must hear of the scheduler's end. */
     public interface Owed extends Runnable {
         /** Called in place of {@link #run}, under the same rules. */
@@ -33,6 +36,17 @@ public final class Timer implements ScheduledFuture<Void> {
     public Timer(long deadline, Runnable action) {
         this.deadline = deadline;
         ACTION.set(this, action); // Published by the heap's lock.
+    }
+
+    /** Names the virtual thread that the action wakes. Comes before the timer joins a heap. */
+    public void setSleeper(Thread virtual) {
+        sleeper = virtual;
+    }
+
+    /** Returns null for a timer that is done. */
+    @Nullable
+    Thread sleeper() {
+        return isDone() ? null : sleeper;
     }
 
     public long deadline() {
@@ -49,6 +63,7 @@ public final class Timer implements ScheduledFuture<Void> {
 
     @Nullable
     Runnable takeAction() {
+        sleeper = null;
         return action == null ? null : (Runnable) ACTION.getAndSet(this, (Runnable) null);
     }
 

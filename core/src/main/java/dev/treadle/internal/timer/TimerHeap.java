@@ -64,21 +64,20 @@ public final class TimerHeap {
         }
     }
 
-    /** Runs up to {@code limit} timers that are due at {@code now}, outside the lock, and tells whether there were any. */
-    public boolean runDue(long now, int limit) {
+    /** Runs a batch of the timers that are due at {@code now}, outside the lock. Returns how many: 0 only if none is due. */
+    public int runDue(long now, TimerBatch batch) {
         int ran = 0;
-        while (ran < limit && earliest <= now) {
-            Timer timer = pollDue(now);
-            if (timer == null) break;
-            Runnable action = timer.takeAction();
-            if (action == null) {
-                cancelled.decrementAndGet();
-            } else {
-                action.run();
-                ran++;
+        while (ran == 0 && earliest <= now) {
+            lock.lock();
+            try {
+                while (size > 0 && deadlines[0] <= now && !batch.isFull()) batch.add(removeFirst());
+                publishEarliest();
+            } finally {
+                lock.unlock();
             }
+            ran = batch.run(this);
         }
-        return ran > 0;
+        return ran;
     }
 
     /** Drops cancelled entries once they exceed a quarter of the heap (T2). */
@@ -110,7 +109,7 @@ public final class TimerHeap {
 
     /** Cancels every timer. */
     public void clear() {
-        for (Timer timer = pollDue(Clock.NEVER); timer != null; timer = pollDue(Clock.NEVER)) {
+        for (Timer timer = poll(); timer != null; timer = poll()) {
             if (timer.takeAction() instanceof Timer.Owed owed) owed.dropped();
         }
     }
@@ -119,23 +118,31 @@ public final class TimerHeap {
         cancelled.incrementAndGet();
     }
 
+    void noteDropped() {
+        cancelled.decrementAndGet();
+    }
+
     private boolean needsPurge() {
         return cancelled.get() > size / 4;
     }
 
-    private @Nullable Timer pollDue(long now) {
+    private @Nullable Timer poll() {
         lock.lock();
         try {
-            if (size == 0 || deadlines[0] > now) return null;
-            Timer first = timerAt(0);
-            Timer last = timerAt(--size);
-            timers[size] = null;
-            if (size > 0) siftDown(0, last, deadlines[size]);
+            Timer first = size == 0 ? null : removeFirst();
             publishEarliest();
             return first;
         } finally {
             lock.unlock();
         }
+    }
+
+    private Timer removeFirst() {
+        Timer first = timerAt(0);
+        Timer last = timerAt(--size);
+        timers[size] = null;
+        if (size > 0) siftDown(0, last, deadlines[size]);
+        return first;
     }
 
     private void purge() {

@@ -1,15 +1,19 @@
 package dev.treadle.internal.timer;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TimerHeapTest {
+    private final TimerBatch batch = new TimerBatch();
+
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3})
     void t1FiresAsASortedModelDoes(int seed) {
@@ -25,10 +29,25 @@ class TimerHeapTest {
             }
             Long victim = random.nextBoolean() ? model.ceilingKey(now + random.nextInt(20_000)) : null;
             if (victim != null) assertThat(model.remove(victim).cancel()).isTrue();
-            heap.runDue(now, Integer.MAX_VALUE);
+            while (heap.runDue(now, batch) > 0) {}
             assertThat(fired).isEqualTo(List.copyOf(model.headMap(now, true).keySet()));
             model.headMap(now, true).clear();
             fired.clear();
         }
+    }
+
+    @Test
+    void anActionThatThrowsLosesNoOtherOfItsBatch() {
+        var heap = new TimerHeap();
+        var fired = new ArrayList<Integer>();
+        for (int i = 0; i < 5; i++) {
+            int number = i;
+            heap.add(new Timer(i, () -> {
+                fired.add(number);
+                if (number % 2 == 1) throw new OutOfMemoryError();
+            }));
+        }
+        assertThatThrownBy(() -> heap.runDue(5, batch)).isInstanceOf(OutOfMemoryError.class);
+        assertThat(fired).containsExactly(0, 1, 2, 3, 4);
     }
 }
