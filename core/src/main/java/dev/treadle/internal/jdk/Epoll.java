@@ -15,6 +15,7 @@ public final class Epoll {
     public static final int READABLE = 0x1;
     public static final int WRITABLE = 0x4;
     public static final int ONE_SHOT = 1 << 30;
+    public static final int EDGE = 1 << 31;
 
     private static final int ADD = 1;
     private static final int MODIFY = 3;

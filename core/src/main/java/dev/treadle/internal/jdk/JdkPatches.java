@@ -24,7 +24,7 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The agent's changes to the JDK's classes: {@link Adoption}, {@link SwitchNotices} and {@link MainGoroutine}. They are
+ * The agent's changes to the JDK's classes: {@link Adoption}, {@link SwitchNotices}, {@link SocketIdentity} and {@link MainGoroutine}. They are
  * applied again whenever any agent retransforms those classes, and are never taken back.
  */
 public final class JdkPatches {
@@ -89,11 +89,17 @@ public final class JdkPatches {
         Retransformer agent = retransformer;
         if (agent == null) throw new IllegalStateException("there is no agent");
         Class<?> type = JavaBase.load(className);
+        patchOnLoad(className, methods);
+        failure = null;
+        agent.retransform(type);
+        if (failure != null) throw new IllegalStateException(failure);
+    }
+
+    /** For a patch that only saves time: a class that is loaded already, or that it does not fit, stays as it is. */
+    static synchronized void patchOnLoad(String className, Map<String, Patch> methods) {
         var all = new HashMap<>(patches);
         all.put(className.replace('.', '/'), methods);
         patches = all;
-        agent.retransform(type);
-        if (failure != null) throw new IllegalStateException(failure);
     }
 
     static VarHandle hook(String name, Class<?> type) throws ReflectiveOperationException {

@@ -2,11 +2,13 @@ package dev.treadle.internal.jdk;
 
 import static java.lang.invoke.MethodType.methodType;
 
+import java.io.FileDescriptor;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.reflect.Field;
 import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes over the socket waits of virtual threads, by wrapping each of the JDK's pollers in a {@link PollerClasses}
@@ -21,7 +23,7 @@ import java.util.function.UnaryOperator;
 public final class JdkPollers {
     /** Called by the thread that waits. Each method returns false to leave the wait to the JDK. */
     public interface Provider {
-        boolean beginWait(int descriptor, boolean forWriting);
+        boolean beginWait(int descriptor, boolean forWriting, @Nullable FileDescriptor socket);
 
         boolean endWait(int descriptor, boolean forWriting);
     }
@@ -45,6 +47,7 @@ public final class JdkPollers {
     /** Called on a platform thread, on Linux. */
     public static void install(Provider provider) {
         try {
+            SocketIdentity.install();
             var readers = new Wrapping(provider, false);
             var writers = new Wrapping(provider, true);
             Class<?> jdkProvider = JavaBase.load("sun.nio.ch.PollerProvider");
@@ -85,7 +88,7 @@ public final class JdkPollers {
                 MethodHandle create = lookup.findConstructor(
                         JavaBase.defineOnce(lookup, PollerClasses.WRAPPER, PollerClasses.wrapper()),
                         methodType(void.class, poller, IntPredicate.class, IntPredicate.class));
-                IntPredicate begin = descriptor -> provider.beginWait(descriptor, forWriting);
+                IntPredicate begin = descriptor -> provider.beginWait(descriptor, forWriting, SocketIdentity.take());
                 IntPredicate end = descriptor -> provider.endWait(descriptor, forWriting);
                 Object wrapper = create.invoke(original, begin, end);
                 Field waiters = JavaBase.accessible(poller.getDeclaredField("map"));

@@ -2,6 +2,7 @@ package dev.treadle.internal.poll;
 
 import dev.treadle.internal.jdk.Epoll;
 import dev.treadle.internal.jdk.SpinLock;
+import java.io.FileDescriptor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -13,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Each wait arms its descriptor for one level-triggered event. So readiness that came first is not lost (N1), and a
  * number that was closed and reused needs no telling, which matters because the JDK tells us of no close. A wait that
  * ends otherwise leaves the descriptor armed; at worst that wakes a later waiter, which tries its call and waits again.
- * Writers have an epoll of their own, nested in the readers', so that neither disarms the other.
+ * A reader of a {@linkplain dev.treadle.internal.jdk.SocketIdentity known socket} saves that system call: it arms the
+ * descriptor once, for every edge, as Go does. Writers have an epoll of their own, nested in the readers', so that neither disarms the other.
  */
 public final class Netpoller {
     private static final long MILLISECOND = 1_000_000;
@@ -59,22 +61,37 @@ public final class Netpoller {
         return poller;
     }
 
-    /** Has the calling thread unparked once the descriptor is ready. Returns false if the kernel refuses. */
-    public boolean beginWait(int descriptor, boolean forWriting) {
+    /**
+     * Has the calling thread unparked once the descriptor is ready. Returns false if the kernel refuses.
+     *
+     * @param socket the descriptor's owner, if that is known and a read of it has just found nothing
+     */
+    public boolean beginWait(int descriptor, boolean forWriting, @Nullable FileDescriptor socket) {
         if (descriptor < 0) return false;
-        WaiterTable table = forWriting ? writers : readers;
-        table.put(descriptor, Thread.currentThread());
-        int events = (forWriting ? Epoll.WRITABLE : Epoll.READABLE) | Epoll.ONE_SHOT;
-        if (Epoll.watch(forWriting ? writeEpoll : readEpoll, descriptor, events)) {
-            waiting.incrementAndGet();
-            return true;
+        Slot slot = (forWriting ? writers : readers).slot(descriptor);
+        boolean missed = slot.enter(Thread.currentThread());
+        if (socket != null && socket.equals(slot.watched)) {
+            if (missed) LockSupport.unpark(Thread.currentThread());
+        } else if (!arm(slot, descriptor, forWriting, socket)) {
+            slot.leave(Thread.currentThread());
+            return false;
         }
-        table.remove(descriptor, Thread.currentThread());
-        return false;
+        waiting.incrementAndGet();
+        return true;
+    }
+
+    /** Either way of arming reports readiness that is there already. */
+    private boolean arm(Slot slot, int descriptor, boolean forWriting, @Nullable FileDescriptor socket) {
+        boolean lasts = socket != null && !forWriting;
+        int events = (forWriting ? Epoll.WRITABLE : Epoll.READABLE) | (lasts ? Epoll.EDGE : Epoll.ONE_SHOT);
+        slot.watched = null;
+        if (!Epoll.watch(forWriting ? writeEpoll : readEpoll, descriptor, events)) return false;
+        if (lasts) slot.watched = socket;
+        return true;
     }
 
     public void endWait(int descriptor, boolean forWriting) {
-        (forWriting ? writers : readers).remove(descriptor, Thread.currentThread());
+        (forWriting ? writers : readers).slot(descriptor).leave(Thread.currentThread());
         waiting.decrementAndGet();
     }
 
@@ -142,10 +159,12 @@ public final class Netpoller {
         for (int i = 0; i < count; i++) {
             int descriptor = events.descriptor(i);
             if (descriptor == writeEpoll) writable = true;
-            else if (descriptor != interruptFd) LockSupport.unpark(readers.take(descriptor));
+            else if (descriptor != interruptFd)
+                LockSupport.unpark(readers.slot(descriptor).fire());
         }
         if (!writable) return;
         int writes = events.await(writeEpoll, 0);
-        for (int i = 0; i < writes; i++) LockSupport.unpark(writers.take(events.descriptor(i)));
+        for (int i = 0; i < writes; i++)
+            LockSupport.unpark(writers.slot(events.descriptor(i)).fire());
     }
 }

@@ -3,6 +3,7 @@ package dev.treadle.internal.sched;
 import dev.treadle.internal.jdk.JdkPollers;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.poll.Netpoller;
+import java.io.FileDescriptor;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -11,9 +12,9 @@ final class Sockets {
     /** Routes each wait to the scheduler of the goroutine that waits. */
     static final class Hook implements JdkPollers.Provider {
         @Override
-        public boolean beginWait(int descriptor, boolean forWriting) {
+        public boolean beginWait(int descriptor, boolean forWriting, @Nullable FileDescriptor socket) {
             Routine routine = Routine.current();
-            if (routine == null || !routine.scheduler.sockets.beginWait(descriptor, forWriting)) return false;
+            if (routine == null || !routine.scheduler.sockets.beginWait(descriptor, forWriting, socket)) return false;
             routine.waitReason = WaitReason.IO.code();
             return true;
         }
@@ -70,10 +71,10 @@ final class Sockets {
         if (open != null) open.close();
     }
 
-    private boolean beginWait(int descriptor, boolean forWriting) {
+    private boolean beginWait(int descriptor, boolean forWriting, @Nullable FileDescriptor socket) {
         Netpoller open = poller;
         if (open == null) open = open();
-        if (open != null && open.beginWait(descriptor, forWriting)) {
+        if (open != null && open.beginWait(descriptor, forWriting, socket)) {
             scheduler.sysmon.wake(); // A pinned waiter without a P leaves no M that would start to watch.
             return true;
         }

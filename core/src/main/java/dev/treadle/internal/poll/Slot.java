@@ -1,0 +1,46 @@
+package dev.treadle.internal.poll;
+
+import dev.treadle.internal.jdk.Handles;
+import java.io.FileDescriptor;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a descriptor's waiter and its events meet (N1).
+ *
+ * <p>The danger is an event that comes just before its waiter. So the poller that finds nobody notes the event and looks
+ * again, and a waiter shows itself and then looks for a note.
+ */
+final class Slot {
+    private static final VarHandle WAITER = Handles.field(MethodHandles.lookup(), "waiter", Thread.class);
+
+    /** The socket that epoll reports on until it closes, if there is one. The JDK lets one thread wait at a time. */
+    @Nullable
+    FileDescriptor watched;
+
+    private volatile @Nullable Thread waiter;
+    private volatile boolean missed;
+
+    /** Returns whether an event has found nobody here since the last wait. */
+    boolean enter(Thread thread) {
+        waiter = thread;
+        if (!missed) return false;
+        missed = false;
+        return true;
+    }
+
+    /** Leaves alone a later waiter, for a descriptor that was closed and reused meanwhile. */
+    void leave(Thread thread) {
+        if (waiter != null) WAITER.compareAndSet(this, thread, (Thread) null);
+    }
+
+    /** Returns the thread that an event wakes. */
+    @Nullable
+    Thread fire() {
+        var thread = (Thread) WAITER.getAndSet(this, (Thread) null);
+        if (thread != null) return thread;
+        missed = true;
+        return (Thread) WAITER.getAndSet(this, (Thread) null);
+    }
+}
