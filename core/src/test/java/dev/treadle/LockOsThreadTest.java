@@ -168,7 +168,7 @@ class LockOsThreadTest {
     }
 
     @Test
-    void l4TheLastThreadCannotBeLocked() {
+    void l4TheLastThreadCannotBeLocked() throws IOException {
         try (var scheduler = Scheduler.builder().maxProcs(1).maxThreads(3).build()) {
             scheduler.run(() -> {
                 Go.lockOSThread();
@@ -176,8 +176,12 @@ class LockOsThreadTest {
                         .isThrownBy(Go::lockOSThread)
                         .withMessageContaining("treadle.maxThreads"));
                 Go.unlockOSThread();
-                Go.run(Go::lockOSThread); // It ends locked, which frees its place too.
-                Await.until(() -> scheduler.stats().threads() <= 2);
+                Path used = Go.run(() -> {
+                    Go.lockOSThread(); // It ends locked, which frees its place too.
+                    return nativeThread();
+                });
+                // The count of threads would not show that, since a spare one may take over at once.
+                Await.until(() -> !Files.exists(Path.of("/proc").resolve(used)));
                 Go.run(Go::lockOSThread);
             });
         }
