@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -58,6 +59,18 @@ class ArchitectureIT {
                 .should()
                 .accessClassesThat()
                 .resideOutsideOfPackages("dev.treadle..", "java..", "javax..", "jdk..", "com.sun..")
+                .check(CORE);
+    }
+
+    /** A waiter's outcome is only released, so a bare unpark could lose the wake-up. */
+    @Test
+    void channelsWakeOnlyThroughParking() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.treadle.internal.chan")
+                .should()
+                .accessClassesThat()
+                .belongToAnyOf(LockSupport.class)
                 .check(CORE);
     }
 

@@ -7,7 +7,6 @@ import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -97,7 +96,7 @@ public final class TimerChannel extends ChannelCore<Instant> {
             woken = offer(seen.time());
         }
         unlock();
-        if (woken != Thread.currentThread()) LockSupport.unpark(woken);
+        if (woken != Thread.currentThread()) Parking.wake(woken);
         return plan.due();
     }
 
@@ -114,7 +113,7 @@ public final class TimerChannel extends ChannelCore<Instant> {
         } finally {
             unlock();
         }
-        for (Thread waiter : early) LockSupport.unpark(waiter);
+        for (Thread waiter : early) Parking.wake(waiter);
         return pending;
     }
 }

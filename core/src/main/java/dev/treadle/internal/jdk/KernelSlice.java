@@ -2,18 +2,23 @@ package dev.treadle.internal.jdk;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.File;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /**
  * Asks Linux for short time slices. Since 6.12 a thread that has them gets a busy core as it wakes, where it would otherwise
  * wait for the kernel's next tick, up to 4 ms away. It needs no privilege, and gets no more CPU time for it.
  */
-public final class KernelSlice {
+public final class KernelSlice implements Runnable {
     /** The least that the kernel allows. */
     private static final long SHORTEST_NANOS = 100_000;
 
@@ -27,10 +32,34 @@ public final class KernelSlice {
     private static final int SCHED_OTHER = 0;
     private static final long RESET_ON_FORK = 1;
 
-    private KernelSlice() {}
+    private final Path status;
+    private final long threadId;
 
-    /** Applies to the calling thread, and not to those that it starts. One with a priority of its own is left alone. */
-    public static void shorten() {
+    private KernelSlice(File thread) {
+        this.status = thread.toPath().resolve("status");
+        this.threadId = Long.parseLong(thread.getName());
+    }
+
+    /**
+     * Returns the task that does it for the calling thread, though not for those that it starts. Another thread should run
+     * it, since linking a native call takes long, and takes locks.
+     */
+    public static Runnable forCurrentThread() throws IOException {
+        return new KernelSlice(new File("/proc/thread-self").getCanonicalFile());
+    }
+
+    @Override
+    public void run() {
+        try {
+            // A filter of system calls may kill the process for this one, as systemd's can.
+            if (Files.readString(status, ISO_8859_1).contains("Seccomp:\t0")) shorten();
+        } catch (IOException ended) {
+            // Its scheduler has closed.
+        }
+    }
+
+    /** Leaves a thread with a priority of its own alone. */
+    private void shorten() {
         // Older C libraries have no wrappers. The number of sched_getattr follows that of sched_setattr.
         long set = switch (System.getProperty("os.arch")) {
             case "amd64" -> 314;
@@ -44,11 +73,11 @@ public final class KernelSlice {
                 Linker.Option.firstVariadicArg(1));
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = arena.allocate(SIZE, Long.BYTES);
-            if ((long) syscall.invokeExact(set + 1, 0L, attributes.address(), SIZE, 0L) != 0) return;
+            if ((long) syscall.invokeExact(set + 1, threadId, attributes.address(), SIZE, 0L) != 0) return;
             if (attributes.get(JAVA_INT, POLICY) != SCHED_OTHER || attributes.get(JAVA_INT, NICE) < 0) return;
             attributes.set(JAVA_LONG, FLAGS, RESET_ON_FORK);
             attributes.set(JAVA_LONG, RUNTIME, SHORTEST_NANOS);
-            var _ = (long) syscall.invokeExact(set, 0L, attributes.address(), 0L, 0L);
+            var _ = (long) syscall.invokeExact(set, threadId, attributes.address(), 0L, 0L);
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }

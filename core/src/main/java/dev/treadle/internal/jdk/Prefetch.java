@@ -46,6 +46,7 @@ public final class Prefetch {
             if (chunk == null) return sum;
             // A chunk is its fields and then this many bytes, so no read passes its end.
             long bytes = (long) (int) CHUNK_WORDS.get(chunk) * Long.BYTES;
+            if (bytes <= 0) return sum; // The thread has resumed, and is making a new chunk.
             for (int at = LINE_BYTES; at <= MOST_FRAME_BYTES; at += LINE_BYTES) {
                 sum += (int) READ.invokeExact(chunk, Math.min(at, bytes));
             }

@@ -1,5 +1,7 @@
 package dev.treadle.internal.sched;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Learns which goroutines block right after they wake another.
  *
@@ -7,9 +9,14 @@ package dev.treadle.internal.sched;
  * thief costs many hand-offs. But a producer that computes on would keep its consumer waiting. So a G must earn the right
  * to skip W1, through wake-ups that no thief could take, and loses it at the first theft. If it changes its ways, sysmon
  * finds the G left in runnext and starts the thief.
+ *
+ * <p>The same goes for a G that wakes a few others, if those are <i>brief</i>: when a thief last ran each, its turn was over
+ * sooner than an M can be woken.
  */
 final class HandOffHint {
     private static final byte ENOUGH = 8;
+    private static final long BRIEF_NANOS = 5_000;
+    private static final int FEW = 4;
 
     private HandOffHint() {}
 
@@ -24,5 +31,14 @@ final class HandOffHint {
 
     static void noteTheft(Routine waker) {
         waker.quickHandOffs = 0;
+    }
+
+    static void noteStolenTurn(Routine stolen, long nanos) {
+        stolen.brief = nanos < BRIEF_NANOS;
+    }
+
+    /** Tells whether a G that pushes another from runnext to the ring still leaves too little for a thief. */
+    static boolean areBrief(Routine woken, @Nullable Routine displaced, RunQueue<Routine> queue) {
+        return woken.brief && displaced != null && displaced.brief && queue.size() < FEW;
     }
 }

@@ -94,6 +94,7 @@ final class Hooks {
             Routine.class,
             SchedDetail.class,
             SchedTrace.class,
+            ServiceThread.class,
             Shortage.class,
             Snapshot.class,
             StandardError.class,

@@ -63,6 +63,7 @@ public sealed class Machine extends Thread permits Stepper {
     /** The dispatches that must pass before the next batch of timers: one for each in the last. */
     private int timerPause;
 
+    private boolean stole;
     private boolean spinning;
     private int randomState;
 
@@ -138,6 +139,7 @@ public sealed class Machine extends Thread permits Stepper {
             scheduler.idle.foundWork();
         }
         if (owesWake) payWake();
+        if (timerPause > 0) timerPause--;
         Machine bound = next.lockedTo;
         if (bound != null) {
             Processor own = dropProcessor();
@@ -146,7 +148,15 @@ public sealed class Machine extends Thread permits Stepper {
             bound.hand(own, false); // L2.
             return true;
         }
-        return turn.run(next) || serveLocked(next);
+        return (stole ? runTimed(next) : turn.run(next)) || serveLocked(next);
+    }
+
+    private boolean runTimed(Routine stolen) {
+        stole = false;
+        long start = Clock.now();
+        boolean unlocked = turn.run(stolen);
+        HandOffHint.noteStolenTurn(stolen, Clock.now() - start);
+        return unlocked;
     }
 
     /** Returns the next G, with a P held, or null when the thread is to end. */
@@ -208,11 +218,11 @@ public sealed class Machine extends Thread permits Stepper {
         if (earliest > recentTime) return false;
         // Behind a backlog, a goroutine runs no sooner for being woken now, and would be out of the cache by then.
         boolean backlog = own.queue.size() > 0;
-        if (backlog && timerPause-- > 0) return false;
+        if (backlog && timerPause > 0) return false;
         polling = backlog; // Or a stream of timers through runnext would starve the ring.
         try {
-            timerPause = of.timers.runDue(recentTime, dueTimers) - 1;
-            return timerPause >= 0;
+            timerPause = of.timers.runDue(recentTime, dueTimers);
+            return timerPause > 0;
         } finally {
             polling = false;
         }
@@ -240,7 +250,9 @@ public sealed class Machine extends Thread permits Stepper {
         int processors = scheduler.maxProcs();
         if (processors == 1) return null;
         if (!spinning) spinning = scheduler.idle.tryStartSpinning(processors);
-        return spinning ? Thief.steal(this, own) : null;
+        Routine stolen = spinning ? Thief.steal(this, own) : null;
+        stole = stolen != null;
+        return stolen;
     }
 
     private void goIdle(Processor own) {

@@ -61,6 +61,7 @@ public final class Routine implements Executor {
 
     // Owner and thieves, racily: it is only a hint. See HandOffHint.
     byte quickHandOffs;
+    boolean brief;
 
     /** Creates a G with its own thread, not started. */
     Routine(SchedulerCore scheduler, @Nullable String name, Runnable body) {

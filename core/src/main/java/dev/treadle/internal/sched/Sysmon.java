@@ -3,6 +3,7 @@ package dev.treadle.internal.sched;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.timer.Clock;
+import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
@@ -160,7 +161,12 @@ final class Sysmon extends Thread {
     /** Busy loops now hold the cores, and every due timer waits for this thread to get one. */
     private void becomePrompt() {
         prompt = true;
-        if (!Hooks.isPortable()) KernelSlice.shorten();
+        if (Hooks.isPortable()) return;
+        try {
+            ServiceThread.start(getName() + "-setup", KernelSlice.forCurrentThread());
+        } catch (IOException | NumberFormatException noProc) {
+            // It keeps the usual slices.
+        }
     }
 
     /** N4. */

@@ -191,18 +191,19 @@ final class Turn {
             return true;
         }
         if (!Headroom.suffices() || !lease.claim()) return false;
+        boolean little = woken && HandOffHint.areBrief(ready, own.queue.peekNext(), own.queue);
         own.queue.pushNext(ready);
         lease.resume();
-        announce(waker, false);
+        announce(waker, little);
         return true;
     }
 
     /** W1. Queueing has just passed a full fence. */
-    private void announce(Routine waker, boolean alone) {
+    private void announce(Routine waker, boolean little) {
         IdleSet idle = scheduler.idle;
         if (waker.spent && idle.count() == 0) {
             scheduler.spent.cutOwnTurn(machine);
-        } else if (!alone) {
+        } else if (!little) {
             idle.wakeOne();
         } else if (!HandOffHint.blocksSoon(waker) && idle.wantsWaking()) {
             if (machine.equals(Thread.currentThread())) {
