@@ -12,7 +12,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 
 /** A running peer. It reads "step size", does that step, and answers "nanoseconds result"; in between it is idle. */
 final class PeerProcess implements AutoCloseable {
-    private static final Duration STUCK_AFTER = Duration.ofMinutes(2);
+    private static final Duration STUCK_AFTER = Duration.ofMinutes(5);
     private static final String ENDED = "";
 
     private final Process process;

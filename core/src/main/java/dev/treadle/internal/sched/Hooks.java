@@ -77,6 +77,7 @@ final class Hooks {
         Class<?>[] classes = {
             Absentees.Absence.class,
             Carrier.class,
+            DueTimers.class,
             HandOffHint.class,
             KernelSlice.class,
             Lease.class,

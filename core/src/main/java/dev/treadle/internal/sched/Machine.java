@@ -5,7 +5,6 @@ import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.timer.Clock;
-import dev.treadle.internal.timer.TimerBatch;
 import dev.treadle.internal.trace.Lane;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
@@ -32,6 +31,7 @@ public sealed class Machine extends Thread permits Stepper {
     final int number;
     final Lease lease = new Lease();
     final Tally tally = new Tally();
+    final DueTimers timers = new DueTimers(this);
     final Turn turn;
 
     /** Stale once the lease says that the P is gone. Others read it after the lease. */
@@ -58,17 +58,11 @@ public sealed class Machine extends Thread permits Stepper {
     @Nullable
     Lane lane;
 
-    final TimerBatch dueTimers = new TimerBatch();
-
-    /** The dispatches that must pass before the next batch of timers: one for each in the last. */
-    private int timerPause;
-
+    /** Whether the G that it has just found was stolen. */
     private boolean stole;
+
     private boolean spinning;
     private int randomState;
-
-    /** Saves reading the clock while timers are overdue. */
-    private long recentTime;
 
     // Written by whoever hands this M a P; the volatile write publishes both.
     private boolean handedSpinning;
@@ -139,7 +133,7 @@ public sealed class Machine extends Thread permits Stepper {
             scheduler.idle.foundWork();
         }
         if (owesWake) payWake();
-        if (timerPause > 0) timerPause--;
+        timers.noteDispatch();
         Machine bound = next.lockedTo;
         if (bound != null) {
             Processor own = dropProcessor();
@@ -168,7 +162,7 @@ public sealed class Machine extends Thread permits Stepper {
                 continue;
             }
             if (own.expiredTick == own.schedTick) endSlice(own);
-            runTimers(own, own); // F1.
+            timers.run(own, own); // F1.
             Routine found = own.spentCredit >= SpentQueue.LEAST_CREDIT_NANOS ? pollOwed(own) : null;
             if (found == null && !scheduler.global.isEmpty() && own.schedTick % GLOBAL_CHECK_TICKS == 0) {
                 found = beginSlice(own, scheduler.global.poll()); // F2.
@@ -208,24 +202,6 @@ public sealed class Machine extends Thread permits Stepper {
         if (next == null) return;
         scheduler.global.push(next);
         owesWake = true;
-    }
-
-    /** Runs a P's due timers; those that they wake join this M's P. */
-    boolean runTimers(Processor own, Processor of) {
-        long earliest = of.timers.earliest();
-        if (earliest == Clock.NEVER) return false;
-        if (earliest > recentTime) recentTime = Clock.now();
-        if (earliest > recentTime) return false;
-        // Behind a backlog, a goroutine runs no sooner for being woken now, and would be out of the cache by then.
-        boolean backlog = own.queue.size() > 0;
-        if (backlog && timerPause > 0) return false;
-        polling = backlog; // Or a stream of timers through runnext would starve the ring.
-        try {
-            timerPause = of.timers.runDue(recentTime, dueTimers);
-            return timerPause > 0;
-        } finally {
-            polling = false;
-        }
     }
 
     private @Nullable Routine pollNetwork(Processor own) {

@@ -67,7 +67,7 @@ public abstract non-sealed class Stepper extends Machine {
     public final boolean runTimers() {
         boolean ran = false;
         for (Processor each : scheduler.processors.members().all()) {
-            while (each.timers.runDue(Clock.now(), dueTimers) > 0) ran = true;
+            while (each.timers.runDue(Clock.now(), timers.batch) > 0) ran = true;
         }
         return ran;
     }

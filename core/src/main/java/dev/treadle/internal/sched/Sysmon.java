@@ -18,7 +18,7 @@ final class Sysmon extends Thread {
 
     private static final long SHORTEST_SLEEP_NANOS = 20_000;
 
-    /** Linux makes a thread that has had more than its share of a busy core wait for the next tick. */
+    /** The least sleep beside busy loops. Linux makes a thread that has had more than its share wait for a tick. */
     private static final long REST_NANOS = 400_000;
 
     private static final int ROUNDS_BEFORE_BACKING_OFF = 50;
@@ -107,7 +107,7 @@ final class Sysmon extends Thread {
 
     private void pause() {
         Thread.interrupted(); // It would end every park at once.
-        long planned = nextSleep;
+        long planned = scheduler.spent.isInUse() ? Math.max(nextSleep, REST_NANOS) : nextSleep;
         if (trySleepLong()) pace = ALERT_SLEEP_NANOS;
         else LockSupport.parkNanos(this, Math.min(planned, trace.nanosUntilDue()));
         long previous = now;
@@ -148,7 +148,7 @@ final class Sysmon extends Thread {
             if (!prompt) becomePrompt();
             scheduler.lockHolders.review(now);
             long left = scheduler.processors.earliestTimer() - now;
-            returnWithin(Math.clamp(left > 0 ? left : SpentQueue.ANSWER_NANOS, REST_NANOS, ALERT_SLEEP_NANOS));
+            returnWithin(Math.min(left > 0 ? left : SpentQueue.ANSWER_NANOS, ALERT_SLEEP_NANOS));
         }
         useIdleProcessors();
         shortage.review();

@@ -43,7 +43,7 @@ final class Thief {
             for (int visited = 0; visited < all.length; visited++, index = (index + stride) % all.length) {
                 Processor victim = all[index];
                 if (victim.equals(own)) continue;
-                if (pass == PASSES && machine.runTimers(own, victim)) {
+                if (pass == PASSES && machine.timers.run(own, victim)) {
                     Routine woken = machine.pollLocal(own);
                     if (woken != null) return woken;
                 }
