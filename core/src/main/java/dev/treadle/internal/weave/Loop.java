@@ -64,7 +64,7 @@ final class Loop {
     private void checkCalls() {
         for (Call call : method.calls) {
             if (call.pc() < head || call.pc() > end || callees.isTrivial(call) || leavesFrom(call.pc())) continue;
-            var _ = method.checkBefore(call);
+            var _ = method.checkBefore(call, head);
             if (runsEveryRound(call.pc())) return;
         }
     }

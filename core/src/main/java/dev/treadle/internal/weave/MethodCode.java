@@ -91,13 +91,16 @@ final class MethodCode {
         return opcode(transfer) == Opcodes.GOTO ? transfer + (short) image.u2(start + transfer + 1) : transfer;
     }
 
-    /** Gives a call a check, unless one has come since the last place that a jump can enter. */
-    boolean checkBefore(Call call) {
-        int entry = 0;
-        for (Jump jump : jumps) {
-            if (jump.to() <= call.pc()) entry = Math.max(entry, jump.to());
+    /** Gives a call a check, unless every way to it from {@code first} on has passed one. Tells whether it did. */
+    boolean checkBefore(Call call, int first) {
+        for (int check = checks.previousSetBit(call.pc()); check >= first; ) {
+            int bypass = check;
+            for (Jump jump : jumps) {
+                if (jump.to() > check && jump.to() <= call.pc()) bypass = Math.min(bypass, jump.from());
+            }
+            if (bypass == check) return false;
+            check = checks.previousSetBit(bypass);
         }
-        if (checks.previousSetBit(call.pc()) >= entry) return false;
         checks.set(call.pc());
         return true;
     }

@@ -81,7 +81,7 @@ final class Recursion {
             if (call.opcode() == INVOKEDYNAMIC) continue;
             boolean needed = (recursive && onCycle.contains(callees.own(call.reference())))
                     || (mayLeadBack(call) && repeats(method, call, seen));
-            if (needed && method.checkBefore(call)) method.callChecks.set(call.pc());
+            if (needed && method.checkBefore(call, 0)) method.callChecks.set(call.pc());
         }
     }
 

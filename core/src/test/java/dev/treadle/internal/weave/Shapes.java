@@ -177,6 +177,20 @@ final class Shapes {
         return sum + right.accept(this);
     }
 
+    @Checks(1)
+    void recursesPastALoopsCheck(int depth) {
+        while (!stop) {
+            if (depth > 0) recursesPastALoopsCheck(depth - 1);
+        }
+        if (depth > 1) recursesPastALoopsCheck(depth - 2);
+    }
+
+    @Checks(2)
+    void recursesRoundItsFirstCheck(int depth) {
+        if (stop) recursesRoundItsFirstCheck(depth - 1);
+        if (depth > 1) recursesRoundItsFirstCheck(depth - 2);
+    }
+
     @Checks(0)
     static int twice(int value) {
         return 2 * value;
