@@ -4,7 +4,6 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
@@ -22,9 +21,9 @@ public final class Epoll {
     private static final int CLOSE_ON_EXEC = 0x80000;
     private static final int NON_BLOCKING = 0x800;
 
-    // struct epoll_event is packed on x86 alone.
-    private static final int EVENT_INTS = "amd64".equals(System.getProperty("os.arch")) ? 3 : 4;
-    private static final int DATA_INDEX = EVENT_INTS - 2;
+    // struct epoll_event is packed on x86 alone. The JDK's C compiler knew which, whatever os.arch says.
+    private static final int EVENT_BYTES = jdkConstant("SIZEOF_EPOLLEVENT");
+    private static final int DATA_OFFSET = jdkConstant("OFFSETOF_FD");
 
     // Each new shape takes milliseconds to link, so addresses that are ours to keep alive travel as longs.
     private static final MethodHandle CREATE =
@@ -46,6 +45,14 @@ public final class Epoll {
             Libc.function("ppoll", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
     private Epoll() {}
+
+    private static int jdkConstant(String name) {
+        try {
+            return VirtualThreads.constant(JavaBase.load("sun.nio.ch.EPoll"), name);
+        } catch (Throwable e) {
+            throw JavaBase.mismatch(e);
+        }
+    }
 
     public static int create() {
         try {
@@ -81,9 +88,9 @@ public final class Epoll {
 
     /** Sets the events of a descriptor, whether or not this epoll knows it, and tells whether that worked. */
     public static boolean watch(int epoll, int descriptor, int events) {
-        int[] event = new int[EVENT_INTS];
+        int[] event = new int[EVENT_BYTES / Integer.BYTES];
         event[0] = events;
-        event[DATA_INDEX] = descriptor;
+        event[DATA_OFFSET / Integer.BYTES] = descriptor;
         MemorySegment struct = MemorySegment.ofArray(event);
         try {
             return (int) CONTROL.invokeExact(epoll, MODIFY, descriptor, struct) == 0
@@ -97,14 +104,21 @@ public final class Epoll {
     public static final class Events {
         private static final int CAPACITY = 128; // As in Go's netpoll.
 
-        private final MemorySegment ready = Arena.ofAuto().allocate(JAVA_LONG, CAPACITY * 2);
+        private static final long SCRATCH_BYTES = 24;
+
         // A struct pollfd, then a struct timespec.
-        private final MemorySegment scratch = Arena.ofAuto().allocate(JAVA_LONG, 3);
+        private final long scratch = NativeMemory.allocate(SCRATCH_BYTES + (long) CAPACITY * EVENT_BYTES);
+        private final long ready = scratch + SCRATCH_BYTES;
+
+        /** Comes once, after every other call. */
+        public void free() {
+            NativeMemory.free(scratch);
+        }
 
         /** Returns how many descriptors are ready. A timeout of -1 is none. */
         public int await(int epoll, int timeoutMillis) {
             try {
-                return (int) WAIT.invokeExact(epoll, ready.address(), CAPACITY, timeoutMillis);
+                return (int) WAIT.invokeExact(epoll, ready, CAPACITY, timeoutMillis);
             } catch (Throwable e) {
                 throw JavaBase.unchecked(e);
             }
@@ -112,11 +126,11 @@ public final class Epoll {
 
         /** Waits for less than a second, more finely than {@code epoll_wait} can, on kernels of any age. */
         public int awaitNanos(int epoll, long nanos) {
-            scratch.set(JAVA_INT, 0, epoll);
-            scratch.set(JAVA_INT, 4, READABLE);
-            scratch.set(JAVA_LONG, 16, nanos);
+            NativeMemory.putInt(scratch, epoll);
+            NativeMemory.putInt(scratch + 4, READABLE);
+            NativeMemory.putLong(scratch + 16, nanos);
             try {
-                int count = (int) PPOLL.invokeExact(scratch.address(), 1L, scratch.address() + 8, 0L);
+                int count = (int) PPOLL.invokeExact(scratch, 1L, scratch + 8, 0L);
                 return count > 0 ? await(epoll, 0) : count;
             } catch (Throwable e) {
                 throw JavaBase.unchecked(e);
@@ -124,12 +138,12 @@ public final class Epoll {
         }
 
         public int descriptor(int index) {
-            return ready.getAtIndex(JAVA_INT, (long) index * EVENT_INTS + DATA_INDEX);
+            return NativeMemory.getInt(ready + (long) index * EVENT_BYTES + DATA_OFFSET);
         }
 
         public void consume(int eventFd) {
             try {
-                var _ = (int) EVENT_FD_READ.invokeExact(eventFd, scratch.address());
+                var _ = (int) EVENT_FD_READ.invokeExact(eventFd, scratch);
             } catch (Throwable e) {
                 throw JavaBase.unchecked(e);
             }

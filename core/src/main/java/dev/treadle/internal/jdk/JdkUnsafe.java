@@ -6,9 +6,12 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 
 /** What only the JDK's internal {@code Unsafe} can do. */
 final class JdkUnsafe {
+    private static final String UNSAFE = "jdk.internal.misc.Unsafe";
+
     private JdkUnsafe() {}
 
     static boolean isInitialized(Class<?> type) throws Throwable {
@@ -39,11 +42,27 @@ final class JdkUnsafe {
     }
 
     static MethodHandle method(String name, MethodType type) throws Throwable {
-        Class<?> unsafe = JavaBase.load("jdk.internal.misc.Unsafe");
-        Object instance = JavaBase.lookup()
+        return JavaBase.lookup().bind(instance(), name, type);
+    }
+
+    /** Returns a handle that takes {@link #instance} first. A call site that has run once never needs the heap again. */
+    static MethodHandle directMethod(String name, MethodType type) throws Throwable {
+        MethodHandle direct = JavaBase.lookup().findVirtual(JavaBase.load(UNSAFE), name, type);
+        return retype(direct, type.insertParameterTypes(0, Object.class));
+    }
+
+    /** Retypes a handle without a cast. The JDK compiles an adapted one anew in mid-call, which needs memory. */
+    static MethodHandle retype(MethodHandle direct, MethodType type) throws Throwable {
+        Method view = MethodHandle.class.getDeclaredMethod("viewAsType", MethodType.class, boolean.class);
+        return (MethodHandle)
+                JavaBase.lookup().unreflect(JavaBase.accessible(view)).invokeExact(direct, type, false);
+    }
+
+    static Object instance() throws Throwable {
+        Class<?> unsafe = JavaBase.load(UNSAFE);
+        return JavaBase.lookup()
                 .findStatic(unsafe, "getUnsafe", methodType(unsafe))
                 .asType(methodType(Object.class))
                 .invokeExact();
-        return JavaBase.lookup().bind(instance, name, type);
     }
 }

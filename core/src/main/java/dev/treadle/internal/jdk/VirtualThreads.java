@@ -4,10 +4,8 @@ import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles.Lookup;
-import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
 import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +50,7 @@ public final class VirtualThreads {
                             type, methodType(void.class, Executor.class, String.class, int.class, Runnable.class))
                     .asType(methodType(Thread.class, Executor.class, String.class, int.class, Runnable.class));
             CURRENT_CARRIER = lookup.findStatic(Thread.class, "currentCarrierThread", methodType(Thread.class));
-            SUBMIT = unchecked(
+            SUBMIT = JdkUnsafe.retype(
                     lookup.findVirtual(type, "submitRunContinuation", methodType(void.class)),
                     methodType(void.class, Thread.class));
             STATE = lookup.findVarHandle(type, "state", int.class);
@@ -95,13 +93,6 @@ public final class VirtualThreads {
     }
 
     private VirtualThreads() {}
-
-    /** Retypes a handle without a cast. The JDK compiles an adapted one anew in mid-call, which needs memory. */
-    private static MethodHandle unchecked(MethodHandle direct, MethodType type) throws Throwable {
-        Method view = MethodHandle.class.getDeclaredMethod("viewAsType", MethodType.class, boolean.class);
-        return (MethodHandle)
-                JavaBase.lookup().unreflect(JavaBase.accessible(view)).invokeExact(direct, type, false);
-    }
 
     static int constant(Class<?> type, String name) throws Throwable {
         return (int)

@@ -144,11 +144,16 @@ public final class Netpoller {
         }
     }
 
-    /** Comes after the last poll. */
+    /** Comes after the last {@link #block}. */
     public void close() {
         closing.lock();
+        boolean first = !closed;
         closed = true;
         closing.unlock();
+        if (!first) return;
+        polling.lock(); // For good, so that a late poll does not touch the freed memory.
+        pollingEvents.free();
+        blockingEvents.free();
         for (int descriptor : new int[] {readEpoll, writeEpoll, interruptFd}) {
             if (descriptor >= 0) Epoll.close(descriptor);
         }

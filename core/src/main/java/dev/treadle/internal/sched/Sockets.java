@@ -34,6 +34,7 @@ final class Sockets {
     private final SpinLock opening = new SpinLock();
     private final AtomicLong declinedWaits = new AtomicLong();
     private volatile @Nullable Netpoller poller;
+    private volatile boolean unsupported;
 
     Sockets(SchedulerCore scheduler) {
         this.scheduler = scheduler;
@@ -53,7 +54,7 @@ final class Sockets {
         return waiting() > 0;
     }
 
-    /** Counts the waits that were left to the JDK's pollers, because the kernel refused us. */
+    /** Counts the waits that were left to the JDK's pollers, because the kernel refused us or epoll could not be linked. */
     long declinedWaits() {
         return declinedWaits.get();
     }
@@ -83,7 +84,14 @@ final class Sockets {
     }
 
     private @Nullable Netpoller open() {
-        Netpoller fresh = Netpoller.open(); // Loads classes, so outside the lock.
+        if (unsupported) return null;
+        Netpoller fresh;
+        try {
+            fresh = Netpoller.open(); // Loads classes, so outside the lock.
+        } catch (LinkageError e) {
+            unsupported = true; // The JDK's pollers serve every wait.
+            return poller;
+        }
         if (fresh == null) return poller;
         opening.lock();
         boolean first = poller == null;
