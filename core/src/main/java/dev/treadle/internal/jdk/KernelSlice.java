@@ -5,14 +5,13 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.File;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
-import java.nio.file.Files;
-import java.nio.file.Path;
 
 /**
  * Asks Linux for short time slices. Since 6.12 a thread that has them gets a busy core as it wakes, where it would otherwise
@@ -32,12 +31,12 @@ public final class KernelSlice implements Runnable {
     private static final int SCHED_OTHER = 0;
     private static final long RESET_ON_FORK = 1;
 
-    private final Path status;
+    private final String status;
     private final long threadId;
 
-    private KernelSlice(File thread) {
-        this.status = thread.toPath().resolve("status");
-        this.threadId = Long.parseLong(thread.getName());
+    private KernelSlice(String directory) throws IOException {
+        this.status = directory + "status";
+        this.threadId = LinuxProbe.ownThreadId(directory);
     }
 
     /**
@@ -45,14 +44,14 @@ public final class KernelSlice implements Runnable {
      * it, since linking a native call takes long, and takes locks.
      */
     public static Runnable forCurrentThread() throws IOException {
-        return new KernelSlice(new File("/proc/thread-self").getCanonicalFile());
+        return new KernelSlice(new File("/proc/thread-self").getCanonicalPath() + "/");
     }
 
     @Override
     public void run() {
-        try {
+        try (var in = new FileInputStream(status)) {
             // A filter of system calls may kill the process for this one, as systemd's can.
-            if (Files.readString(status, ISO_8859_1).contains("Seccomp:\t0")) shorten();
+            if (new String(in.readAllBytes(), ISO_8859_1).contains("Seccomp:\t0")) shorten();
         } catch (IOException ended) {
             // Its scheduler has closed.
         }
@@ -62,8 +61,8 @@ public final class KernelSlice implements Runnable {
     private void shorten() {
         // Older C libraries have no wrappers. The number of sched_getattr follows that of sched_setattr.
         long set = switch (System.getProperty("os.arch")) {
-            case "amd64" -> 314;
-            case "aarch64", "riscv64" -> 274;
+            case "amd64", "x86_64" -> 314;
+            case "aarch64", "arm64", "riscv64" -> 274;
             default -> 0;
         };
         if (set == 0) return;

@@ -22,4 +22,17 @@ final class Libc {
             throw JavaBase.mismatch(e);
         }
     }
+
+    /** Binds any function of this shape. The handle takes the function's address first. */
+    static MethodHandle indirect(FunctionDescriptor shape) {
+        try {
+            MethodType type =
+                    MethodType.methodType(MethodHandle.class, FunctionDescriptor.class, Linker.Option[].class);
+            return (MethodHandle) JavaBase.lookup()
+                    .findVirtual(Linker.class, "downcallHandle", type)
+                    .invokeExact(Linker.nativeLinker(), shape, new Linker.Option[0]);
+        } catch (Throwable e) {
+            throw JavaBase.mismatch(e);
+        }
+    }
 }

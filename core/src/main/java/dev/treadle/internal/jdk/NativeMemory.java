@@ -14,6 +14,8 @@ final class NativeMemory {
     private static final Object UNSAFE;
     private static final MethodHandle ALLOCATE;
     private static final MethodHandle FREE;
+    private static final MethodHandle GET_BYTE;
+    private static final MethodHandle PUT_BYTE;
     private static final MethodHandle GET_INT;
     private static final MethodHandle PUT_INT;
     private static final MethodHandle GET_LONG;
@@ -24,6 +26,8 @@ final class NativeMemory {
             UNSAFE = JdkUnsafe.instance();
             ALLOCATE = JdkUnsafe.directMethod("allocateMemory", methodType(long.class, long.class));
             FREE = JdkUnsafe.directMethod("freeMemory", methodType(void.class, long.class));
+            GET_BYTE = JdkUnsafe.directMethod("getByteVolatile", methodType(byte.class, Object.class, long.class));
+            PUT_BYTE = JdkUnsafe.directMethod("putByte", methodType(void.class, long.class, byte.class));
             GET_INT = JdkUnsafe.directMethod("getInt", methodType(int.class, long.class));
             PUT_INT = JdkUnsafe.directMethod("putInt", methodType(void.class, long.class, int.class));
             GET_LONG = JdkUnsafe.directMethod("getLong", methodType(long.class, long.class));
@@ -50,6 +54,23 @@ final class NativeMemory {
     static void free(long address) {
         try {
             FREE.invokeExact(UNSAFE, address);
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
+    }
+
+    /** Reads afresh each time, so the JVM's own fields can be watched with it. */
+    static byte getByte(long address) {
+        try {
+            return (byte) GET_BYTE.invokeExact(UNSAFE, (Object) null, address);
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
+    }
+
+    static void putByte(long address, byte value) {
+        try {
+            PUT_BYTE.invokeExact(UNSAFE, address, value);
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }

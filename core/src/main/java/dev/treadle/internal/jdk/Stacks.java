@@ -76,6 +76,13 @@ public final class Stacks {
         static final Monitors UNKNOWN = new Monitors(null, List.of(), true);
     }
 
+    /** The locks whose owner the JVM does not name to those who wait for them. */
+    public enum JvmLocks {
+        NONE,
+        MONITOR,
+        INITIALIZER
+    }
+
     private Stacks() {}
 
     public static @Nullable Thread carrierOf(Thread virtual) {
@@ -136,6 +143,23 @@ public final class Stacks {
         } finally {
             resume(thread, state);
             var _ = of(thread); // The JDK makes up for missed wake-ups at its end.
+        }
+    }
+
+    /**
+     * Tells whether a thread has entered a monitor, or runs a class initializer. A virtual thread must be kept from switching
+     * meanwhile.
+     */
+    public static JvmLocks jvmLocksOf(Thread thread) {
+        try {
+            Object snapshot = SNAPSHOT.invoke(thread);
+            if (snapshot == null) return JvmLocks.NONE;
+            for (StackTraceElement frame : (StackTraceElement[]) FRAMES.invoke(snapshot)) {
+                if (frame.getMethodName().equals("<clinit>")) return JvmLocks.INITIALIZER;
+            }
+            return ((Object[]) LOCKS.get(snapshot)).length > 0 ? JvmLocks.MONITOR : JvmLocks.NONE;
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
         }
     }
 

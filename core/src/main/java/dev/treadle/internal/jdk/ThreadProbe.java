@@ -1,14 +1,23 @@
 package dev.treadle.internal.jdk;
 
-/** Lets sysmon see from outside whether a platform thread is working. Only sysmon calls it. */
+/** Lets one thread, such as sysmon, see from outside whether a platform thread is working. */
 public interface ThreadProbe {
     /** Returns a probe of the calling platform thread. */
     static ThreadProbe ofCurrentThread(boolean portable) {
         ThreadProbe linux = portable ? null : LinuxProbe.ofCurrentThread();
-        return linux != null ? linux : new PortableProbe(Thread.currentThread());
+        return linux != null ? linux : new PortableProbe(Thread.currentThread().threadId());
     }
 
-    /** Returns the CPU time that the thread has used, or a negative number once it has ended. */
+    /** Gives all probes the real CPU clock in place of an estimate. It takes long, and loads classes. */
+    static void link(boolean portable) {
+        if (ofCurrentThread(portable) instanceof LinuxProbe) LinuxProbe.link();
+        else PortableProbe.link();
+    }
+
+    /** Returns a probe of the same thread, for another observer. */
+    ThreadProbe copy();
+
+    /** Returns the CPU time of a live thread. Only differences mean anything. */
     long cpuNanos();
 
     /**

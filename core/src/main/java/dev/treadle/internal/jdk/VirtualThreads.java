@@ -28,6 +28,7 @@ public final class VirtualThreads {
     private static final VarHandle HANDLER;
 
     private static final int STARTED;
+    private static final int RUNNING;
     private static final int TIMED_PARKING;
     private static final int PARKED;
     private static final int TIMED_PARKED;
@@ -74,6 +75,7 @@ public final class VirtualThreads {
                     .asType(methodType(Thread.class, Runnable.class));
 
             STARTED = constant(type, "STARTED");
+            RUNNING = constant(type, "RUNNING");
             TIMED_PARKING = constant(type, "TIMED_PARKING");
             PARKED = constant(type, "PARKED");
             TIMED_PARKED = constant(type, "TIMED_PARKED");
@@ -154,6 +156,10 @@ public final class VirtualThreads {
 
     public static boolean isStarting(int state) {
         return state == STARTED;
+    }
+
+    public static boolean isRunning(int state) {
+        return state == RUNNING;
     }
 
     public static boolean isParked(int state) {

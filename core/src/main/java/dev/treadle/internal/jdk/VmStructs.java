@@ -29,21 +29,48 @@ final class VmStructs {
 
     /** Returns the offset of a field in one of HotSpot's C++ classes, or -1 if this JVM does not tell. */
     static long offset(String type, String field) throws Throwable {
-        if (!"Linux".equals(System.getProperty("os.name")) || symbol("gHotSpotVMStructs") == 0) return -1;
+        long entry = entry(type, field);
+        return entry == 0 ? -1 : word(entry + word(symbol("gHotSpotVMStructEntryOffsetOffset")));
+    }
+
+    /** Tells whether this JVM has a boolean {@code -XX} flag of that name, and it is on. */
+    static boolean isFlagOn(String name) throws Throwable {
+        long address = word(symbol("gHotSpotVMStructEntryAddressOffset"));
+        long flags = word(word(entry("JVMFlag", "flags") + address));
+        long count = word(word(entry("JVMFlag", "numFlags") + address));
+        long size = sizeOf("JVMFlag");
+        long nameOffset = offset("JVMFlag", "_name");
+        for (long flag = flags; flag < flags + count * size; flag += size) {
+            if (word(flag + nameOffset) != 0 && spells(word(flag + nameOffset), name)) {
+                return (byte) READ_BYTE.invokeExact(word(flag + offset("JVMFlag", "_addr"))) != 0;
+            }
+        }
+        return false;
+    }
+
+    private static long entry(String type, String field) throws Throwable {
+        if (symbol("gHotSpotVMStructs") == 0) return 0;
         long stride = word(symbol("gHotSpotVMStructEntryArrayStride"));
         long typeName = word(symbol("gHotSpotVMStructEntryTypeNameOffset"));
         long fieldName = word(symbol("gHotSpotVMStructEntryFieldNameOffset"));
-        long offset = word(symbol("gHotSpotVMStructEntryOffsetOffset"));
         for (long entry = word(symbol("gHotSpotVMStructs")); word(entry + typeName) != 0; entry += stride) {
-            if (spells(word(entry + typeName), type) && spells(word(entry + fieldName), field)) {
-                return word(entry + offset);
-            }
+            if (spells(word(entry + typeName), type) && spells(word(entry + fieldName), field)) return entry;
         }
-        return -1;
+        return 0;
     }
 
-    private static long symbol(String name) throws Throwable {
-        return (long) FIND_SYMBOL.invokeExact(ANY_LIBRARY, name);
+    private static long sizeOf(String type) throws Throwable {
+        long stride = word(symbol("gHotSpotVMTypeEntryArrayStride"));
+        long name = word(symbol("gHotSpotVMTypeEntryTypeNameOffset"));
+        for (long entry = word(symbol("gHotSpotVMTypes")); word(entry + name) != 0; entry += stride) {
+            if (spells(word(entry + name), type)) return word(entry + word(symbol("gHotSpotVMTypeEntrySizeOffset")));
+        }
+        return 0;
+    }
+
+    /** Returns the address of a symbol that the JVM exports, or 0. */
+    static long symbol(String name) throws Throwable {
+        return "Linux".equals(System.getProperty("os.name")) ? (long) FIND_SYMBOL.invokeExact(ANY_LIBRARY, name) : 0;
     }
 
     private static long word(long address) throws Throwable {

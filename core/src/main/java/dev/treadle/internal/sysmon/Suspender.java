@@ -1,0 +1,253 @@
+package dev.treadle.internal.sysmon;
+
+import dev.treadle.internal.jdk.KernelSlice;
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.jdk.ThreadControl;
+import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.jdk.VirtualThreads;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The JVM's one thread that suspends and resumes Ms. It is what a signal is to Go's preemption.
+ *
+ * <p><b>The protocol.</b> A scheduler takes a P, or gives one back, by itself, and never waits for this thread. It only
+ * says in the M's {@link Suspension} what it wants, and then posts that. This thread makes the M's state match what it
+ * reads there afterwards, so requests may cross or repeat in any order, and the last one holds. Until an M has stopped it
+ * is merely detached. It may even have gone on to other work, so after stopping it this thread reads the request again,
+ * and looks where the M is. It is resumed at once unless it is still wanted, in that goroutine, and
+ * {@linkplain #mayStay in a harmless place}.
+ *
+ * <p><b>Nothing stays stopped for good.</b> A stopped goroutine can hold any of the program's locks, a class loader's or an
+ * initializer's, and its scheduler gives it a P again in its turn. That rests on three things:
+ *
+ * <ul>
+ *   <li>This thread takes no lock, loads no class and allocates nothing, so it never waits for what it has stopped. It
+ *       rehearses first, since the JDK links and compiles calls lazily. The {@link Scout} does what allocates, and the
+ *       {@link ResumeWatchdog} ends the one wait that is inside JVMTI.
+ *   <li>A scheduler keeps a heartbeat while its sysmon and its Ms are able to act. Without one, its Ms are resumed.
+ *   <li>If this thread ends, by an interrupt or an error, it resumes every M first, and the schedulers only detach.
+ * </ul>
+ */
+public final class Suspender extends ThreadControl {
+    /** How far the JVM is from having suspension. */
+    public enum Status {
+        NOT_STARTED,
+        STARTING,
+        READY,
+        /** A debugger or another agent has JVMTI's capability. */
+        TAKEN,
+        UNAVAILABLE
+    }
+
+    private static final long BEAT_NANOS = 50_000_000;
+    /** Counted, not timed, so that a collection or a SIGSTOP is one beat at most. */
+    private static final int MOST_MISSED_BEATS = 10;
+
+    private static final AtomicReference<Status> STATUS = new AtomicReference<>(Status.NOT_STARTED);
+    private static volatile @Nullable Suspender instance;
+    private static volatile @Nullable Throwable failure;
+    private static volatile boolean portable;
+
+    final Scout scout;
+    final Mailbox stops = new Mailbox(this);
+
+    private final Mailbox resumptions = new Mailbox(this);
+    private final ResumeWatchdog watchdog;
+
+    /** Set before the status is. */
+    private boolean scoutsFirst;
+
+    // This thread's.
+    private @Nullable Suspension newestStopped;
+    private long beatAt;
+
+    private Suspender(ThreadGroup group) {
+        super(group, "treadle-suspender");
+        this.scout = new Scout(group, this);
+        this.watchdog = new ResumeWatchdog(group, this);
+    }
+
+    public static Status status() {
+        return STATUS.get();
+    }
+
+    /** Returns why the status is {@link Status#UNAVAILABLE}. */
+    public static @Nullable Throwable failure() {
+        return failure;
+    }
+
+    /** Returns null unless it is ready. */
+    public static @Nullable Suspender ifReady() {
+        return STATUS.get() == Status.READY ? instance : null;
+    }
+
+    /** Begins to take JVMTI's capability, on a new thread, unless that has been done. */
+    public static void start(ThreadGroup group, boolean withoutLinux) {
+        if (!STATUS.compareAndSet(Status.NOT_STARTED, Status.STARTING)) return;
+        try {
+            portable = withoutLinux;
+            var started = new Suspender(group);
+            instance = started;
+            started.start();
+        } catch (OutOfMemoryError noThread) {
+            STATUS.set(Status.NOT_STARTED);
+            throw noThread;
+        }
+    }
+
+    void postStop(Suspension suspension) {
+        if (scoutsFirst) scout.mailbox.post(suspension.toScout);
+        else stops.post(suspension.toStop);
+    }
+
+    static void postResume(Suspension suspension) {
+        Suspender started = instance;
+        if (started != null) started.resumptions.post(suspension.toResume);
+    }
+
+    /** Has the calling thread get a busy core as soon as it wakes. */
+    static void askForShortSlices() {
+        try {
+            if (!portable) KernelSlice.forCurrentThread().run();
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            // It keeps the usual slices.
+        }
+    }
+
+    @Override
+    public void run() {
+        Status last = Status.UNAVAILABLE;
+        try {
+            prepare();
+            STATUS.set(Status.READY);
+            while (!isInterrupted()) serve();
+        } catch (CapabilityTakenException e) {
+            last = Status.TAKEN;
+        } catch (RuntimeException | Error e) {
+            failure = e;
+        } finally {
+            STATUS.set(last);
+            while (newestStopped != null) {
+                if (!letGo(newestStopped)) Thread.onSpinWait();
+            }
+        }
+    }
+
+    private void prepare() throws CapabilityTakenException {
+        connect(null);
+        scoutsFirst = !countedLoopsPoll();
+        watchdog.startAndAwait();
+        Scout.prepare();
+        scout.start();
+        rehearse();
+        askForShortSlices();
+    }
+
+    /** Runs every step on the watchdog, which is idle, until the JDK has nothing left to link or compile. */
+    private void rehearse() {
+        var dummy = new Suspension(watchdog, ThreadProbe.ofCurrentThread(portable), new AtomicInteger());
+        Thread unstarted = Thread.ofVirtual().unstarted(watchdog);
+        long address = addressOf(watchdog);
+        for (int i = 0; i < WARM_UP_CALLS; i++) {
+            var _ = runsJava(addressOf(this)) | isMounted(unstarted, watchdog) | mayStay(address, this);
+            if (!suspendThread(address)) throw new UnsupportedOperationException("JVMTI did not suspend a thread");
+            keepStopped(dummy, address);
+            stops.post(dummy.toStop);
+            resumptions.post(dummy.toResume);
+            while (newestStopped != null) serve();
+            serve();
+            checkHeartbeats();
+            watchdog.beginWatch();
+            watchdog.endWatch();
+        }
+        LockSupport.parkNanos(this, 1);
+    }
+
+    /** Resumptions go first: a P is waiting for each. */
+    private void serve() {
+        Suspension next = resumptions.poll();
+        if (next != null) {
+            if (next.wanted == null) resume(next);
+        } else if ((next = stops.poll()) != null) {
+            if (next.wanted != null && !next.isStopped() && !stop(next)) next.refused = true;
+        } else if (newestStopped == null) {
+            LockSupport.park(this);
+        } else {
+            LockSupport.parkNanos(this, BEAT_NANOS);
+        }
+        long now = System.nanoTime();
+        if (now - beatAt >= BEAT_NANOS) {
+            beatAt = now;
+            checkHeartbeats();
+        }
+    }
+
+    private boolean stop(Suspension suspension) {
+        long address = addressOf(suspension.carrier);
+        if (address == 0 || !runsJava(address) || !suspendThread(address)) return false;
+        boolean stays = false;
+        try {
+            Thread wanted = suspension.wanted;
+            stays = wanted != null && isMounted(wanted, suspension.carrier) && mayStay(address, wanted);
+        } finally {
+            if (stays) {
+                keepStopped(suspension, address);
+            } else {
+                watchdog.beginWatch();
+                resumeThread(address);
+                watchdog.endWatch();
+            }
+        }
+        return stays;
+    }
+
+    @SuppressWarnings({"ReferenceEquality", "ShortCircuitBoolean"}) // The rehearsal must run both.
+    private static boolean isMounted(Thread goroutine, Thread carrier) {
+        return VirtualThreads.isRunning(VirtualThreads.state(goroutine)) & Stacks.carrierOf(goroutine) == carrier;
+    }
+
+    private void keepStopped(Suspension suspension, long address) {
+        suspension.address = address;
+        suspension.missedBeats = 0;
+        suspension.older = newestStopped;
+        if (newestStopped != null) newestStopped.newer = suspension;
+        newestStopped = suspension;
+        suspension.state.set(Suspension.STOPPED);
+    }
+
+    /** Returns false if it is not stopped, or if the scout is reading it, and will post it again. */
+    private boolean resume(Suspension suspension) {
+        if (!suspension.state.compareAndSet(Suspension.STOPPED, Suspension.RESUMING)) return false;
+        suspension.locks = null;
+        if (suspension.newer == null) newestStopped = suspension.older;
+        else suspension.newer.older = suspension.older;
+        if (suspension.older != null) suspension.older.newer = suspension.newer;
+        suspension.older = null;
+        suspension.newer = null;
+        resumeThread(suspension.address);
+        suspension.state.set(Suspension.RUNNING);
+        return true;
+    }
+
+    /** Resumes an M that its scheduler still wants stopped. */
+    private boolean letGo(Suspension suspension) {
+        boolean resumed = resume(suspension);
+        if (resumed) suspension.refused = true;
+        return resumed;
+    }
+
+    private void checkHeartbeats() {
+        for (Suspension next = newestStopped; next != null; ) {
+            Suspension stopped = next;
+            next = stopped.older;
+            int beat = stopped.heartbeat.get();
+            stopped.missedBeats = beat == stopped.lastBeat ? stopped.missedBeats + 1 : 0;
+            stopped.lastBeat = beat;
+            if (stopped.missedBeats >= MOST_MISSED_BEATS) letGo(stopped);
+        }
+    }
+}
