@@ -113,10 +113,10 @@ class ControlSocketIT {
         assertThat(sockets()).isEmpty();
     }
 
-    /** No preemption check and no detaching: nothing but the two loops will ever run. */
+    /** No suspending and no detaching: nothing but the two loops will ever run. */
     @Test
     void commandsAnswerWhileNoProcessorIsToBeHad() throws Exception {
-        ChildJvm jvm = ChildJvm.agent().flags("-Dtreadle.weave=false", "-Dtreadle.maxDetached=0");
+        ChildJvm jvm = ChildJvm.agent().flags("-Dtreadle.suspend=false", "-Dtreadle.maxDetached=0");
         try (Patient patient = Patient.start(jvm, directory, Jam.class)) {
             assertThat(patient.ask("dump", "--group")).contains("[running]", "Jam.spin", "[runnable]");
             assertThat(patient.ask("doctor", "--seconds", "1"))

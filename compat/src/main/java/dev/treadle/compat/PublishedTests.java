@@ -4,7 +4,6 @@ import static org.junit.platform.engine.discovery.ClassNameFilter.includeClassNa
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectPackage;
 
 import com.google.common.collect.Sets;
-import dev.treadle.internal.weave.WeaveCounts;
 import dev.treadle.testing.ChildJvm;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
@@ -36,9 +35,7 @@ final class PublishedTests {
         Set<String> results = out.lines().filter(line -> line.startsWith(MARK)).collect(Collectors.toSet());
         long passed =
                 results.stream().filter(line -> line.endsWith("SUCCESSFUL")).count();
-        System.out.printf(
-                "%s: %d tests, %d passed; %s%n",
-                name, results.size(), passed, out.lines().toList().getLast());
+        System.out.printf("%s: %d tests, %d passed%n", name, results.size(), passed);
         return results;
     }
 
@@ -55,7 +52,6 @@ final class PublishedTests {
             var run = new FutureTask<>(() -> LauncherFactory.create().execute(request, new Child()), true);
             Thread.startVirtualThread(run);
             run.get();
-            System.out.println(WeaveCounts.woven() + " classes woven, " + WeaveCounts.skipped() + " skipped");
         }
 
         @Override

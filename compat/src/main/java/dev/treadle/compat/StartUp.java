@@ -11,18 +11,17 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
-/** Times two programs from launch to exit: on a stock JVM, under the agent, and under the agent without weaving. */
+/** Times two programs from launch to exit, on a stock JVM and under the agent. */
 final class StartUp {
     private static final int ROUNDS = Integer.getInteger("rounds", 11);
 
     private StartUp() {}
 
     static void main() throws Exception {
-        List<ChildJvm> jvms =
-                List.of(ChildJvm.stock(), ChildJvm.agent(), ChildJvm.agent().flags("-Dtreadle.weave=false"));
-        System.out.printf("%-8s %10s %10s %12s%n", "program", "stock, ms", "agent, ms", "unwoven, ms");
+        List<ChildJvm> jvms = List.of(ChildJvm.stock(), ChildJvm.agent());
+        System.out.printf("%-8s %10s %10s%n", "program", "stock, ms", "agent, ms");
         for (Class<?> program : List.of(Hello.class, Service.class)) {
-            List<List<Long>> times = List.of(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+            List<List<Long>> times = List.of(new ArrayList<>(), new ArrayList<>());
             for (int run = 0; run < ROUNDS * jvms.size(); run++) {
                 long start = System.nanoTime();
                 var _ = jvms.get(run % jvms.size()).run(program).successfulOut();
@@ -31,7 +30,7 @@ final class StartUp {
             double[] millis = times.stream()
                     .mapToDouble(nanos -> Quantiles.median().compute(nanos) / 1e6)
                     .toArray();
-            System.out.printf("%-8s %10.0f %10.0f %12.0f%n", program.getSimpleName(), millis[0], millis[1], millis[2]);
+            System.out.printf("%-8s %10.0f %10.0f%n", program.getSimpleName(), millis[0], millis[1]);
         }
     }
 

@@ -130,7 +130,7 @@ class AdoptionIT {
     }
 
     @Test
-    void aNamedModuleIsAdoptedAndWoven(@TempDir Path directory) throws Exception {
+    void aNamedModuleIsAdoptedAndPreempted(@TempDir Path directory) throws Exception {
         Path descriptor =
                 Files.writeString(directory.resolve("module-info.java"), "module app { requires dev.treadle; }");
         Path source = Files.writeString(directory.resolve("Main.java"), """

@@ -3,6 +3,7 @@ package dev.treadle.agent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.treadle.Scheduler;
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ChildJvm.Result;
 import java.io.IOException;
@@ -39,16 +40,38 @@ class AgentStartIT {
     @Test
     void disabledItDoesNothing() throws Exception {
         assertThat(ChildJvm.agent()
-                        .flags("-Dtreadle.enabled= False ", "-Dtreadle.weave.verbose", "-Dtreadle.maxProcs=none")
+                        .flags("-Dtreadle.enabled= False ", "-Dtreadle.typo", "-Dtreadle.maxProcs=none")
                         .run(Hello.class))
                 .isEqualTo(new Result(0, "jdk", ""));
     }
 
     @Test
     void aBadSettingOrAnArgumentStopsTheProgram() throws Exception {
-        assertRefused(ChildJvm.agent().flags("-Dtreadle.weave.exclude=com/*/x").run(Hello.class), "weave.exclude");
+        assertRefused(ChildJvm.agent().flags("-Dtreadle.suspend=maybe").run(Hello.class), "treadle.suspend=maybe");
         assertRefused(ChildJvm.agent().flags("-Dtreadle.trace=True").run(Hello.class), "the name of a file");
         assertRefused(ChildJvm.stock().flags(AGENT + "=maxProcs=2").run(Hello.class), "-Dtreadle.NAME=VALUE");
+    }
+
+    static final class OwnScheduler {
+        static void main() {
+            try (var scheduler = Scheduler.builder().build()) {
+                scheduler.go(() -> System.out.print(Programs.scheduler()));
+            }
+        }
+    }
+
+    @Test
+    void anUnknownSettingGetsOneWarningThatNamesIt() throws Exception {
+        Result result = ChildJvm.agent().flags("-Dtreadle.weave=false").run(OwnScheduler.class);
+        assertThat(result.successfulOut()).isEqualTo("treadle");
+        assertThat(result.err()).hasLineCount(1).startsWith("treadle: ignoring the unknown setting treadle.weave.");
+    }
+
+    @Test
+    void withoutTheAgentAnUnknownSettingIsAnError() throws Exception {
+        Result result = ChildJvm.library().flags("-Dtreadle.weave=false").run(OwnScheduler.class);
+        assertThat(result.status()).isEqualTo(1);
+        assertThat(result.err()).contains("Unknown setting treadle.weave.");
     }
 
     @Test

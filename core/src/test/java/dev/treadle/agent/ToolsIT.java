@@ -28,7 +28,7 @@ class ToolsIT {
     @TempDir
     Path directory;
 
-    /** Retransforms the classes that Treadle has patched, and one that it has woven. */
+    /** Retransforms the classes that Treadle has patched, and one of the application. */
     public static final class OtherAgent {
         private OtherAgent() {}
 
@@ -70,14 +70,12 @@ class ToolsIT {
 
     private void attachOtherAgent(ChildJvm jvm) throws Exception {
         String jar = Programs.agentJar(directory, OtherAgent.class).toString();
-        try (Running child = start(jvm.flags("-XX:+EnableDynamicAgentLoading", "-Dtreadle.weave.verbose"))) {
+        try (Running child = start(jvm.flags("-XX:+EnableDynamicAgentLoading"))) {
             var attached = com.sun.tools.attach.VirtualMachine.attach(
                     Long.toString(child.process().pid()));
             attached.loadAgent(jar);
             attached.detach();
             assertThat(child.out()).contains("retransformed");
-            assertThat(child.err().lines().filter(line -> line.endsWith("wove " + Blocked.class.getName())))
-                    .hasSize(1 + 5);
             assertEndsWell(child);
         }
     }

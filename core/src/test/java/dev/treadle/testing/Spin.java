@@ -3,7 +3,7 @@ package dev.treadle.testing;
 import dev.treadle.Channel;
 import java.util.function.BooleanSupplier;
 
-/** Keeps a P busy. The tests are not woven, so a plain loop reaches no check. */
+/** Keeps a P busy. A plain loop reaches no check, so it is suspended or detached. */
 public final class Spin {
     private Spin() {}
 

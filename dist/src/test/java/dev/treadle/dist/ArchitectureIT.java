@@ -22,7 +22,7 @@ class ArchitectureIT {
     /** From the top down. A package may use only those after it. */
     private static final List<String> LAYERS = Stream.of(
                     "internal.launch internal.agent sync time . diagnostics internal.control internal.doctor",
-                    "internal.diag internal.weave internal.chan internal.context internal.sched internal.timer",
+                    "internal.diag internal.chan internal.context internal.sched internal.timer",
                     "internal.poll internal.trace internal.config internal.jdk")
             .flatMap(line -> Stream.of(line.split(" ")))
             .map(name -> name.equals(".") ? "dev.treadle" : "dev.treadle." + name)

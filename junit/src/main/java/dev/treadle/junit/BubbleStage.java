@@ -22,7 +22,7 @@ final class BubbleStage implements Stage {
     private static final boolean DEBUGGED = ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
             .anyMatch(argument -> argument.contains("jdwp"));
 
-    /** How long a goroutine gets to reach a woven check, once the time is up. */
+    /** How long a goroutine gets to reach one of the {@link LoopChecks}, once the time is up. */
     private static final Duration GRACE = Duration.ofSeconds(2);
 
     private static final Order STOP = new Order(() -> {}, true);
@@ -130,7 +130,7 @@ final class BubbleStage implements Stage {
         return answer.thrown();
     }
 
-    /** A loop in woven code is stopped for good. A blocking call keeps the conductor, which is a daemon. */
+    /** A loop that has a check is stopped for good. Anything else keeps the conductor, which is a daemon. */
     private ScheduleFailure abandon(String why) {
         Member running = schedule.running();
         if (running != null)
@@ -142,8 +142,6 @@ final class BubbleStage implements Stage {
             if (!conductor.join(GRACE) && running != null) running.thread().interrupt();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-        } finally {
-            conductor.stopPreempting();
         }
         ScheduleFailure earlier = found;
         return earlier != null ? earlier : report.of(new Problem(Kind.TIME_LIMIT, why));

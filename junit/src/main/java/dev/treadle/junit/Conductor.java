@@ -70,6 +70,7 @@ final class Conductor extends Stepper implements TestHooks {
                 .announce(hidden(Mutex.class, "RWMutexCore"), "unlockRead|unlockWrite")
                 .announce(WeightedSemaphore.class, "release")
                 .install();
+        LoopChecks.install();
         prepared = Settings.read();
         settings = prepared;
         return prepared;
@@ -124,6 +125,11 @@ final class Conductor extends Stepper implements TestHooks {
     @Override
     public void beforeOperation() {
         switchAt(Member.Pause.BEFORE_CALL);
+    }
+
+    @Override
+    public void inLoop() {
+        if (schedule.isAbandoned()) Preemption.check();
     }
 
     /** The JDK's own use of a lock is no switch point: much of it happens once in a JVM, and would shift a replay. */

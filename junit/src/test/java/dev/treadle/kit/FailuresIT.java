@@ -154,6 +154,21 @@ class FailuresIT {
     }
 
     @Test
+    void soDoesALoopWithoutCallsInAClassThatLoadsLater() {
+        var spinner = new AtomicReference<Thread>();
+        var _ = expect(Kind.TIME_LIMIT, () -> once.timeLimit(ofSeconds(1)).run(() -> LateSpinner.spin(spinner)));
+        Await.until(() -> !spinner.get().toString().contains("@treadle-test"));
+    }
+
+    private static final class LateSpinner {
+        @SuppressWarnings("InfiniteLoop")
+        static void spin(AtomicReference<Thread> self) {
+            self.set(Thread.currentThread());
+            while (true) {}
+        }
+    }
+
+    @Test
     void misuseIsRefused() {
         assertThatIllegalStateException().isThrownBy(Bubble::awaitBlocked).withMessageContaining("not in a bubble");
         assertThatIllegalStateException()

@@ -117,7 +117,7 @@ class TraceIT {
         "idle, not one M for each P"
     })
     void theCheckerCatchesABrokenScheduler(String mistake, String finding) throws Exception {
-        finish(run(mistake, "--trace", file.toString(), "-J-Dtreadle.maxProcs=1", "-J-Dtreadle.weave=false"))
+        finish(run(mistake, "--trace", file.toString(), "-J-Dtreadle.maxProcs=1", "-J-Dtreadle.suspend=false"))
                 .successfulOut();
         Result check = finish(treadle("view", "--check", file.toString()));
         assertThat(check.status()).isEqualTo(1);

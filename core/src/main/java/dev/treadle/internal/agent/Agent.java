@@ -10,7 +10,6 @@ import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.sched.Schedulers;
-import dev.treadle.internal.weave.WeavingPolicy;
 import java.lang.instrument.Instrumentation;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +34,7 @@ final class Agent {
                 }
                 return;
             }
-            settings.validate();
+            settings.validateUnderAgent();
             if (arguments != null && !arguments.isBlank()) {
                 throw new IllegalArgumentException("The agent takes no arguments, but was given "
                         + Text.inert(arguments) + ". Give settings as -Dtreadle.NAME=VALUE.");
@@ -51,11 +50,9 @@ final class Agent {
 
     private static void install(Settings settings, Instrumentation instrumentation) {
         JavaBase.open(JavaLangAccess.privateLookup(instrumentation));
-        var transformer = new Transformer(instrumentation);
         // Before the scheduler starts the JVM's first virtual threads, which must not meet a half-patched class.
-        JdkPatches.install(transformer);
+        JdkPatches.install(new Transformer(instrumentation));
         Adoption.begin(Schedulers.defaultScheduler().adopter());
-        if (settings.weaves()) transformer.weave(new WeavingPolicy(settings));
         Services.start(settings);
         if (settings.registersMXBean()) Diagnostics.registerMXBean();
     }

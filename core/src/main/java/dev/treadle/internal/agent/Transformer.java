@@ -1,7 +1,6 @@
 package dev.treadle.internal.agent;
 
 import dev.treadle.internal.jdk.JdkPatches;
-import dev.treadle.internal.weave.WeavingPolicy;
 import java.lang.classfile.ClassFile;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
@@ -12,8 +11,7 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees every class that is loaded or redefined. As a retransforming transformer it runs after coverage agents, which
- * identify classes by a checksum, and it runs afresh whenever any agent retransforms a class.
+ * Applies {@link JdkPatches}, afresh whenever any agent retransforms a class. It changes no class of the application.
  *
  * <p>It is called for the JDK's classes too, so until it knows that a class is not one of them it uses nothing that
  * may still have to be loaded.
@@ -22,15 +20,15 @@ final class Transformer implements ClassFileTransformer, JdkPatches.Retransforme
     private static final String DOOR = "dev/treadle/internal/jdk/JavaBase";
 
     private final Instrumentation instrumentation;
-    private volatile @Nullable WeavingPolicy policy;
     private boolean added;
 
     Transformer(Instrumentation instrumentation) {
         this.instrumentation = instrumentation;
     }
 
-    void weave(WeavingPolicy policy) {
-        this.policy = policy;
+    @Override
+    public Instrumentation instrumentation() {
+        return instrumentation;
     }
 
     @Override
@@ -60,7 +58,6 @@ final class Transformer implements ClassFileTransformer, JdkPatches.Retransforme
                 : ClassFile.of().parse(bytes).thisClass().asInternalName();
         // The application's own copy of Treadle, in a loader that does not ask its parent first.
         if (DOOR.equals(name)) JavaLangAccess.grant(module, instrumentation);
-        WeavingPolicy weaving = policy;
-        return weaving == null ? null : weaving.apply(module, loader, name, domain, bytes, redefined == null);
+        return null;
     }
 }

@@ -1,12 +1,16 @@
 package dev.treadle.internal.config;
 
+import dev.treadle.internal.jdk.JdkPatches;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Properties;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +28,7 @@ public final class Settings {
             "maxProcs",
             "maxThreads",
             "maxDetached",
+            "suspend",
             "policy",
             "onUncaught",
             "portable",
@@ -34,11 +39,10 @@ public final class Settings {
             "onDeadlock",
             "test.seed",
             "test.seeds",
-            "trace",
-            "weave",
-            "weave.include",
-            "weave.exclude",
-            "weave.verbose");
+            "trace");
+
+    /** The unknown names that have had their warning. */
+    private static final Set<String> REPORTED = ConcurrentHashMap.newKeySet();
 
     private final Map<String, String> given = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final Map<String, String> goDebug = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
@@ -68,20 +72,47 @@ public final class Settings {
         return new Settings(System.getProperties(), System.getenv("GOMAXPROCS"), System.getenv("GODEBUG"));
     }
 
-    /** Throws {@link IllegalArgumentException}, naming the setting, if any {@code treadle.*} is unknown or bad. */
+    /**
+     * Throws {@link IllegalArgumentException}, naming the setting, if any {@code treadle.*} is bad. So it does for an
+     * unknown one, unless the agent runs.
+     */
     public void validate() {
-        var unknown = new TreeMap<String, String>(String.CASE_INSENSITIVE_ORDER);
-        unknown.putAll(given);
-        for (String name : NAMES) unknown.remove(name);
-        if (!unknown.isEmpty()) {
-            throw new IllegalArgumentException("Unknown setting " + PREFIX + Text.inert(unknown.firstKey())
-                    + ". The settings are " + PREFIX + String.join(", " + PREFIX, NAMES) + ".");
+        Set<String> unknown = unknownNames();
+        if (!unknown.isEmpty() && !JdkPatches.isAgentRunning()) {
+            throw new IllegalArgumentException(
+                    "Unknown setting " + PREFIX + Text.inert(unknown.iterator().next()) + ". " + listOfNames());
         }
+        validateUnderAgent();
+    }
+
+    /** As {@link #validate}, but an unknown name gets one warning, so that a typo or an old flag stops no service. */
+    public void validateUnderAgent() {
+        checkValues();
+        for (String name : unknownNames()) {
+            if (REPORTED.add(name)) {
+                StandardError.warn("ignoring the unknown setting " + PREFIX + Text.inert(name) + ". " + listOfNames());
+            }
+        }
+    }
+
+    private Set<String> unknownNames() {
+        var unknown = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        unknown.addAll(given.keySet());
+        for (String name : NAMES) unknown.remove(name);
+        return unknown;
+    }
+
+    private static String listOfNames() {
+        return "The settings are " + PREFIX + String.join(", " + PREFIX, NAMES) + ".";
+    }
+
+    private void checkValues() {
         enabled();
         warnsWhenUnsupported();
         number("maxProcs", 1, MAX_PROCS_LIMIT);
         maxThreads();
         maxDetached();
+        suspends();
         responsive();
         exitsOnUncaught();
         portable();
@@ -92,10 +123,6 @@ public final class Settings {
         traceFile();
         testSeed();
         testSeeds();
-        weaves();
-        weaveIncludes();
-        weaveExcludes();
-        weavesVerbosely();
     }
 
     public boolean enabled() {
@@ -126,6 +153,11 @@ public final class Settings {
 
     public OptionalInt maxDetached() {
         return number("maxDetached", 0, Integer.MAX_VALUE);
+    }
+
+    /** Tells whether a goroutine that does not give way may be suspended. Otherwise it is only detached. */
+    public boolean suspends() {
+        return flag("suspend", true);
     }
 
     public boolean responsive() {
@@ -180,22 +212,6 @@ public final class Settings {
         return file;
     }
 
-    public boolean weaves() {
-        return flag("weave", true);
-    }
-
-    public List<String> weaveIncludes() {
-        return packages("weave.include");
-    }
-
-    public List<String> weaveExcludes() {
-        return packages("weave.exclude");
-    }
-
-    public boolean weavesVerbosely() {
-        return flag("weave.verbose", false);
-    }
-
     /** Returns the period of {@code GODEBUG=schedtrace}, or 0 when it is off. */
     public int schedTraceMillis() {
         return goDebug("schedtrace", 0);
@@ -247,22 +263,6 @@ public final class Settings {
         OptionalInt value = parse(text, least, most);
         if (value.isEmpty()) throw bad(name, text, range(least, most));
         return value;
-    }
-
-    /** Returns dotted names, without the {@code .*} that people often add. */
-    private List<String> packages(String name) {
-        String text = given.getOrDefault(name, "");
-        if (text.isEmpty()) return List.of();
-        List<String> packages = Arrays.stream(text.split("[,;\\s]+"))
-                .filter(entry -> !entry.isEmpty())
-                .map(entry -> entry.replace('/', '.').replaceFirst("\\.\\**$", ""))
-                .toList();
-        for (String entry : packages) {
-            if (!entry.matches("\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*")) {
-                throw bad(name, text, "package names with commas between them, such as com.acme,org.example");
-            }
-        }
-        return packages;
     }
 
     private static List<String> split(String list) {

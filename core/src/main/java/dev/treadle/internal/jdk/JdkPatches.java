@@ -16,6 +16,7 @@ import java.lang.classfile.MethodTransform;
 import java.lang.classfile.constantpool.ClassEntry;
 import java.lang.classfile.constantpool.PoolEntry;
 import java.lang.constant.ClassDesc;
+import java.lang.instrument.Instrumentation;
 import java.lang.invoke.VarHandle;
 import java.util.HashMap;
 import java.util.Map;
@@ -31,6 +32,8 @@ public final class JdkPatches {
     /** Has the JVM pass a loaded class through {@link #apply}. */
     public interface Retransformer {
         void retransform(Class<?> type) throws Exception;
+
+        Instrumentation instrumentation();
 
         /** Passes loaded classes through {@code change} too, now and whenever they are retransformed. */
         void rewrite(Set<Class<?>> types, BiFunction<Class<?>, byte[], byte[]> change) throws Exception;
@@ -79,6 +82,11 @@ public final class JdkPatches {
 
     static @Nullable Retransformer agent() {
         return retransformer;
+    }
+
+    /** Tells whether this JVM runs Treadle's agent, which may be another copy of Treadle than this one. */
+    public static boolean isAgentRunning() {
+        return Class.forName(Thread.class.getModule(), "java.lang.TreadleHooks") != null;
     }
 
     static boolean isInstalled() {

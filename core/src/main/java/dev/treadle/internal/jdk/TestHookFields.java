@@ -88,6 +88,7 @@ final class TestHookFields {
                 new Field<>("instant", UnaryOperator.class, (UnaryOperator<Instant>)
                         real -> VirtualThreads.currentCarrier() instanceof TestHooks test ? test.instant() : real),
                 event("operation", TestHooks::beforeOperation),
+                event("loop", TestHooks::inLoop),
                 event("jdkLock", TestHooks::beforeJdkLock),
                 event("jdkTry", TestHooks::beforeJdkTry),
                 event("jdkUnlock", TestHooks::beforeJdkUnlock),

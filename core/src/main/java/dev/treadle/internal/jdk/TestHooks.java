@@ -22,6 +22,9 @@ public interface TestHooks {
     /** Precedes one of Treadle's operations. */
     void beforeOperation();
 
+    /** Precedes a jump back to the start of a loop. */
+    void inLoop();
+
     /** Precedes the taking of one of the JDK's locks, which the JDK may be using for itself. */
     void beforeJdkLock();
 

@@ -16,6 +16,7 @@ import java.lang.classfile.MethodTransform;
 import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.classfile.instruction.ReturnInstruction;
+import java.lang.instrument.Instrumentation;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -87,12 +88,7 @@ public final class TestPatches {
 
     /** Patches the classes that were named, and the JDK's, for the rest of the JVM's life. Call it once. */
     public void install() {
-        JdkPatches.Retransformer agent = JdkPatches.agent();
-        if (agent == null) {
-            throw new UnsupportedJvmException(
-                    "Virtual time needs Treadle's agent, to redirect the JDK's clock. Start the"
-                            + " test JVM with -javaagent:treadle.jar, and without -Dtreadle.enabled=false.");
-        }
+        JdkPatches.Retransformer agent = agent();
         try {
             TestHookFields.define();
             addJdkRules();
@@ -100,6 +96,23 @@ public final class TestPatches {
         } catch (Exception e) {
             throw JavaBase.mismatch(e);
         }
+    }
+
+    /** Lets the kit change the classes under test. */
+    public static Instrumentation instrumentation() {
+        return agent().instrumentation();
+    }
+
+    /** Writes a call of {@link TestHooks#inLoop}, which any class can make once {@link #install} has run. */
+    public static void announceLoop(CodeBuilder code) {
+        run(code, "loop");
+    }
+
+    private static JdkPatches.Retransformer agent() {
+        JdkPatches.Retransformer agent = JdkPatches.agent();
+        if (agent != null) return agent;
+        throw new UnsupportedJvmException("Virtual time needs Treadle's agent, to redirect the JDK's clock. Start the"
+                + " test JVM with -javaagent:treadle.jar, and without -Dtreadle.enabled=false.");
     }
 
     private void addJdkRules() throws ClassNotFoundException {

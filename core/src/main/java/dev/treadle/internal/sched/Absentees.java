@@ -75,7 +75,6 @@ final class Absentees {
         if (!measures) return;
         measuredAt = now;
         review(blocked, blockedCount, blockedToSee, true);
-        for (int i = detached(); i > 0; i--) scheduler.signal.raise();
         if (detached() > 0) scheduler.sysmon.returnWithin(Sysmon.ALERT_SLEEP_NANOS);
     }
 

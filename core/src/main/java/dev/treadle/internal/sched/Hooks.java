@@ -3,7 +3,6 @@ package dev.treadle.internal.sched;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.Carrier;
-import dev.treadle.internal.jdk.CheckSignal;
 import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkPollers;
@@ -69,7 +68,6 @@ final class Hooks {
         JdkTimeouts.install(new Timeouts());
         if (portable) JdkPollers.start();
         else JdkPollers.install(new Sockets.Hook());
-        CheckSignal.listen(new Preemption.WovenCheck());
     }
 
     /** An M or sysmon that loaded a class could wait for a class loader's lock, held by a goroutine that needs it. */

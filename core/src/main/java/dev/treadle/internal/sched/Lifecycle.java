@@ -125,7 +125,6 @@ public final class Lifecycle {
             }
         }
         scheduler.sockets.close();
-        scheduler.signal.reset();
         scheduler.processors.dropTimers();
         Schedulers.forget(scheduler);
     }

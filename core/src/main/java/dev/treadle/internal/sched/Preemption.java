@@ -3,7 +3,6 @@ package dev.treadle.internal.sched;
 import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.timer.Clock;
-import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The places where a goroutine gives way: when it has been asked to (M4), or has lost its P (Y2). */
@@ -16,14 +15,6 @@ public final class Preemption {
     /** How long a goroutine that could not yield runs before it tries again. */
     private static final long BACK_OFF_NANOS = 1_000_000;
 
-    /** What a woven check calls while the signal is up. */
-    static final class WovenCheck implements IntConsumer {
-        @Override
-        public void accept(int unused) {
-            check();
-        }
-    }
-
     private Preemption() {}
 
     /** Begins each of our calls that changes shared state, so that a stack overflow comes first. No spin lock is held. */
@@ -32,7 +23,8 @@ public final class Preemption {
         check();
     }
 
-    private static void check() {
+    /** Gives way if the caller is a goroutine that has been asked to, or has lost its P. */
+    public static void check() {
         Machine machine = Machine.current();
         if (machine != null && !machine.lease.mayRunOn()) giveWay(machine);
     }
@@ -87,7 +79,6 @@ public final class Preemption {
         // Set beforehand, since afterwards the goroutine may be on another M.
         turn.stuckTurn = Lease.turn(word);
         turn.retryAt = now + BACK_OFF_NANOS;
-        if (phase != Lease.BLOCKED) machine.scheduler.signal.answer();
         if (OwnStack.bytesOnHeap() > MOST_BYTES_ON_HEAP) return null;
         if (phase == Lease.BLOCKED) return Turn.Yield.PLAIN;
         routine.ownsMonitor = facesLongWait(machine, routine, now) && OwnStack.ownsMonitor();

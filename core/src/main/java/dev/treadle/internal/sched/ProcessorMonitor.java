@@ -127,9 +127,7 @@ final class ProcessorMonitor {
         if (overdue && cpu - cpuAtTurn >= (holder.turn.spentSince == Clock.NEVER ? SLICE_NANOS : 0) && mayDetach()) {
             take(holder, word, Lease.DETACHED);
         } else if (!overdue || now - signalledAt >= SLICE_NANOS) {
-            // After the grace, in pulses: the signal slows down all woven code.
             signalledAt = now;
-            scheduler.signal.raise();
             scheduler.sysmon.returnWithin(Sysmon.ALERT_SLEEP_NANOS);
         }
     }

@@ -21,7 +21,6 @@ public final class SchedulerCore {
     final GlobalQueue global = new GlobalQueue();
     final Strays strays = new Strays();
     final Registry registry = new Registry();
-    final YieldSignal signal = new YieldSignal();
     final IdleSet idle = new IdleSet(new Surroundings());
     final MachinePool machines = new MachinePool(this);
     final Watcher watcher = new Watcher(this);

@@ -153,7 +153,6 @@ final class SpentQueue extends Padded {
         if (Lease.phase(word) != Lease.LENT || turn.spentSince == Clock.NEVER) return false;
         if (machine.lease.isRequested(word) || Clock.now() < turn.protectedUntil) return false;
         machine.lease.requestYield(word);
-        scheduler.signal.raise();
         return true;
     }
 

@@ -76,15 +76,9 @@ public abstract non-sealed class Stepper extends Machine {
         scheduler.sockets.poll();
     }
 
-    /** Anyone. Asks the running G to yield at its next woven check, until {@link #stopPreempting}. */
+    /** Anyone. Asks the running G to yield at its next {@link Preemption#check}. */
     public final void preempt() {
         lease.requestYield(lease.word());
-        scheduler.signal.raise();
-    }
-
-    /** Anyone. */
-    public final void stopPreempting() {
-        scheduler.signal.reset();
     }
 
     protected final void close() {

@@ -124,7 +124,6 @@ final class Sysmon extends Thread {
     private boolean trySleepLong() {
         if (!isAllIdle() || scheduler.lifecycle.isClosing()) return false;
         if (state.getAndSet(QUIET) != QUIET || !state.compareAndSet(QUIET, ASLEEP)) return false;
-        scheduler.signal.reset();
         // Whoever takes a P or fails to get an M does so first, and calls wake() second.
         boolean sleeps = isAllIdle() && !scheduler.machines.isShort();
         if (sleeps) LockSupport.parkNanos(this, Math.min(UPDATE_NANOS, trace.nanosUntilDue()));
@@ -138,7 +137,6 @@ final class Sysmon extends Thread {
 
     private void round() {
         Ticks.advance();
-        scheduler.signal.reset();
         boolean spent = scheduler.spent.review(now);
         pollSockets(spent ? ALERT_SLEEP_NANOS / 2 : LONGEST_SLEEP_NANOS);
         scheduler.strays.queueAll(scheduler);
