@@ -152,6 +152,14 @@ class RunIT {
     }
 
     @Test
+    void countedLoopsGetSafepointsUnlessTheUserDecides() throws Exception {
+        assertThat(finish(probe("flags")).successfulOut())
+                .contains("-XX:+UseCountedLoopSafepoints", "-XX:LoopStripMiningIter=1000");
+        assertThat(finish(probe("flags", "-J-XX:-UseCountedLoopSafepoints")).successfulOut())
+                .doesNotContain("+UseCountedLoopSafepoints", "LoopStripMiningIter");
+    }
+
+    @Test
     void theArchiveHoldsWhatTheAgentLoadsAndAMismatchIsSilent() throws Exception {
         assertThat(finish(probe("thread", "-J-Xlog:class+load")).successfulOut())
                 .contains("java.lang.classfile.ClassFile source: shared objects file")
