@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
 import javax.management.JMException;
+import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import org.jspecify.annotations.Nullable;
 
@@ -15,11 +16,15 @@ final class SchedulerBean implements SchedulerMXBean {
     private static int users;
     private static @Nullable Registration sampling;
 
-    static synchronized void register() {
+    static void register() {
+        // Outside the monitor: under treadle.jmx, creating the server calls this too.
+        register(ManagementFactory.getPlatformMBeanServer());
+    }
+
+    private static synchronized void register(MBeanServer server) {
         try {
             if (users == 0) {
-                ManagementFactory.getPlatformMBeanServer()
-                        .registerMBean(new SchedulerBean(), new ObjectName(OBJECT_NAME));
+                server.registerMBean(new SchedulerBean(), new ObjectName(OBJECT_NAME));
                 sampling = Diagnostics.sampleTimes();
             }
             users++;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.treadle.Scheduler;
+import dev.treadle.internal.launch.Launcher;
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ChildJvm.Result;
 import java.io.IOException;
@@ -77,19 +78,20 @@ class AgentStartIT {
     @Test
     void aJvmWithoutContinuationsIsRefusedOrLeftAlone() throws Exception {
         ChildJvm jvm = ChildJvm.agent().flags("-XX:+UnlockExperimentalVMOptions", "-XX:-VMContinuations");
-        assertRefused(jvm.run(Hello.class), "OpenJDK 25");
-
-        Result warned = jvm.flags("-Dtreadle.onUnsupported=warn").run(Hello.class);
+        Result warned = jvm.run(Hello.class);
         assertThat(warned.successfulOut()).startsWith("VirtualThread");
         assertThat(warned.err()).hasLineCount(1).contains("Going on without Treadle");
+
+        assertRefused(jvm.run(Launcher.class, "class", Hello.class.getName()), "OpenJDK 25");
+        assertRefused(jvm.flags("-Dtreadle.onUnsupported=fail").run(Hello.class), "OpenJDK 25");
     }
 
     @Test
     void jdk17IsToldWhatIsWrong() throws Exception {
-        Result refused = onJdk17("-Dunrelated");
+        Result refused = onJdk17("-Dtreadle.onUnsupported=FAIL");
         assertRefused(refused, "needs JDK 25, but this is JDK 17");
 
-        Result warned = onJdk17("-Dtreadle.onUnsupported=WARN");
+        Result warned = onJdk17("-Dunrelated");
         assertThat(warned.successfulOut()).contains("17");
         assertThat(warned.err()).contains("needs JDK 25", "Going on without Treadle");
 

@@ -1,5 +1,6 @@
 package dev.treadle.agent;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -25,6 +26,16 @@ final class Programs {
         String description = Thread.currentThread().toString();
         if (description.matches(".*@.*-M\\d+")) return "treadle";
         return description.contains("@ForkJoinPool") ? "jdk" : description;
+    }
+
+    /** Waits for the control socket under {@code base}, with calls that initialize nothing. */
+    static void awaitSocket(String base) throws InterruptedException {
+        while (true) {
+            for (File entry : new File(base).listFiles()) {
+                if (entry.isDirectory() && entry.list().length > 0) return;
+            }
+            Thread.sleep(10);
+        }
     }
 
     static byte[] bytesOf(Class<?> type) throws IOException {

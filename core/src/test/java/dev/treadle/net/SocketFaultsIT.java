@@ -19,7 +19,8 @@ class SocketFaultsIT {
                 .contains("leaked descriptors: 0", "accept afterwards: returned");
         for (String setting : List.of("maxProcs=1", "maxProcs=4", "portable=true")) {
             assertThat(ChildJvm.agent()
-                            .flags("-Dtreadle." + setting)
+                            // The control socket opens a moment after the start, and could count as a leak.
+                            .flags("-Dtreadle." + setting, "-Dtreadle.control=false")
                             .run(SocketFaults.class)
                             .successfulOut())
                     .as(setting)

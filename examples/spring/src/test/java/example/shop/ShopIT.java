@@ -78,18 +78,43 @@ class ShopIT {
                 .containsPattern("schedticks=\\[ [1-9]");
     }
 
-    /** Tries each route, sends SIGTERM during a request, and returns the standard error. */
-    private String serveAndDrain(Path jar, String... agents) throws Exception {
+    /** Follows the recipe in docs/existing-service.md. */
+    @Test
+    void startsFromAnAotCacheThatWasTrainedWithTheFlag(@TempDir Path folder) throws Exception {
+        run(java(JAR, List.of("-Djarmode=tools"), "extract", "--destination", folder.toString()));
+        Path jar = folder.resolve("shop.jar");
+        Path cache = folder.resolve("shop.aot");
+        List<String> training = List.of(TREADLE, "-XX:AOTCacheOutput=" + cache, "-Dspring.context.exit=onRefresh");
+        run(java(jar, training));
+        assertThat(serveAndDrain(jar, TREADLE, "-XX:AOTMode=on", "-XX:AOTCache=" + cache))
+                .containsPattern("schedticks=\\[ [1-9]");
+    }
+
+    private static void run(ProcessBuilder command) throws Exception {
+        try (var child = new ChildJvm.Running(command)) {
+            var _ = child.await().successfulOut();
+        }
+    }
+
+    /** Returns the command that runs the jar with the database. */
+    private static ProcessBuilder java(Path jar, List<String> flags, String... arguments) throws Exception {
         var command =
                 new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java", "-XX:TieredStopAtLevel=1"));
-        command.addAll(List.of(agents));
-        command.addAll(List.of("-jar", jar.toString(), "--server.port=0", "--logging.level.example=debug"));
+        command.addAll(flags);
+        command.addAll(List.of("-jar", jar.toString()));
+        command.addAll(List.of(arguments));
         var builder = new ProcessBuilder(command);
         database.out()
                 .lines()
                 .map(line -> line.split("=", 2))
                 .filter(pair -> pair.length == 2)
                 .forEach(pair -> builder.environment().put(pair[0], pair[1]));
+        return builder;
+    }
+
+    /** Tries each route, sends SIGTERM during a request, and returns the standard error. */
+    private String serveAndDrain(Path jar, String... flags) throws Exception {
+        ProcessBuilder builder = java(jar, List.of(flags), "--server.port=0", "--logging.level.example=debug");
         builder.environment()
                 .putAll(Map.of(
                         "GODEBUG", "schedtrace=100",

@@ -8,6 +8,7 @@ import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Schedulers;
 import dev.treadle.internal.sched.Stepper;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.sync.Mutex;
@@ -58,6 +59,8 @@ final class Conductor extends Stepper implements TestHooks {
     private static synchronized Settings prepareJvm() {
         Settings prepared = settings;
         if (prepared != null) return prepared;
+        var _ = TestPatches.instrumentation(); // Without the agent, this is the error to give.
+        var _ = Schedulers.defaultScheduler(); // It readies the JVM, and must not start inside a bubble.
         var _ = Clock.now(); // Its origin must be the real clock's.
         new TestPatches()
                 .redirectClocks(Clock.class)

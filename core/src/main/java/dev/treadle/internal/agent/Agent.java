@@ -6,60 +6,115 @@ import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.control.Services;
 import dev.treadle.internal.jdk.Adoption;
+import dev.treadle.internal.jdk.ClassArchives;
+import dev.treadle.internal.jdk.FirstVirtualThread;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkPatches;
+import dev.treadle.internal.jdk.PlatformServer;
+import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.sched.Schedulers;
 import java.lang.instrument.Instrumentation;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code -javaagent:treadle.jar} does before {@code main}. */
+/**
+ * What {@code -javaagent:treadle.jar} does. Before {@code main} it only patches classes. The scheduler starts with the
+ * program's first virtual thread, since the JDK then reads properties that {@code main} may still want to set.
+ */
 final class Agent {
     private static final String LAUNCHER = "dev.treadle.internal.launch.Launcher ";
 
     /** The flag may come twice, as from both {@code JAVA_TOOL_OPTIONS} and the command line. */
     private static final AtomicBoolean STARTED = new AtomicBoolean();
 
+    /** Several threads may each be creating the first virtual thread, and fail alike. */
+    private final AtomicBoolean gaveUp = new AtomicBoolean();
+
+    private final Settings settings = Settings.readProperties();
+    private final boolean launched = System.getProperty("sun.java.command", "").startsWith(LAUNCHER);
+
     private Agent() {}
 
     static void start(@Nullable String arguments, Instrumentation instrumentation) {
         if (STARTED.getAndSet(true)) return;
-        Settings settings = Settings.read();
+        var agent = new Agent();
         try {
-            if (!settings.enabled()) {
-                // Treadle's own main class needs the JDK's launcher code all the same.
-                if (System.getProperty("sun.java.command", "").startsWith(LAUNCHER)) {
-                    JavaBase.open(JavaLangAccess.privateLookup(instrumentation));
-                }
-                return;
-            }
-            settings.validateUnderAgent();
-            if (arguments != null && !arguments.isBlank()) {
-                throw new IllegalArgumentException("The agent takes no arguments, but was given "
-                        + Text.inert(arguments) + ". Give settings as -Dtreadle.NAME=VALUE.");
-            }
-            install(settings, instrumentation);
-        } catch (UnsupportedJvmException e) {
-            if (settings.warnsWhenUnsupported()) StandardError.warn(e.getMessage() + " Going on without Treadle.");
-            else exit(e);
-        } catch (IllegalArgumentException e) {
-            exit(e);
+            agent.install(arguments, instrumentation);
+        } catch (RuntimeException | LinkageError e) {
+            agent.giveUp(e); // Out of premain it would abort the JVM, and bury the message in a crash report.
         }
     }
 
-    private static void install(Settings settings, Instrumentation instrumentation) {
+    private void install(@Nullable String arguments, Instrumentation instrumentation) {
+        if (!settings.enabled()) {
+            // Treadle's own main class needs the JDK's launcher code all the same.
+            if (launched) JavaBase.open(JavaLangAccess.privateLookup(instrumentation));
+            return;
+        }
+        settings.validateUnderAgent();
+        if (arguments != null && !arguments.isBlank()) {
+            throw new IllegalArgumentException("The agent takes no arguments, but was given " + Text.inert(arguments)
+                    + ". Give settings as -Dtreadle.NAME=VALUE.");
+        }
         JavaBase.open(JavaLangAccess.privateLookup(instrumentation));
-        // Before the scheduler starts the JVM's first virtual threads, which must not meet a half-patched class.
-        JdkPatches.install(new Transformer(instrumentation));
-        Adoption.begin(Schedulers.defaultScheduler().adopter());
+        JdkPatches.defineHooks();
+        var transformer = new Transformer(instrumentation);
+        instrumentation.addTransformer(transformer, true);
+        if (ClassArchives.isTraining()) {
+            StandardError.warn("this run writes a class archive, so its virtual threads stay with the JDK's scheduler."
+                    + " Runs that use the archive get Treadle's.");
+            return;
+        }
+        Throwable misfit = JdkPatches.install(transformer, !settings.keepsJvmtiNotices());
+        if (misfit != null) StandardError.warnLeftOut("the patch that speeds up switches", misfit);
+        if (!settings.portable()) SocketIdentity.install();
+        // A trace is of the whole run.
+        if (launched || !settings.traceFile().isEmpty()) adopt();
+        else FirstVirtualThread.runBefore(new LateStart());
+        if (gaveUp.get()) return;
         Services.start(settings);
-        if (settings.registersMXBean()) Diagnostics.registerMXBean();
+        if (settings.registersMXBean()) registerMXBean();
     }
 
-    /** An exception out of {@code premain} would abort the JVM, and bury the message in a crash report. */
-    private static void exit(RuntimeException problem) {
-        StandardError.warn(String.valueOf(problem.getMessage()));
-        System.exit(1);
+    private static void adopt() {
+        Adoption.begin(Schedulers.defaultScheduler().adopter());
+    }
+
+    private static void registerMXBean() {
+        try {
+            PlatformServer.whenCreated(() -> {
+                try {
+                    Diagnostics.registerMXBean();
+                } catch (RuntimeException | LinkageError e) {
+                    StandardError.warnLeftOut("the MXBean", e); // The program only asked for the server.
+                }
+            });
+        } catch (UnsupportedJvmException e) {
+            StandardError.warnLeftOut("the MXBean", e);
+        }
+    }
+
+    /** A mistake of the user's always ends the JVM. A JVM that does not fit goes on, unless Treadle is required. */
+    private void giveUp(Throwable problem) {
+        if (gaveUp.getAndSet(true)) return;
+        boolean mistake = problem instanceof IllegalArgumentException;
+        String message = String.valueOf((mistake ? problem : JavaBase.mismatch(problem)).getMessage());
+        if (mistake || launched || !settings.warnsWhenUnsupported()) {
+            StandardError.warn(message);
+            System.exit(1);
+        }
+        StandardError.warn(message + " Going on without Treadle.");
+    }
+
+    private final class LateStart implements Runnable {
+        @Override
+        public void run() {
+            try {
+                if (!gaveUp.get()) adopt();
+            } catch (RuntimeException | LinkageError e) {
+                giveUp(e);
+            }
+        }
     }
 }

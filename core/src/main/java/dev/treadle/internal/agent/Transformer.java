@@ -20,7 +20,6 @@ final class Transformer implements ClassFileTransformer, JdkPatches.Retransforme
     private static final String DOOR = "dev/treadle/internal/jdk/JavaBase";
 
     private final Instrumentation instrumentation;
-    private boolean added;
 
     Transformer(Instrumentation instrumentation) {
         this.instrumentation = instrumentation;
@@ -32,9 +31,7 @@ final class Transformer implements ClassFileTransformer, JdkPatches.Retransforme
     }
 
     @Override
-    public synchronized void retransform(Class<?> type) throws UnmodifiableClassException {
-        if (!added) instrumentation.addTransformer(this, true);
-        added = true;
+    public void retransform(Class<?> type) throws UnmodifiableClassException {
         instrumentation.retransformClasses(type);
     }
 

@@ -32,6 +32,7 @@ public final class Settings {
             "policy",
             "onUncaught",
             "portable",
+            "keepJvmtiNotices",
             "control",
             "control.dir",
             "creators",
@@ -70,6 +71,11 @@ public final class Settings {
     /** Reads this JVM's settings as they are now. Each is checked when asked for, or by {@link #validate}. */
     public static Settings read() {
         return new Settings(System.getProperties(), System.getenv("GOMAXPROCS"), System.getenv("GODEBUG"));
+    }
+
+    /** Leaves out Go's variables. Reading the environment makes the JDK choose for good how it starts processes. */
+    public static Settings readProperties() {
+        return new Settings(System.getProperties(), null, null);
     }
 
     /**
@@ -116,6 +122,7 @@ public final class Settings {
         responsive();
         exitsOnUncaught();
         portable();
+        keepsJvmtiNotices();
         opensControlSocket();
         recordsCreators();
         registersMXBean();
@@ -130,7 +137,7 @@ public final class Settings {
     }
 
     public boolean warnsWhenUnsupported() {
-        return word("onUnsupported", "fail", "warn").equals("warn");
+        return word("onUnsupported", "warn", "fail").equals("warn");
     }
 
     /** Returns {@code treadle.maxProcs}, if it is set. */
@@ -171,6 +178,11 @@ public final class Settings {
     /** Tells whether to do without Linux's own interfaces. */
     public boolean portable() {
         return flag("portable", false) || !"Linux".equals(System.getProperty("os.name"));
+    }
+
+    /** Tells whether JVMTI must hear of each switch, for a native library that will load later. */
+    public boolean keepsJvmtiNotices() {
+        return flag("keepJvmtiNotices", false);
     }
 
     public boolean opensControlSocket() {

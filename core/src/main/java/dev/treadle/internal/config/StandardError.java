@@ -16,6 +16,13 @@ public final class StandardError {
         println("treadle: " + message);
     }
 
+    /** Reports an optional mechanism that does not fit this JVM. */
+    public static void warnLeftOut(String mechanism, Throwable problem) {
+        Throwable cause = problem;
+        while (cause.getCause() != null) cause = cause.getCause();
+        warn("leaving out " + mechanism + ", which does not fit this JVM (" + Text.inert(cause.toString()) + ").");
+    }
+
     public static void println(String line) {
         try {
             STREAM.write((line + System.lineSeparator()).getBytes(UTF_8));

@@ -1,15 +1,15 @@
 package dev.treadle.internal.control;
 
 import dev.treadle.internal.config.Settings;
+import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.ThisProcess;
+import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.sched.ServiceThread;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -27,46 +27,49 @@ public final class ControlSocket {
     private static @Nullable ControlSocket open;
     private static boolean closesAtExit;
 
-    private final Path path;
-    private final ServerSocketChannel server;
+    private final Listener listener;
     private final Set<SocketChannel> sessions = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
 
-    private ControlSocket(Path path) throws IOException {
-        this.path = path;
-        this.server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    private ControlSocket(Listener listener) {
+        this.listener = listener;
+    }
+
+    /** Tells whether this system has the permissions that keep other users out. */
+    static boolean isSupported() {
+        return FileSystems.getDefault().supportedFileAttributeViews().contains("unix");
     }
 
     /** Opens it, unless it is open or the JVM is exiting. Returns its path. */
     public static synchronized Path open() throws IOException {
-        if (open != null) return open.path;
+        if (open != null) return open.listener.path();
+        if (!isSupported()) throw new IOException("the control socket needs POSIX file permissions");
         long userId = ThisProcess.userId();
         Path directory = directory();
-        Path path = Protocol.socket(directory, ProcessHandle.current().pid());
         // A thread in a native accept would also hold up the exit for 300 ms.
         closesAtExit = closesAtExit || ThisProcess.atExit(ControlSocket::close);
-        if (!closesAtExit) return path;
+        if (!closesAtExit)
+            return Protocol.plainSocket(directory, ProcessHandle.current().pid());
         try {
             Files.createDirectory(directory, PosixFilePermissions.asFileAttribute(Protocol.OWNER_ONLY));
         } catch (FileAlreadyExistsException e) {
             // It is checked next.
         }
         Protocol.checkPrivate(directory, userId);
-        Files.deleteIfExists(path); // Left by a killed process that had this id.
-        var socket = new ControlSocket(path);
+        var socket = new ControlSocket(Listener.bind(directory));
         try {
-            socket.server.bind(UnixDomainSocketAddress.of(path));
-            Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------"));
+            Files.setPosixFilePermissions(socket.listener.path(), PosixFilePermissions.fromString("rw-------"));
             ServiceThread.start("treadle-control", socket::accept);
             open = socket;
         } finally {
             if (open == null) socket.shut();
         }
-        return path;
+        return socket.listener.path();
     }
 
     /** Returns the directory of this user's sockets. */
     public static Path directory() {
-        return Protocol.directory(Settings.read().controlDirectory(), ThisProcess.userId());
+        return Protocol.directory(Settings.readProperties().controlDirectory(), ThisProcess.userId());
     }
 
     /** Closes it, and ends the commands in progress. */
@@ -76,21 +79,25 @@ public final class ControlSocket {
     }
 
     private void shut() {
-        var _ = path.toFile().delete();
-        closeQuietly(server);
+        closed = true;
+        var _ = listener.path().toFile().delete();
+        closeQuietly(listener);
         sessions.forEach(ControlSocket::closeQuietly);
     }
 
     private void accept() {
-        while (server.isOpen()) {
+        while (!closed) {
             SocketChannel channel = null;
             try {
                 Thread.interrupted(); // It would close the socket.
-                channel = server.accept();
+                channel = listener.accept();
                 admit(channel);
             } catch (IOException | OutOfMemoryError e) {
                 if (channel != null) end(channel);
-                else if (server.isOpen()) LockSupport.parkNanos(RETRY_NANOS); // Out of descriptors, say.
+                else if (!closed) LockSupport.parkNanos(RETRY_NANOS); // Out of descriptors, say.
+            } catch (UnsupportedJvmException e) {
+                StandardError.warnLeftOut("the control socket", e);
+                close();
             }
         }
     }

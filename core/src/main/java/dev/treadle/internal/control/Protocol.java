@@ -14,6 +14,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * What both ends of the control socket agree on, in {@link java.io.DataOutput}'s encodings.
@@ -45,20 +47,37 @@ public final class Protocol {
         return Path.of(base, "treadle-" + userId);
     }
 
+    /** Returns the socket of a process in the caller's own PID namespace. */
     public static Path socket(Path directory, long pid) {
+        Path namespaced = namespacedSocket(directory, pid);
+        return Files.exists(namespaced) ? namespaced : plainSocket(directory, pid);
+    }
+
+    static Path plainSocket(Path directory, long pid) {
         return directory.resolve(pid + SUFFIX);
+    }
+
+    /** The name that a process takes when one in another container has the same id, and the plain name. */
+    static Path namespacedSocket(Path directory, long pid) {
+        try {
+            return directory.resolve(pid + "." + Files.getAttribute(Path.of("/proc/self/ns/pid"), "unix:ino") + SUFFIX);
+        } catch (IOException | UnsupportedOperationException noNamespaces) {
+            return plainSocket(directory, pid);
+        }
     }
 
     /** Returns the live processes that have a socket here, by id. It removes the sockets that killed ones have left. */
     public static List<ProcessHandle> processes(Path directory) throws IOException {
         if (!Files.isDirectory(directory)) return List.of();
+        Pattern names = Pattern.compile("([0-9]{1,10})(\\.[0-9]+)?" + Pattern.quote(SUFFIX));
         List<ProcessHandle> live = new ArrayList<>();
         try (DirectoryStream<Path> sockets = Files.newDirectoryStream(directory, "*" + SUFFIX)) {
             for (Path socket : sockets) {
-                String id = socket.getFileName().toString().replace(SUFFIX, "");
-                if (!id.matches("[0-9]{1,10}")) continue;
-                Optional<ProcessHandle> process = ProcessHandle.of(Long.parseLong(id));
-                if (process.isPresent()) live.add(process.get());
+                Matcher name = names.matcher(socket.getFileName().toString());
+                if (!name.matches()) continue;
+                long pid = Long.parseLong(name.group(1));
+                Optional<ProcessHandle> process = ProcessHandle.of(pid);
+                if (process.isPresent() && socket.equals(socket(directory, pid))) live.add(process.get());
                 else if (isAbandoned(socket)) Files.deleteIfExists(socket);
             }
         }

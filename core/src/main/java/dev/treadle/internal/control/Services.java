@@ -72,10 +72,12 @@ public final class Services implements Runnable {
     private void open() {
         owesSocket = false;
         try {
+            if (!ControlSocket.isSupported()) return;
+            var _ = Listener.isNative(); // Outside the monitors, for which the JVM's exit would wait.
             synchronized (Services.class) {
                 if (isWanted()) ControlSocket.open();
             }
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | LinkageError e) {
             StandardError.warn("cannot open the control socket (" + Text.inert(e.toString())
                     + "). Set treadle.control.dir to a writable directory, or treadle.control to false.");
         }

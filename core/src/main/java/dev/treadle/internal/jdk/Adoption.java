@@ -23,10 +23,19 @@ import java.util.concurrent.Executor;
 public final class Adoption implements JdkPatches.Patch {
     Adoption() {}
 
-    /** Starts adopting. Until now the patch has had no effect, so the JDK's own pollers stay the JDK's. */
+    /**
+     * Starts adopting, and proves that it took effect. Until now the patch has had none, so the JDK's own pollers stay the
+     * JDK's. Called on a platform thread.
+     */
     public static void begin(Executor adopter) {
         try {
             JdkPatches.hook("adopter", Executor.class).setVolatile(adopter);
+            JdkPatches.hook(FirstVirtualThread.HOOK, Runnable.class).setVolatile((Runnable) null);
+            Thread sample =
+                    Thread.ofVirtual().inheritInheritableThreadLocals(false).unstarted(Thread.currentThread());
+            if (!adopter.equals(VirtualThreads.executorOf(sample))) {
+                throw new IllegalStateException("a new virtual thread did not get Treadle's scheduler");
+            }
         } catch (ReflectiveOperationException e) {
             throw JavaBase.mismatch(e);
         }

@@ -92,7 +92,8 @@ public final class JavaBase {
     }
 
     /** Describes a failure to find, or to use, what JDK 25 is known to have. */
-    static UnsupportedJvmException mismatch(Throwable cause) {
+    public static UnsupportedJvmException mismatch(Throwable cause) {
+        if (cause instanceof ExceptionInInitializerError && cause.getCause() != null) return mismatch(cause.getCause());
         if (cause instanceof UnsupportedJvmException described) return described;
         return new UnsupportedJvmException(
                 "The internals of " + System.getProperty("java.vm.name") + " " + Runtime.version()

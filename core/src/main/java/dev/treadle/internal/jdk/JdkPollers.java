@@ -28,44 +28,69 @@ public final class JdkPollers {
         boolean endWait(int descriptor, boolean forWriting);
     }
 
-    private static final String POLLER = "sun.nio.ch.Poller";
+    static final String POLLER = "sun.nio.ch.Poller";
+    private static final String JDK_PROVIDER = "sun.nio.ch.PollerProvider";
 
     private JdkPollers() {}
 
     /**
-     * Starts the JDK's pollers for good. Called on a platform thread, since their sub-pollers are virtual threads that
-     * would inherit a goroutine's scheduler.
+     * Leaves all waits to the JDK's pollers. Called on a platform thread, and sees to it that they have no sub-pollers on a
+     * goroutine's scheduler: those are virtual threads, which only Linux has by default.
      */
-    public static void start() {
+    public static void leaveToJdk() {
         try {
-            Class.forName(POLLER, true, null);
-        } catch (ClassNotFoundException e) {
-            throw JavaBase.mismatch(e);
+            if (isProviderInUse() || hasChosenMode()) start();
+            else if ("Linux".equals(System.getProperty("os.name")))
+                replaceProvider(UnaryOperator.identity(), UnaryOperator.identity());
+        } catch (Throwable misfit) {
+            start();
         }
     }
 
     /** Called on a platform thread, on Linux. */
     public static void install(Provider provider) {
         try {
-            SocketIdentity.install();
             var readers = new Wrapping(provider, false);
             var writers = new Wrapping(provider, true);
-            Class<?> jdkProvider = JavaBase.load("sun.nio.ch.PollerProvider");
-            if (JdkUnsafe.isInitialized(jdkProvider) || System.getProperty("jdk.pollerMode") != null) {
+            if (isProviderInUse() || hasChosenMode()) {
                 start();
                 wrapAll("readPollers", readers);
                 wrapAll("writePollers", writers);
             } else {
-                Lookup lookup = JavaBase.lookupIn(jdkProvider);
-                Class<?> ours = JavaBase.defineOnce(lookup, PollerClasses.PROVIDER, PollerClasses.provider());
-                JdkUnsafe.setStaticFinal(
-                        jdkProvider.getDeclaredField("INSTANCE"),
-                        lookup.findConstructor(ours, methodType(void.class, UnaryOperator.class, UnaryOperator.class))
-                                .invoke(readers, writers));
+                // A wrapper is made in the JDK's initializer, where a failure would break every socket.
+                var _ = JavaBase.load(POLLER).getDeclaredField("map");
+                replaceProvider(readers, writers);
             }
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }
+    }
+
+    /** This loads the JDK's network library too, which fixes {@code java.net.preferIPv4Stack}. */
+    private static void start() {
+        try {
+            Class.forName(POLLER, true, null);
+        } catch (ClassNotFoundException e) {
+            // A JDK without that class has no sub-pollers of it either.
+        }
+    }
+
+    private static boolean hasChosenMode() {
+        return System.getProperty("jdk.pollerMode") != null;
+    }
+
+    private static boolean isProviderInUse() throws Throwable {
+        return JdkUnsafe.isInitialized(JavaBase.load(JDK_PROVIDER));
+    }
+
+    private static void replaceProvider(UnaryOperator<Object> readers, UnaryOperator<Object> writers) throws Throwable {
+        Class<?> jdkProvider = JavaBase.load(JDK_PROVIDER);
+        Lookup lookup = JavaBase.lookupIn(jdkProvider);
+        Class<?> ours = JavaBase.defineOnce(lookup, PollerClasses.PROVIDER, PollerClasses.provider());
+        JdkUnsafe.setStaticFinal(
+                jdkProvider.getDeclaredField("INSTANCE"),
+                lookup.findConstructor(ours, methodType(void.class, UnaryOperator.class, UnaryOperator.class))
+                        .invoke(readers, writers));
     }
 
     private static void wrapAll(String arrayName, Wrapping wrapping) throws Throwable {

@@ -4,6 +4,7 @@ import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Brings what resuming a virtual thread reads into the cache. That is a chain of six objects, and the fences between them
@@ -13,46 +14,69 @@ public final class Prefetch {
     private static final int LINE_BYTES = 64;
     private static final int MOST_FRAME_BYTES = 6 * LINE_BYTES;
 
-    private static final VarHandle CONTINUATION;
-    private static final VarHandle INTERRUPT_LOCK;
-    private static final VarHandle CHUNK;
-    private static final VarHandle CHUNK_WORDS;
-    private static final MethodHandle READ;
-
-    static {
-        try {
-            Class<?> thread = JavaBase.load("java.lang.VirtualThread");
-            Class<?> continuation = JavaBase.load("jdk.internal.vm.Continuation");
-            Class<?> chunk = JavaBase.load("jdk.internal.vm.StackChunk");
-            CONTINUATION = JavaBase.lookupIn(thread).findVarHandle(thread, "cont", continuation);
-            INTERRUPT_LOCK = JavaBase.lookupIn(Thread.class).findVarHandle(Thread.class, "interruptLock", Object.class);
-            CHUNK = JavaBase.lookupIn(continuation).findVarHandle(continuation, "tail", chunk);
-            CHUNK_WORDS = JavaBase.lookupIn(chunk).findVarHandle(chunk, "size", int.class);
-            READ = JdkUnsafe.method("getInt", methodType(int.class, Object.class, long.class));
-        } catch (Throwable e) {
-            throw JavaBase.mismatch(e);
-        }
-    }
+    private static final @Nullable Throwable MISFIT = link();
 
     private Prefetch() {}
 
+    /** Returns why this JVM gets no prefetching, or null. */
+    public static @Nullable Throwable misfit() {
+        return MISFIT;
+    }
+
     /** Returns a number that means nothing. The caller must store it, or the compiler would drop the reads. */
     public static int thread(Thread virtual) {
+        return MISFIT == null ? Chain.read(virtual) : 0;
+    }
+
+    private static @Nullable Throwable link() {
         try {
-            int sum = VirtualThreads.state(virtual)
-                    + (int) READ.invokeExact((Object) VirtualThreads.executorOf(virtual), 0L)
-                    + (int) READ.invokeExact(INTERRUPT_LOCK.get(virtual), 0L);
-            Object chunk = CHUNK.get(CONTINUATION.get(virtual));
-            if (chunk == null) return sum;
-            // A chunk is its fields and then this many bytes, so no read passes its end.
-            long bytes = (long) (int) CHUNK_WORDS.get(chunk) * Long.BYTES;
-            if (bytes <= 0) return sum; // The thread has resumed, and is making a new chunk.
-            for (int at = LINE_BYTES; at <= MOST_FRAME_BYTES; at += LINE_BYTES) {
-                sum += (int) READ.invokeExact(chunk, Math.min(at, bytes));
+            var _ = Chain.READ;
+            return null;
+        } catch (LinkageError e) {
+            return e;
+        }
+    }
+
+    private static final class Chain {
+        private static final VarHandle CONTINUATION;
+        private static final VarHandle INTERRUPT_LOCK;
+        private static final VarHandle CHUNK;
+        private static final VarHandle CHUNK_WORDS;
+        private static final MethodHandle READ;
+
+        static {
+            try {
+                Class<?> thread = JavaBase.load("java.lang.VirtualThread");
+                Class<?> continuation = JavaBase.load("jdk.internal.vm.Continuation");
+                Class<?> chunk = JavaBase.load("jdk.internal.vm.StackChunk");
+                CONTINUATION = JavaBase.lookupIn(thread).findVarHandle(thread, "cont", continuation);
+                INTERRUPT_LOCK =
+                        JavaBase.lookupIn(Thread.class).findVarHandle(Thread.class, "interruptLock", Object.class);
+                CHUNK = JavaBase.lookupIn(continuation).findVarHandle(continuation, "tail", chunk);
+                CHUNK_WORDS = JavaBase.lookupIn(chunk).findVarHandle(chunk, "size", int.class);
+                READ = JdkUnsafe.method("getInt", methodType(int.class, Object.class, long.class));
+            } catch (Throwable e) {
+                throw JavaBase.mismatch(e);
             }
-            return sum;
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
+        }
+
+        static int read(Thread virtual) {
+            try {
+                int sum = VirtualThreads.state(virtual)
+                        + (int) READ.invokeExact((Object) VirtualThreads.executorOf(virtual), 0L)
+                        + (int) READ.invokeExact(INTERRUPT_LOCK.get(virtual), 0L);
+                Object chunk = CHUNK.get(CONTINUATION.get(virtual));
+                if (chunk == null) return sum;
+                // A chunk is its fields and then this many bytes, so no read passes its end.
+                long bytes = (long) (int) CHUNK_WORDS.get(chunk) * Long.BYTES;
+                if (bytes <= 0) return sum; // The thread has resumed, and is making a new chunk.
+                for (int at = LINE_BYTES; at <= MOST_FRAME_BYTES; at += LINE_BYTES) {
+                    sum += (int) READ.invokeExact(chunk, Math.min(at, bytes));
+                }
+                return sum;
+            } catch (Throwable e) {
+                throw JavaBase.unchecked(e);
+            }
         }
     }
 }

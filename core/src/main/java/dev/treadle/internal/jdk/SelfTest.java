@@ -15,8 +15,6 @@ public final class SelfTest implements Executor, Runnable {
     public static void check() {
         try {
             new SelfTest().stepThrough();
-        } catch (ExceptionInInitializerError e) {
-            throw JavaBase.mismatch(e.getCause() == null ? e : e.getCause());
         } catch (RuntimeException | LinkageError e) {
             throw JavaBase.mismatch(e);
         }

@@ -27,9 +27,9 @@ import org.jspecify.annotations.Nullable;
 public final class SocketIdentity implements JdkPatches.Patch {
     private SocketIdentity() {}
 
-    /** Has no effect without the agent, or once a socket has been made. */
-    static void install() {
-        JdkPatches.patchOnLoad("sun.nio.ch.NioSocketImpl", Map.of("park", new SocketIdentity()));
+    /** Called by the agent. */
+    public static void install() {
+        JdkPatches.patchIfFits("sun.nio.ch.NioSocketImpl", Map.of("park", new SocketIdentity()));
     }
 
     /** Called once in each wait, by the thread that waits. Returns null if the socket is not known. */

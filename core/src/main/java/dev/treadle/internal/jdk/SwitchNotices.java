@@ -14,6 +14,7 @@ import java.lang.classfile.Label;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -42,19 +43,23 @@ final class SwitchNotices {
 
     private SwitchNotices() {}
 
-    /** Returns the patches to {@code VirtualThread}, or none where the calls are needed or cannot safely go. */
-    static Map<String, Patch> patchesIfSafe(Class<?> virtualThread) throws Throwable {
+    /**
+     * Applies these patches to {@code VirtualThread} together with {@code others}. Returns false, having done nothing, where
+     * the calls are needed or cannot safely go. If it throws, the caller must patch that class again without them.
+     */
+    static boolean patchWith(Class<?> virtualThread, Map<String, Patch> others) throws Throwable {
         // An earlier agent's virtual thread may be halfway through a switch.
-        if (hasNativeAgent() || JdkUnsafe.isInitialized(virtualThread)) return Map.of();
+        if (hasNativeAgent() || JdkUnsafe.isInitialized(virtualThread)) return false;
         long bound = VmStructs.offset("JavaThread", "_jvmti_vthread");
         long carrier = VmStructs.offset("JavaThread", "_threadObj");
-        if (bound < 0 || carrier < 0) return Map.of();
-        var unmount = new Unmount(JdkUnsafe.offset(Thread.class, "eetop"), bound, carrier);
-        return Map.of("mount", new Drop(), "yieldContinuation", new Drop(), "unmount", unmount);
-    }
-
-    static Map<String, Patch> entryPatches() {
-        return Map.of("run", new Drop());
+        if (bound < 0 || carrier < 0) return false;
+        var methods = new HashMap<>(others);
+        methods.put("mount", new Drop());
+        methods.put("yieldContinuation", new Drop());
+        methods.put("unmount", new Unmount(JdkUnsafe.offset(Thread.class, "eetop"), bound, carrier));
+        JdkPatches.patch(virtualThread.getName(), methods);
+        JdkPatches.patch(ENTRY_CLASS, Map.of("run", new Drop()));
+        return true;
     }
 
     /** Debuggers and native profilers do follow virtual threads. */

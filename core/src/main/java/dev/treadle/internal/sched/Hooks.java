@@ -13,12 +13,11 @@ import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.SelfTest;
 import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
 import dev.treadle.internal.timer.TimerBatch;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -45,29 +44,24 @@ final class Hooks {
         if (installed) return;
         JavaBase.open();
         portable = settings.portable();
-        if (Thread.currentThread().isVirtual()) installFromVirtualThread();
-        else installHere();
+        new Installer().runAndWait();
         installed = true;
     }
 
-    private static void installFromVirtualThread() {
-        try {
-            CompletableFuture.runAsync(
-                            Hooks::installHere,
-                            task -> Thread.ofPlatform().name("treadle-start").start(task))
-                    .join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof RuntimeException cause ? cause : e;
-        }
-    }
-
-    /** Needs a platform thread, to step a virtual one and to start the JDK's pollers. */
+    /** What is required comes first, so that a JVM which lacks it is left as it was. */
     private static void installHere() {
         SelfTest.check();
         loadWhatMachinesNeed();
         JdkTimeouts.install(new Timeouts());
-        if (portable) JdkPollers.start();
-        else JdkPollers.install(new Sockets.Hook());
+        Throwable misfit = Prefetch.misfit();
+        if (misfit != null) StandardError.warnLeftOut("prefetching", misfit);
+        try {
+            if (!portable) JdkPollers.install(new Sockets.Hook());
+        } catch (UnsupportedJvmException e) {
+            StandardError.warnLeftOut("the netpoller", e);
+            portable = true;
+        }
+        if (portable) JdkPollers.leaveToJdk();
     }
 
     /** An M or sysmon that loaded a class could wait for a class loader's lock, held by a goroutine that needs it. */
@@ -123,6 +117,38 @@ final class Hooks {
         ThreadGroup group = Thread.currentThread().getThreadGroup();
         while (group.getParent() != null) group = group.getParent();
         return group;
+    }
+
+    /**
+     * Installs on a new platform thread. The caller may be virtual or short of stack, and stepping the self-test's virtual
+     * thread would clear its interrupt.
+     */
+    private static final class Installer implements Runnable {
+        private @Nullable Throwable failure;
+
+        void runAndWait() {
+            Thread thread = ServiceThread.start("treadle-start", this);
+            boolean interrupted = false;
+            while (thread.isAlive()) {
+                try {
+                    thread.join();
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
+            if (interrupted) Thread.currentThread().interrupt();
+            if (failure instanceof VirtualMachineError shortage) throw shortage;
+            if (failure != null) throw JavaBase.mismatch(failure);
+        }
+
+        @Override
+        public void run() {
+            try {
+                installHere();
+            } catch (Throwable e) {
+                failure = e;
+            }
+        }
     }
 
     private static final class Timeouts implements JdkTimeouts.Provider {

@@ -19,12 +19,11 @@ public final class Premain {
         if (isSet("treadle.enabled", "false", "no", "off", "0")) return;
         String problem = "treadle: Treadle needs JDK 25, but this is JDK " + System.getProperty("java.version")
                 + ". Run the program on JDK 25.";
-        if (isSet("treadle.onUnsupported", "warn")) {
-            System.err.println(problem + " Going on without Treadle.");
-        } else {
+        if (isSet("treadle.onUnsupported", "fail")) {
             System.err.println(problem);
             System.exit(1);
         }
+        System.err.println(problem + " Going on without Treadle.");
     }
 
     /** Stands in for {@code Settings}, which this JVM cannot load. */

@@ -1,0 +1,49 @@
+package dev.treadle.internal.jdk;
+
+import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.CodeElement;
+import java.lang.classfile.instruction.ReturnInstruction;
+import java.lang.invoke.VarHandle;
+import java.util.Map;
+
+/**
+ * Tells when the platform's MBean server comes to exist. Creating it would fix the log manager and the server's builder,
+ * which programs choose in {@code main}. {@code ManagementFactory.getPlatformMBeanServer} now ends with a call of the task.
+ */
+public final class PlatformServer implements JdkPatches.Patch {
+    static final String HOOK = "afterPlatformServer";
+
+    private static final String FACTORY = "java.lang.management.ManagementFactory";
+
+    private PlatformServer() {}
+
+    /** Runs the task once: in the thread that creates the server, or now if it exists. */
+    public static void whenCreated(Runnable task) {
+        try {
+            VarHandle hook = JdkPatches.hook(HOOK, Runnable.class);
+            Runnable once = () -> {
+                if ((Runnable) hook.getAndSet((Runnable) null) != null) task.run();
+            };
+            JdkPatches.patch(FACTORY, Map.of("getPlatformMBeanServer", new PlatformServer()));
+            hook.setVolatile(once);
+            Class<?> factory = JavaBase.load(FACTORY);
+            boolean exists;
+            synchronized (factory) {
+                exists = JavaBase.accessible(factory.getDeclaredField("platformMBeanServer"))
+                                .get(null)
+                        != null;
+            }
+            if (exists) once.run();
+        } catch (Throwable e) {
+            throw JavaBase.mismatch(e);
+        }
+    }
+
+    @Override
+    public boolean replace(CodeBuilder code, CodeElement element) {
+        if (!(element instanceof ReturnInstruction)) return false;
+        JdkPatches.runHook(code, HOOK);
+        code.with(element);
+        return true;
+    }
+}
