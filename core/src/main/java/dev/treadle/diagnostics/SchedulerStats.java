@@ -11,7 +11,7 @@ public interface SchedulerStats {
     enum MaxProcsSource {
         /** {@code Scheduler.Builder.maxProcs}. */
         BUILDER,
-        /** The setting {@code treadle.maxProcs}. */
+        /** The setting {@code treadle.maxProcs}, or under the agent {@code jdk.virtualThreadScheduler.parallelism}. */
         PROPERTY,
         /** The variable {@code GOMAXPROCS}. */
         ENVIRONMENT,

@@ -5,8 +5,10 @@ import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.control.Services;
+import dev.treadle.internal.diag.SchedulerAsPool;
 import dev.treadle.internal.jdk.Adoption;
 import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.sched.Schedulers;
@@ -57,6 +59,7 @@ final class Agent {
         Adoption.begin(Schedulers.defaultScheduler().adopter());
         if (settings.weaves()) transformer.weave(new WeavingPolicy(settings));
         Services.start(settings);
+        JdkMonitoring.redirect(new SchedulerAsPool.Lazy());
         if (settings.registersMXBean()) Diagnostics.registerMXBean();
     }
 

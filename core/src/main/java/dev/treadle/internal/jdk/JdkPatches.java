@@ -69,6 +69,7 @@ public final class JdkPatches {
             Map<String, Patch> silencing = SwitchNotices.patchesIfSafe(virtualThread);
             var methods = new HashMap<>(silencing);
             methods.put("<init>", new Adoption());
+            methods.put("defaultScheduler", new JdkMonitoring());
             patch(virtualThread.getName(), methods);
             if (!silencing.isEmpty()) patch(SwitchNotices.ENTRY_CLASS, SwitchNotices.entryPatches());
         } catch (Throwable e) {
@@ -155,6 +156,7 @@ public final class JdkPatches {
                         HOOKS,
                         hooks -> hooks.withFlags(ACC_FINAL)
                                 .withField("adopter", EXECUTOR, ACC_STATIC | ACC_VOLATILE)
+                                .withField("monitored", JdkMonitoring.SUPPLIER, ACC_STATIC | ACC_VOLATILE)
                                 .withField("mainId", CD_long, ACC_STATIC | ACC_VOLATILE)
                                 .withField("mainGroup", THREAD_GROUP, ACC_STATIC | ACC_VOLATILE));
     }

@@ -2,6 +2,7 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.Affinity;
+import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.jdk.SpinLock;
 import java.util.OptionalInt;
 
@@ -96,7 +97,11 @@ public final class MaxProcs {
         given = scheduler.options.settings().maxProcs();
         if (given.isPresent()) return new Choice(given.getAsInt(), Source.PROPERTY);
         given = scheduler.options.settings().goMaxProcs();
-        return given.isPresent() ? new Choice(given.getAsInt(), Source.ENVIRONMENT) : ofMachine();
+        if (given.isPresent()) return new Choice(given.getAsInt(), Source.ENVIRONMENT);
+        // Only the default scheduler stands in for the JDK's.
+        if (!scheduler.lifecycle.isClosable()) given = JdkProperties.parallelism();
+        if (given.isEmpty()) return ofMachine();
+        return new Choice(Math.min(given.getAsInt(), Settings.MAX_PROCS_LIMIT), Source.PROPERTY);
     }
 
     /** The JVM's count is the lesser of affinity and quota, so a quota shows as a count below the affinity (P2). */
