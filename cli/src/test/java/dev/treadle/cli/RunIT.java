@@ -152,6 +152,28 @@ class RunIT {
     }
 
     @Test
+    void onlyTheUsersOwnFlagLetsLeakedThreadsBeCollected() throws Exception {
+        write("Leak.java", """
+                void main() throws Exception {
+                    Thread thread = Thread.startVirtualThread(LockSupport::park);
+                    while (thread.getState() != Thread.State.WAITING) Thread.sleep(1);
+                    var leaked = new WeakReference<>(thread);
+                    thread = null;
+                    boolean kept = System.getProperty("collects") == null;
+                    do {
+                        System.gc();
+                        Thread.sleep(1);
+                    } while (!kept && !leaked.refersTo(null));
+                    IO.println(dev.treadle.diagnostics.Diagnostics.goroutines().size());
+                }
+                """);
+        assertThat(finish(run("Leak.java")).successfulOut()).isEqualTo("2\n");
+        assertThat(finish(run("-J-Djdk.trackAllThreads=false", "-J-Dcollects", "Leak.java"))
+                        .successfulOut())
+                .isEqualTo("1\n");
+    }
+
+    @Test
     void theArchiveHoldsWhatTheAgentLoadsAndAMismatchIsSilent() throws Exception {
         assertThat(finish(probe("thread", "-J-Xlog:class+load")).successfulOut())
                 .contains("java.lang.classfile.ClassFile source: shared objects file")

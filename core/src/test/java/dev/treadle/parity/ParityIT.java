@@ -1,7 +1,7 @@
 package dev.treadle.parity;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assumptions.assumeThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ChildJvm.Result;
@@ -24,7 +24,7 @@ class ParityIT {
     @MethodSource
     void same(Class<?> program) throws Exception {
         Same same = program.getAnnotation(Same.class);
-        assumeThat(System.getProperty("os.arch")).matches(same.onlyOn());
+        assumeTrue(System.getProperty("os.arch").matches(same.onlyOn()));
         Runs runs = run(program, same.value());
         assertThat(runs.stock().successfulOut()).as(program.getName()).isNotBlank();
         assertThat(runs.agent()).as(program.getName()).isEqualTo(runs.stock());

@@ -18,6 +18,12 @@ public final class JdkProperties {
         return wanted > 0 ? OptionalInt.of(wanted) : OptionalInt.empty();
     }
 
+    /** Tells whether the JDK keeps every virtual thread reachable until it ends. */
+    public static boolean tracksAllThreads() {
+        String given = System.getProperty("jdk.trackAllThreads", "");
+        return given.isEmpty() || Boolean.parseBoolean(given);
+    }
+
     /** Returns 0 unless the property is a positive number. */
     private static int positive(String name) {
         try {

@@ -39,10 +39,11 @@ public final class Lifecycle {
 
     /** Reads ends before beginnings, so it can only err upwards. */
     Count count() {
+        long collected = scheduler.registry.collected();
         long refused = rejected.get();
         MachinePool.Totals totals = scheduler.machines.totals();
         long created = totals.started() + offered.get() - refused;
-        return new Count(created, created - totals.finished());
+        return new Count(created, created - totals.finished() - collected);
     }
 
     void admitFromOutside() {

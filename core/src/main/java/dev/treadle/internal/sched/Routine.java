@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A field marked "owner" belongs to whoever owns the G in this sense, or to the goroutine while it runs.
  */
-public final class Routine implements Executor {
+public final class Routine implements Executor, Registry.Entry {
     public static final int MOST_SITES = (1 << 14) - 1;
 
     private static final int SITE_SHIFT = 50;
@@ -31,6 +31,8 @@ public final class Routine implements Executor {
     private long id;
     /** The creator's id, and above it the number of the creator's line. A million Gs may be parked, so they share. */
     private long origin;
+    /** Whether the registry must not keep it reachable. */
+    boolean collectable;
 
     private volatile int requests;
     private volatile boolean aborted;
@@ -40,8 +42,7 @@ public final class Routine implements Executor {
     Routine next;
 
     // Owner.
-    @Nullable
-    Routine @Nullable [] registryPage;
+    Registry.@Nullable Entry @Nullable [] registryPage;
 
     @Nullable
     Machine lockedTo;

@@ -97,12 +97,15 @@ public final class SchedulerCore {
         return machine != null && machine.scheduler.equals(this) ? machine : null;
     }
 
-    /** Makes a goroutine of a starting thread that has no G of its own. */
+    /** Makes a goroutine of a starting thread that has no G of its own. In all else it stays the JDK's. */
     void adopt(Runnable step) {
         Thread thread = VirtualThreads.threadOf(step);
         var routine = new Routine(this, thread);
         VirtualThreads.setExecutor(thread, routine);
-        admit(routine, step);
+        if (uncaught.isConfigured()) VirtualThreads.setDefaultHandler(thread, uncaught);
+        // A scheduler that can close must find each goroutine, to interrupt it.
+        routine.collectable = registry.letsThreadsGo && !lifecycle.isClosable();
+        countAndQueue(routine, step);
     }
 
     /** Makes a goroutine of a {@link Deferred} thread, as {@link #admit} would for its creator. */
@@ -119,6 +122,10 @@ public final class SchedulerCore {
     /** Counts and queues a starting G. Whatever this throws, {@link Thread#start} passes on. */
     void admit(Routine routine, Runnable step) {
         VirtualThreads.setDefaultHandler(routine.thread(), uncaught);
+        countAndQueue(routine, step);
+    }
+
+    private void countAndQueue(Routine routine, Runnable step) {
         Machine machine = ownMachine();
         Routine creator = machine == null ? null : machine.routine;
         if (machine != null && creator != null) {

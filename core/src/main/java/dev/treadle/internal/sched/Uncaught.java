@@ -6,7 +6,7 @@ import java.io.StringWriter;
 import java.lang.Thread.UncaughtExceptionHandler;
 import org.jspecify.annotations.Nullable;
 
-/** The handler of each goroutine that has none of its own. It runs in the goroutine that failed. */
+/** The handler of each goroutine that our API starts, unless it has its own. It runs in the goroutine that failed. */
 final class Uncaught implements UncaughtExceptionHandler {
     /** As after a panic in Go (E2). */
     private static final int EXIT_STATUS = 2;
@@ -17,6 +17,11 @@ final class Uncaught implements UncaughtExceptionHandler {
     Uncaught(SchedulerOptions options) {
         this.handler = options.handler();
         this.exits = options.settings().exitsOnUncaught();
+    }
+
+    /** Tells whether the user has asked for more than a report. Only then does an adopted thread get this handler. */
+    boolean isConfigured() {
+        return handler != null || exits;
     }
 
     @Override
