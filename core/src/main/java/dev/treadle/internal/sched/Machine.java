@@ -226,7 +226,7 @@ public sealed class Machine extends Thread permits Stepper {
         int processors = scheduler.maxProcs();
         if (processors == 1) return null;
         if (!spinning) spinning = scheduler.idle.tryStartSpinning(processors);
-        Routine stolen = spinning ? Thief.steal(this, own) : null;
+        Routine stolen = spinning ? Thief.steal(this, own) : Thief.runDueTimers(this, own);
         stole = stolen != null;
         return stolen;
     }

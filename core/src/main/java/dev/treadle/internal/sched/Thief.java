@@ -34,6 +34,18 @@ final class Thief {
         return found;
     }
 
+    /**
+     * For an M that may not spin, because enough others do. Returns a G that another P's timer woke. Were it to leave a due
+     * timer to a spinner that the kernel has yet to run, it would watch, find the deadline past and take a P again, over and over.
+     */
+    static @Nullable Routine runDueTimers(Machine machine, Processor own) {
+        for (Processor other : machine.scheduler.processors.members().all()) {
+            Routine woken = machine.timers.run(own, other) ? machine.pollLocal(own) : null;
+            if (woken != null) return woken;
+        }
+        return null;
+    }
+
     private static @Nullable Routine search(Machine machine, Processor own) {
         ProcessorSet.Members members = machine.scheduler.processors.members();
         Processor[] all = members.all();
