@@ -20,7 +20,10 @@ class SleepersTest {
     @ValueSource(ints = {2, 4})
     void aWakeUpTakesOnlyAFewPs(int sleepers, @TempDir Path folder) throws Exception {
         Path file = folder.resolve("sleepers.jfr");
-        var _ = ChildJvm.library().flags("-Dtreadle.maxProcs=" + sleepers).run(OneForEachP.class, file.toString()).successfulOut();
+        var _ = ChildJvm.library()
+                .flags("-Dtreadle.maxProcs=" + sleepers)
+                .run(OneForEachP.class, file.toString())
+                .successfulOut();
         long taken = RecordingFile.readAllEvents(file).stream()
                 .filter(event -> event.getEventType().getName().endsWith("ProcessorStart"))
                 .count();

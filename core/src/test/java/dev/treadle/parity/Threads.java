@@ -84,7 +84,8 @@ final class Threads {
         static void main() {
             List<WeakReference<Thread>> abandoned = abandon(10);
             System.gc();
-            IO.println(abandoned.stream().filter(thread -> thread.refersTo(null)).count() + " collected");
+            IO.println(
+                    abandoned.stream().filter(thread -> thread.refersTo(null)).count() + " collected");
         }
     }
 }

@@ -85,6 +85,11 @@ public final class TestPatches {
         return add(type, methods, last(code -> passFirstLocal(code, "unparked")));
     }
 
+    /** Has the methods whose names match call {@link TestHooks#started} last, with their first variable. */
+    public TestPatches reportStart(Class<?> type, String methods) {
+        return add(type, methods, last(code -> passFirstLocal(code, "started")));
+    }
+
     /** Patches the classes that were named, and the JDK's, for the rest of the JVM's life. Call it once. */
     public void install() {
         JdkPatches.Retransformer agent = JdkPatches.agent();

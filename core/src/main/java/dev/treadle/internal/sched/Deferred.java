@@ -1,26 +1,34 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.jdk.ManualStart;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A goroutine that a timer or a cancellation starts later, perhaps on an M. Its thread is made beforehand, by whoever asks
- * for it: it inherits from that caller, and the decorator, which is user code, runs there too.
+ * for it: it inherits from that caller, and the decorator, which is user code, runs there too. Starting it then needs no
+ * memory, and no lock that a goroutine can hold.
  */
-public final class Deferred implements Executor, Runnable {
-    private final SchedulerCore scheduler;
+public final class Deferred implements Runnable {
     private final long creatorId;
-    private final Thread thread;
+    private final Routine routine;
+    private final Runnable step;
     private final CompletableFuture<@Nullable Void> settled = new CompletableFuture<>();
+
+    /** What the thread runs. */
+    record Body(Runnable task) implements Runnable {
+        @Override
+        public void run() {
+            ManualStart.enlist();
+            task.run();
+        }
+    }
 
     Deferred(SchedulerCore scheduler, Runnable body) {
         Routine creator = Routine.current();
-        this.scheduler = scheduler;
         this.creatorId = creator == null ? 0 : creator.id();
-        this.thread = VirtualThreads.unstarted(this, null, body);
+        this.routine = new Routine(scheduler, null, new Body(body));
+        this.step = ManualStart.prepare(routine.thread());
     }
 
     /** Returns one for Treadle's own work, which no decorator sees. */
@@ -29,20 +37,22 @@ public final class Deferred implements Executor, Runnable {
     }
 
     public Thread thread() {
-        return thread;
+        return routine.thread();
     }
 
     /** Starts it, once. A closing scheduler still takes it, since one of its goroutines may be waiting for it. */
     @Override
     public void run() {
         try {
-            thread.start();
-        } catch (RejectedExecutionException ended) {
-            // It has ended with its scheduler.
+            if (routine.scheduler.admitDeferred(routine, step, creatorId)) started(routine.thread());
         } finally {
             settled.complete(null);
         }
     }
+
+    /** The test kit puts its hook here, as it does in {@link Thread#start}. */
+    @SuppressWarnings("UnusedVariable")
+    private static void started(Thread thread) {}
 
     /** Says that nobody will start it. */
     public void abandon() {
@@ -52,11 +62,6 @@ public final class Deferred implements Executor, Runnable {
     /** Waits out a start that has been decided on. Tells whether the thread is alive. */
     public boolean awaitStart() {
         settled.join();
-        return thread.isAlive();
-    }
-
-    @Override
-    public void execute(Runnable step) {
-        scheduler.adoptDeferred(step, creatorId);
+        return routine.thread().isAlive();
     }
 }

@@ -52,10 +52,12 @@ public final class Lifecycle {
     }
 
     /** Admits until the very end, since a goroutine of a closing scheduler may wait for a timer's function. */
-    void admitDeferred() {
+    boolean admitDeferred() {
         offered.incrementAndGet();
         for (int round = 0; counting; round++) Carrier.backOff(round); // It may or may not have seen this one.
-        if (drained) reject();
+        if (!drained) return true;
+        rejected.incrementAndGet();
+        return false;
     }
 
     private void reject() {

@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.Headroom;
+import dev.treadle.internal.jdk.ManualStart;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
@@ -108,15 +109,14 @@ public final class SchedulerCore {
         countAndQueue(routine, step);
     }
 
-    /** Makes a goroutine of a {@link Deferred} thread, as {@link #admit} would for its creator. */
-    void adoptDeferred(Runnable step, long creatorId) {
-        Thread thread = VirtualThreads.threadOf(step);
-        var routine = new Routine(this, thread);
-        VirtualThreads.setExecutor(thread, routine);
-        VirtualThreads.setDefaultHandler(thread, uncaught);
-        lifecycle.admitDeferred();
+    /** Starts a {@link Deferred} G, as {@link #admit} would for its creator. Returns false if this scheduler has ended. */
+    boolean admitDeferred(Routine routine, Runnable step, long creatorId) {
+        VirtualThreads.setDefaultHandler(routine.thread(), uncaught);
         routine.begin(step, Tally.sharedId(), creatorId);
+        if (!lifecycle.admitDeferred()) return false;
+        ManualStart.markStarted(routine.thread());
         queueNew(routine);
+        return true;
     }
 
     /** Counts and queues a starting G. Whatever this throws, {@link Thread#start} passes on. */

@@ -1,5 +1,6 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadTasks;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,7 +42,7 @@ final class TaskNames {
         if (known != null) return known;
         String host = host(type);
         if (!needsStack(type)) return host;
-        StackTraceElement[] stack = routine.thread().getStackTrace();
+        StackTraceElement[] stack = Stacks.of(routine.thread());
         for (int i = stack.length - 1; i >= 0; i--) {
             if (stack[i].getClassName().equals(host)) return remember(type, label(stack[i], host, false));
         }
@@ -61,6 +62,7 @@ final class TaskNames {
 
     private static String typeOf(Thread thread) {
         Runnable body = ThreadTasks.of(thread);
+        if (body instanceof Deferred.Body deferred) body = deferred.task();
         if (body instanceof Spawn.Decorated decorated) body = decorated.spawn();
         return (body instanceof Spawn spawn ? spawn.taskType() : body.getClass()).getName();
     }
