@@ -23,6 +23,7 @@ final class Awaited<R extends @Nullable Object, X extends Exception> extends Spa
 
     Awaited(Computation<R, X> task) {
         this.task = Objects.requireNonNull(task, "go of nil func value: the task is null");
+        Parking.prepare();
     }
 
     /** Passes an interrupt on and keeps waiting, as if the caller ran the task itself. */
@@ -34,10 +35,11 @@ final class Awaited<R extends @Nullable Object, X extends Exception> extends Spa
     /** The caller sends the interrupt, since a cancellation may come on an M, which must not. */
     R runUntil(ContextNode context) throws X {
         caller = Thread.currentThread();
-        Thread thread = start(Schedulers.current(), null).thread();
+        Thread thread;
         boolean cancelled;
         boolean interrupted = false;
-        try (Alarm alarm = Alarm.set(context)) {
+        try (Alarm alarm = Alarm.set(context)) { // First, since it can run out of memory.
+            thread = start(Schedulers.current(), null).thread();
             while (!finished && !Alarm.rang(alarm)) {
                 if (Parking.park(this, WaitReason.JOIN, Clock.NEVER)) continue;
                 interrupted |= Thread.interrupted();
@@ -56,7 +58,13 @@ final class Awaited<R extends @Nullable Object, X extends Exception> extends Spa
 
     private static void join(Thread thread) {
         boolean interrupted = false;
-        while (!Parking.join(thread, Clock.NEVER)) {
+        while (true) {
+            try {
+                if (Parking.join(thread, Clock.NEVER)) break;
+            } catch (OutOfMemoryError e) {
+                Parking.awaitMemory(); // The task runs on, and its result must not be lost.
+                continue;
+            }
             interrupted |= Thread.interrupted();
             thread.interrupt();
         }

@@ -2,6 +2,7 @@ package dev.treadle;
 
 import dev.treadle.internal.chan.ChannelCore;
 import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.jdk.RecordField;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.Iterator;
@@ -22,6 +23,7 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
     /** Timers find this constructor by its type. */
     private Channel(ChannelCore<T> core) {
         this.core = core;
+        var _ = Results.VALUE; // A class whose initializer once ran out of memory stays unusable.
     }
 
     /** Returns a channel on which each send waits for a receive. */
@@ -116,11 +118,31 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
     }
 
     private Received<T> tryReceive(long nanos) {
+        Received.Value<T> result = Results.blank(); // Beforehand, or running out of memory would lose the value.
         T value = core.receive(nanos, null);
-        if (value != null) return new Received.Value<>(value);
-        if (core.isDrained()) return new Received.Closed<>();
+        if (value != null) {
+            Results.VALUE.set(result, value);
+            return result;
+        }
+        if (core.isDrained()) return Results.cast(Results.CLOSED);
         Waits.throwIfInterrupted("chan receive", nanos);
-        return new Received.Empty<>();
+        return Results.cast(Results.EMPTY);
+    }
+
+    private static final class Results {
+        static final RecordField VALUE = RecordField.of(blank(), "value");
+        static final Received<?> EMPTY = new Received.Empty<>();
+        static final Received<?> CLOSED = new Received.Closed<>();
+
+        @SuppressWarnings("NullAway") // It is filled in before anyone sees it.
+        static <T> Received.Value<T> blank() {
+            return new Received.Value<>(null);
+        }
+
+        @SuppressWarnings("unchecked") // It holds no value.
+        static <T> Received<T> cast(Received<?> result) {
+            return (Received<T>) result;
+        }
     }
 
     @Override

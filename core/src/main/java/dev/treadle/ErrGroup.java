@@ -102,7 +102,10 @@ public final class ErrGroup implements AutoCloseable {
     /** Starts a goroutine as {@link #go(Computation)} does, but only if the limit allows it now. */
     public <R extends @Nullable Object> Optional<Result<R>> tryGoForResult(Computation<R, ?> task) {
         var member = new Member<>(task, slots);
-        return member.tryTakeSlot() ? Optional.of(member.begin()) : Optional.empty();
+        Optional<Result<R>> started = Optional.of(member); // Beforehand, in case memory runs out.
+        if (!member.tryTakeSlot()) return Optional.empty();
+        var _ = member.begin();
+        return started;
     }
 
     /** Starts a goroutine with no result if the limit allows it now, and tells whether it did. */

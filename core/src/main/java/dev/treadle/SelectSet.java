@@ -6,7 +6,6 @@ import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SelectSet {
     private final Selector selector = new Selector(0);
-    private final List<Handle> handles = new ArrayList<>();
+    private final ArrayList<Handle> handles = new ArrayList<>();
     private final AtomicBoolean waiting = new AtomicBoolean();
 
     /** One case of a set. Compare it with what a wait returns. */
@@ -214,6 +213,7 @@ public final class SelectSet {
     private <T> Clause<T> add(@Nullable Channel<T> channel, boolean sends) {
         if (channel == null) throw new NullPointerException("the channel is null");
         checkNotWaiting();
+        handles.ensureCapacity(handles.size() + 1); // A case without its handle would swallow a value.
         return selector.add(channel.core, sends, handles.size());
     }
 

@@ -3,6 +3,7 @@ package dev.treadle.sync;
 import dev.treadle.CancelledException;
 import dev.treadle.Context;
 import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;
@@ -82,7 +83,19 @@ public final class Cond {
             WaitQueue.awaitUninterruptibly(self, this, WaitReason.COND);
             return true;
         } finally {
-            lock.lock();
+            relock();
+        }
+    }
+
+    /** Never gives up: the caller counts on having the lock, and may have used up a signal. */
+    private void relock() {
+        while (true) {
+            try {
+                lock.lock();
+                return;
+            } catch (OutOfMemoryError e) {
+                Parking.awaitMemory();
+            }
         }
     }
 

@@ -57,7 +57,7 @@ final class MutexCore extends AbstractOwnableSynchronizer {
 
     boolean tryLock() {
         for (int seen = state; (seen & LOCKED) == 0; seen = state) {
-            if (STATE.compareAndSet(this, seen, seen | LOCKED)) return recordLocker();
+            if (compareAndSet(seen, seen | LOCKED)) return recordLocker();
         }
         return false;
     }
@@ -71,11 +71,11 @@ final class MutexCore extends AbstractOwnableSynchronizer {
         while (true) {
             int seen = state;
             if ((seen & LOCKED) == 0) {
-                if (STATE.compareAndSet(this, seen, (seen | LOCKED) & ~awake)) return recordLocker();
+                if (compareAndSet(seen, (seen | LOCKED) & ~awake)) return recordLocker();
             } else if (self == null) {
                 self = new Contender(); // Before it answers for anything, in case memory runs out.
             } else if ((seen & STARVING) == 0 && spins < SPIN_ROUNDS && Parking.isSpinningWorthwhile()) {
-                if (seen == (LOCKED | QUEUED) && STATE.compareAndSet(this, seen, seen | AWAKE)) awake = AWAKE;
+                if (seen == (LOCKED | QUEUED) && compareAndSet(seen, seen | AWAKE)) awake = AWAKE;
                 for (int i = 0; i < PAUSES_PER_ROUND; i++) Thread.onSpinWait();
                 spins++;
             } else if (enqueue(self, seen & ~awake, seen, woken)) {
@@ -103,7 +103,7 @@ final class MutexCore extends AbstractOwnableSynchronizer {
             if ((seen & LOCKED) == 0) throw new IllegalMonitorStateException("sync: unlock of unlocked mutex");
             boolean wakes = (seen & STARVING) != 0 || (seen & (QUEUED | AWAKE)) == QUEUED;
             if (wakes && probes) Headroom.toFinish();
-            if (wakes ? unlockAndWake(seen) : STATE.compareAndSet(this, seen, seen & ~LOCKED)) return;
+            if (wakes ? unlockAndWake(seen) : compareAndSet(seen, seen & ~LOCKED)) return;
         }
     }
 
@@ -124,7 +124,7 @@ final class MutexCore extends AbstractOwnableSynchronizer {
     private boolean enqueue(Contender self, int kept, int seen, boolean again) {
         int next = kept | QUEUED | (again && self.isStarved() ? STARVING : 0);
         waiters.lock();
-        boolean queued = STATE.compareAndSet(this, seen, next);
+        boolean queued = compareAndSet(seen, next);
         if (queued && again) waiters.addFirst(self);
         else if (queued) waiters.addLast(self);
         waiters.unlock();
@@ -141,7 +141,8 @@ final class MutexCore extends AbstractOwnableSynchronizer {
         waiters.lock();
         boolean withdrawn = waiters.remove(self);
         if (withdrawn && waiters.first() == null) {
-            var _ = (int) STATE.getAndBitwiseAnd(this, ~(QUEUED | STARVING));
+            int seen = state;
+            while (!compareAndSet(seen, seen & ~(QUEUED | STARVING))) seen = state;
         }
         waiters.unlock();
         return withdrawn;
@@ -155,7 +156,7 @@ final class MutexCore extends AbstractOwnableSynchronizer {
         int next = handsOver ? seen : (seen & ~LOCKED) | AWAKE;
         if (head != null && head.next() == null) next &= ~(QUEUED | STARVING);
         else if (head != null && handsOver && !head.isStarved()) next &= ~STARVING;
-        if (head == null || !STATE.compareAndSet(this, seen, next)) {
+        if (head == null || !compareAndSet(seen, next)) {
             waiters.unlock();
             return false;
         }
@@ -165,5 +166,10 @@ final class MutexCore extends AbstractOwnableSynchronizer {
         head.wake();
         if (handsOver) Preemption.yieldLocally();
         return true;
+    }
+
+    /** One call site, so that it is linked before any use under the queue's lock, which could lack the memory. */
+    private boolean compareAndSet(int expected, int next) {
+        return STATE.compareAndSet(this, expected, next);
     }
 }

@@ -43,8 +43,12 @@ final class RWMutexCore {
 
     private volatile long state;
 
+    RWMutexCore() {
+        var _ = compareAndSet(getAndAdd(0), 0); // Links both, since readers use one and writers the other.
+    }
+
     boolean tryRead() {
-        long seen = (long) STATE.getAndAdd(this, READER);
+        long seen = getAndAdd(READER);
         if ((seen & FLAGS) == 0 && seen < MOST_READERS * READER) return true;
         countOut();
         if ((seen & FLAGS) == 0) throw new IllegalStateException("sync: too many readers of RWMutex");
@@ -72,14 +76,14 @@ final class RWMutexCore {
         long left = countOut();
         // While a writer holds the lock, the count is only of readers that are backing out.
         if (left >= 0 && (left & WRITING) == 0) return;
-        if (isWritersTurn((long) STATE.getAndAdd(this, READER) + READER)) handToWriter();
+        if (isWritersTurn(getAndAdd(READER) + READER)) handToWriter();
         throw new IllegalMonitorStateException("sync: RUnlock of unlocked RWMutex");
     }
 
     /** Returns the state that it leaves. */
     @CanIgnoreReturnValue
     private long countOut() {
-        long left = (long) STATE.getAndAdd(this, -READER) - READER;
+        long left = getAndAdd(-READER) - READER;
         if (isWritersTurn(left)) handToWriter();
         return left;
     }
@@ -90,7 +94,7 @@ final class RWMutexCore {
 
     boolean tryWrite() {
         if (state != 0 || !writers.tryLock()) return false;
-        if (STATE.compareAndSet(this, 0L, WRITING)) return true;
+        if (compareAndSet(0L, WRITING)) return true;
         writers.unlockSurely();
         return false;
     }
@@ -107,7 +111,7 @@ final class RWMutexCore {
 
     void unlockWrite() {
         Headroom.toFinish();
-        if (STATE.compareAndSet(this, WRITING, 0L)) writers.unlockSurely();
+        if (compareAndSet(WRITING, 0L)) writers.unlockSurely();
         else if (!leave(WRITING)) throw new IllegalMonitorStateException("sync: Unlock of unlocked RWMutex");
     }
 
@@ -120,8 +124,7 @@ final class RWMutexCore {
     private boolean enqueueReader(WaitQueue.Node self) {
         readers.lock();
         long seen = state;
-        while ((seen & FLAGS) != 0 && (seen & QUEUED) == 0 && !STATE.compareAndSet(this, seen, seen | QUEUED))
-            seen = state;
+        while ((seen & FLAGS) != 0 && (seen & QUEUED) == 0 && !compareAndSet(seen, seen | QUEUED)) seen = state;
         boolean waits = (seen & FLAGS) != 0;
         if (waits) {
             readers.addLast(self);
@@ -141,10 +144,10 @@ final class RWMutexCore {
 
     /** Takes the lock if no reader has it, and tells whether the writer must wait instead. */
     private boolean announceWriter(WaitQueue.Node self) {
-        if (STATE.compareAndSet(this, 0L, WRITING)) return false;
+        if (compareAndSet(0L, WRITING)) return false;
         readers.lock();
         long seen = state;
-        while (!STATE.compareAndSet(this, seen, seen == 0 ? WRITING : seen | PENDING)) seen = state;
+        while (!compareAndSet(seen, seen == 0 ? WRITING : seen | PENDING)) seen = state;
         if (seen != 0) writer = self;
         readers.unlock();
         return seen != 0;
@@ -154,8 +157,7 @@ final class RWMutexCore {
     private void handToWriter() {
         readers.lock();
         long seen = state;
-        WaitQueue.Node next =
-                isWritersTurn(seen) && STATE.compareAndSet(this, seen, WRITING | (seen & QUEUED)) ? writer : null;
+        WaitQueue.Node next = isWritersTurn(seen) && compareAndSet(seen, WRITING | (seen & QUEUED)) ? writer : null;
         if (next != null) writer = null;
         readers.unlock();
         if (next != null) next.wake();
@@ -165,7 +167,7 @@ final class RWMutexCore {
     private boolean leave(long phase) {
         readers.lock();
         long seen = state;
-        while ((seen & phase) != 0 && !STATE.compareAndSet(this, seen, (seen & ~FLAGS) + queued * READER)) seen = state;
+        while ((seen & phase) != 0 && !compareAndSet(seen, (seen & ~FLAGS) + queued * READER)) seen = state;
         boolean leaves = (seen & phase) != 0;
         WaitQueue.Node admitted = null;
         if (leaves) {
@@ -177,5 +179,14 @@ final class RWMutexCore {
         WaitQueue.wakeAll(admitted);
         if (leaves) writers.unlockSurely();
         return leaves;
+    }
+
+    /** One call site, so that it is linked before any use under the queue's lock, which could lack the memory. */
+    private boolean compareAndSet(long expected, long next) {
+        return STATE.compareAndSet(this, expected, next);
+    }
+
+    private long getAndAdd(long delta) {
+        return (long) STATE.getAndAdd(this, delta);
     }
 }

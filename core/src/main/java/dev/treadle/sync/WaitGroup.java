@@ -97,13 +97,13 @@ public final class WaitGroup {
             if (count < 0) throw new IllegalStateException("sync: negative WaitGroup counter");
             if (count > Integer.MAX_VALUE) throw new IllegalStateException("sync: WaitGroup counter overflow");
             boolean releases = count == 0 && seen >= AWAITED;
-            if (releases ? release(seen) : STATE.compareAndSet(this, seen, seen + delta)) return;
+            if (releases ? release(seen) : compareAndSet(seen, seen + delta)) return;
         }
     }
 
     private boolean release(long seen) {
         waiters.lock();
-        boolean released = STATE.compareAndSet(this, seen, 0L);
+        boolean released = compareAndSet(seen, 0L);
         WaitQueue.Node all = released ? waiters.removeAll() : null;
         waiters.unlock();
         WaitQueue.wakeAll(all);
@@ -132,13 +132,18 @@ public final class WaitGroup {
     private boolean enqueue(WaitQueue.Node self) {
         waiters.lock();
         long seen = state;
-        while (seen != 0 && !STATE.compareAndSet(this, seen, seen | AWAITED)) seen = state;
+        while (seen != 0 && !compareAndSet(seen, seen | AWAITED)) seen = state;
         if (seen != 0) waiters.addLast(self);
         waiters.unlock();
         return seen != 0;
     }
 
     /** A new round begins without the last one's failure, but only once someone has been told of it. */
+    /** One call site, so that it is linked before any use under the queue's lock, which could lack the memory. */
+    private boolean compareAndSet(long expected, long next) {
+        return STATE.compareAndSet(this, expected, next);
+    }
+
     private void forgetFailure() {
         waiters.lock();
         if (failureDelivered && state == 0) {

@@ -1,7 +1,6 @@
 package dev.treadle.sync;
 
 import dev.treadle.internal.context.Alarm;
-import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.WaitReason;
@@ -39,7 +38,8 @@ final class WaitQueue extends SpinLock {
     }
 
     WaitQueue() {
-        JavaBase.open();
+        Parking.prepare();
+        var _ = Alarm.rang(null); // Loads it too.
     }
 
     // These need the lock.

@@ -27,7 +27,8 @@ public final class TaskTimer {
     @CanIgnoreReturnValue
     public boolean stop() {
         Preemption.checkpoint();
-        return replace(null);
+        Timer previous = armed.getAndSet(null);
+        return previous != null && previous.cancel();
     }
 
     /** Does what {@link #stop} does, and starts it again. */
@@ -35,13 +36,15 @@ public final class TaskTimer {
     public boolean reset(Duration delay) {
         long nanos = Clock.nanos(delay);
         var timer = new Timer(Clock.after(nanos), firing.defer(scheduler));
-        boolean pending = replace(timer);
-        scheduler.addTimer(timer);
-        return pending;
-    }
-
-    private boolean replace(@Nullable Timer next) {
-        Timer previous = armed.getAndSet(next);
+        Timer previous = armed.getAndSet(timer); // Before it can fire, since its task may reset it.
+        try {
+            scheduler.addTimer(timer);
+        } catch (OutOfMemoryError e) {
+            // The old one stands, unless another call has replaced this one meanwhile.
+            if (!armed.compareAndSet(timer, previous) && previous != null) previous.cancel();
+            timer.cancel();
+            throw e;
+        }
         return previous != null && previous.cancel();
     }
 

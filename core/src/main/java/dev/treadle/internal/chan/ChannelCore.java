@@ -3,7 +3,6 @@ package dev.treadle.internal.chan;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.treadle.internal.context.Alarm;
 import dev.treadle.internal.jdk.Handles;
-import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
@@ -36,6 +35,13 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         GAVE_UP
     }
 
+    static {
+        // Each is needed after a transfer, when there may be no memory to load or link it.
+        new Waiter<Void>().setOutcome(Waiter.DONE);
+        var _ = Sent.DONE;
+        var _ = Alarm.rang(null);
+    }
+
     private final @Nullable T[] buffer;
     // Guarded by the lock. Select reads them without it too, for a guess.
     private int first;
@@ -53,7 +59,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
             throw new IllegalArgumentException("makechan: size out of range: the capacity must be from 0 to "
                     + MAX_CAPACITY + ", but is " + capacity);
         }
-        JavaBase.open();
+        Parking.prepare();
         this.buffer = (T[]) new Object[capacity];
     }
 

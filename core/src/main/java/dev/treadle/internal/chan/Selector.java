@@ -24,6 +24,14 @@ public final class Selector {
     private static final Waiter<Void> NOBODY = new Waiter<>();
     private static final Comparator<Clause<?>> LOCK_ORDER = new LockOrder();
 
+    static {
+        // Each is needed under the channels' locks or after them, when there may be no memory to load or link it.
+        var sample = new Selector(0);
+        sample.enqueueAll();
+        sample.decide(NOBODY);
+        var _ = TimerChannel.parkUntilTick(sample, WaitReason.SELECT, Clock.NEVER, 0);
+    }
+
     private Clause<?>[] clauses;
     private int count;
     private boolean sorted = true;

@@ -113,7 +113,7 @@ public final class TimerChannel extends ChannelCore<Instant> {
         } finally {
             unlock();
         }
-        for (Thread waiter : early) Parking.wake(waiter);
+        for (int i = 0; i < early.size(); i++) Parking.wake(early.get(i)); // An iterator would need memory.
         return pending;
     }
 }

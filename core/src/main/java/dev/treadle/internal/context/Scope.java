@@ -17,6 +17,10 @@ public class Scope extends SpinLock {
         public static final Outcome CANCELLED = new Outcome(false, null);
     }
 
+    static {
+        var _ = Outcome.CANCELLED; // A wait ends with it, when there may be no memory to load it.
+    }
+
     private final @Nullable Scope parent;
 
     // Guarded by the parent's lock.

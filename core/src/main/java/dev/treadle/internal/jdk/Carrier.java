@@ -36,6 +36,8 @@ public final class Carrier {
             if (round > YIELDS) PARK.invokeExact(false, 1L);
             PARK.invokeExact(false, NAP_NANOS);
             UNPARK.invokeExact((Object) VirtualThreads.currentCarrier());
+        } catch (OutOfMemoryError e) {
+            // From linking a call. The caller polls on, and may be too far into its work to fail.
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }

@@ -1,5 +1,9 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.jdk.Carrier;
+import dev.treadle.internal.jdk.Headroom;
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.timer.Clock;
 import java.lang.invoke.VarHandle;
@@ -8,7 +12,37 @@ import org.jspecify.annotations.Nullable;
 
 /** How our own calls wait, on any kind of thread. */
 public final class Parking {
+    private static final long MEMORY_RETRY_NANOS = 10_000_000;
+
+    private static volatile boolean prepared;
+
     private Parking() {}
+
+    /**
+     * Called as each channel or lock is made. Loading a class and linking a call site need memory, and a wait or a wake-up
+     * comes after its call has had its effect, too late to throw.
+     */
+    public static void prepare() {
+        if (prepared) return;
+        JavaBase.open();
+        Headroom.toBegin();
+        Headroom.toFinish();
+        var lock = new SpinLock();
+        lock.lock();
+        lock.unlock();
+        var _ = lock.tryLock();
+        Carrier.backOff(0);
+        var _ = Clock.now();
+        var _ = WaitReason.NONE;
+        var _ = LockSupport.getBlocker(Thread.currentThread());
+        var _ = Routine.current();
+        prepared = true;
+    }
+
+    /** Pauses a call that has had its effect, and lacks the memory to finish. The caller then tries again. */
+    public static void awaitMemory() {
+        LockSupport.parkNanos(MEMORY_RETRY_NANOS);
+    }
 
     /**
      * Parks the caller once, and records why (O4). It may wake for no reason, so call it in a loop.
