@@ -5,10 +5,12 @@ import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.control.Services;
+import dev.treadle.internal.diag.SchedulerAsPool;
 import dev.treadle.internal.jdk.Adoption;
 import dev.treadle.internal.jdk.ClassArchives;
 import dev.treadle.internal.jdk.FirstVirtualThread;
 import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.PlatformServer;
 import dev.treadle.internal.jdk.SocketIdentity;
@@ -74,6 +76,7 @@ final class Agent {
         else FirstVirtualThread.runBefore(new LateStart());
         if (gaveUp.get()) return;
         Services.start(settings);
+        JdkMonitoring.redirect(new SchedulerAsPool.Lazy());
         if (settings.registersMXBean()) registerMXBean();
     }
 

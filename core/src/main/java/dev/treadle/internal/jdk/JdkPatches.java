@@ -95,6 +95,7 @@ public final class JdkPatches {
             ClassArchives.loadCallers(virtualThread);
             var methods = new HashMap<String, Patch>();
             methods.put("<init>", new Adoption());
+            methods.put("defaultScheduler", new JdkMonitoring());
             Throwable misfit = null;
             try {
                 // In one retransform, since each costs start-up time.
@@ -238,6 +239,7 @@ public final class JdkPatches {
                                 .withField(FirstVirtualThread.HOOK, RUNNABLE, ACC_STATIC | ACC_VOLATILE)
                                 .withField(PlatformServer.HOOK, RUNNABLE, ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE)
                                 .withField("adopter", EXECUTOR, ACC_STATIC | ACC_VOLATILE)
+                                .withField("monitored", JdkMonitoring.SUPPLIER, ACC_STATIC | ACC_VOLATILE)
                                 .withField("mainId", CD_long, ACC_STATIC | ACC_VOLATILE)
                                 .withField("mainGroup", THREAD_GROUP, ACC_STATIC | ACC_VOLATILE));
     }

@@ -39,10 +39,11 @@ public final class Lifecycle {
 
     /** Reads ends before beginnings, so it can only err upwards. */
     Count count() {
+        long collected = scheduler.registry.collected();
         long refused = rejected.get();
         MachinePool.Totals totals = scheduler.machines.totals();
         long created = totals.started() + offered.get() - refused;
-        return new Count(created, created - totals.finished());
+        return new Count(created, created - totals.finished() - collected);
     }
 
     void admitFromOutside() {
@@ -51,10 +52,12 @@ public final class Lifecycle {
     }
 
     /** Admits until the very end, since a goroutine of a closing scheduler may wait for a timer's function. */
-    void admitDeferred() {
+    boolean admitDeferred() {
         offered.incrementAndGet();
         for (int round = 0; counting; round++) Carrier.backOff(round); // It may or may not have seen this one.
-        if (drained) reject();
+        if (!drained) return true;
+        rejected.incrementAndGet();
+        return false;
     }
 
     private void reject() {
