@@ -65,8 +65,7 @@ public record Portrait(
             boolean hasSince = state == State.SYSCALL
                     || (state == State.WAITING && (machine == null || activity == Activity.BLOCKED));
             int now = Ticks.advance();
-            // One that woke and was preempted just then has a slice's time in place of the tick.
-            if (!hasSince || now - since < 0) since = now;
+            if (!hasSince) since = now;
             return new Portrait(
                     routine.id(),
                     thread.getName(),
@@ -141,7 +140,7 @@ public record Portrait(
     private static State stateOf(Thread.State seen, Activity activity) {
         if (seen != Thread.State.RUNNABLE) return State.WAITING;
         return switch (activity) {
-            case BETWEEN -> State.RUNNABLE;
+            case BETWEEN, SUSPENDED -> State.RUNNABLE;
             case BLOCKED -> State.SYSCALL;
             case RUNNING, DETACHED -> State.RUNNING;
         };

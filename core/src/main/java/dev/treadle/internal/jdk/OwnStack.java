@@ -13,7 +13,6 @@ public final class OwnStack {
     private static final VarHandle PARENT;
     private static final VarHandle TOP;
     private static final VarHandle BOTTOM;
-    private static final MethodHandle OWNS_MONITORS;
 
     static {
         try {
@@ -28,11 +27,6 @@ public final class OwnStack {
             PARENT = inChunk.findVarHandle(chunk, "parent", chunk);
             TOP = inChunk.findVarHandle(chunk, "sp", int.class);
             BOTTOM = inChunk.findVarHandle(chunk, "bottom", int.class);
-
-            Class<?> snapshot = JavaBase.load("jdk.internal.vm.ThreadSnapshot");
-            OWNS_MONITORS = MethodHandles.filterReturnValue(
-                    inChunk.findStatic(snapshot, "of", methodType(snapshot, Thread.class)),
-                    inChunk.findVirtual(snapshot, "ownsMonitors", methodType(boolean.class)));
         } catch (ReflectiveOperationException e) {
             throw JavaBase.mismatch(e);
         }
@@ -47,15 +41,6 @@ public final class OwnStack {
             Object chunk = NEWEST_CHUNK.invokeExact(Thread.currentThread());
             for (; chunk != null; chunk = PARENT.get(chunk)) words += (int) BOTTOM.get(chunk) - (int) TOP.get(chunk);
             return words * Long.BYTES;
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
-        }
-    }
-
-    /** Walks the whole stack. A snapshot of another thread can crash JDK 25 while that thread switches. */
-    public static boolean ownsMonitor() {
-        try {
-            return (boolean) OWNS_MONITORS.invokeExact(Thread.currentThread());
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }

@@ -14,6 +14,27 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
     // Written under lock. The volatile write is the producer's fence in IdleSet's protocol.
     private volatile int size;
 
+    /** Counts all that have left. Written under lock, and read racily. */
+    private long served;
+
+    /** Set by sysmon, and cleared by the M that acts on it. */
+    private volatile boolean overdue;
+
+    long served() {
+        return served;
+    }
+
+    /** Has the next M that looks for work come here first. */
+    void markOverdue() {
+        overdue = true;
+    }
+
+    boolean takeOverdue() {
+        if (!overdue) return false;
+        overdue = false;
+        return true;
+    }
+
     int size() {
         return size;
     }
@@ -67,12 +88,12 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
         return routine;
     }
 
-    /** Takes one P's share (Q5): returns the first, and moves the others into its ring, which is empty. */
+    /** Takes one P's share (Q5): returns the first, and moves the others into its ring, while that is under half full. */
     @Nullable
     Routine pollBatch(RunQueue<Routine> local, int processors) {
         if (isEmpty()) return null;
         lock.lock();
-        int count = Math.min(Math.min(size, size / processors + 1), local.capacity() / 2);
+        int count = Math.min(Math.min(size, size / processors + 1), Math.max(local.capacity() / 2 - local.size(), 1));
         Routine first = routines.poll();
         for (int i = 1; i < count; i++) local.push(Objects.requireNonNull(routines.poll()));
         grow(-count);
@@ -93,6 +114,7 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Under lock.
     private void grow(int change) {
+        if (change < 0) served -= change;
         size += change;
     }
 }

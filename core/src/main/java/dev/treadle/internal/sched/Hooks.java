@@ -12,9 +12,11 @@ import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.SelfTest;
+import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.poll.Netpoller;
+import dev.treadle.internal.sysmon.Suspender;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
 import dev.treadle.internal.timer.TimerBatch;
@@ -67,7 +69,14 @@ final class Hooks {
     /** An M or sysmon that loaded a class could wait for a class loader's lock, held by a goroutine that needs it. */
     private static void loadWhatMachinesNeed() {
         Class<?>[] classes = {
-            Absentees.Absence.class,
+            BlockedMachines.Call.class,
+            Inspector.class,
+            Inspector.Activity.class,
+            LongJob.class,
+            PreemptedMachines.Entry.class,
+            PreemptedMachines.Warning.class,
+            Stacks.JvmLocks.class,
+            Suspender.class,
             Carrier.class,
             DueTimers.class,
             HandOffHint.class,

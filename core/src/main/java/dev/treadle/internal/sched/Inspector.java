@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.sysmon.Suspension;
 import dev.treadle.internal.timer.Clock;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +15,10 @@ public final class Inspector {
         BETWEEN,
         RUNNING,
         BLOCKED,
-        DETACHED
+        /** Its goroutine computes without a P. */
+        DETACHED,
+        /** It is stopped until its goroutine gets a P again. */
+        SUSPENDED
     }
 
     /**
@@ -72,12 +76,22 @@ public final class Inspector {
 
     /** Returns when a waiting goroutine began to wait, in {@link Ticks}. */
     public static int waitingSince(Routine routine) {
-        return routine.sliceUsedOrWaitingSince;
+        return routine.waitingSince;
     }
 
-    /** Returns the goroutines that wait for a P. */
+    /** Returns the goroutines that the policy does not start yet. */
+    public static List<Routine> held(SchedulerCore scheduler) {
+        return scheduler.longWork.listHeld();
+    }
+
+    /** Tells whether a goroutine has computed for a while, and so waits behind short work. */
+    public static boolean isLongWork(Routine routine) {
+        return routine.job != null;
+    }
+
+    /** Returns the goroutines that wait for a P, suspended and held ones included. */
     public static long runnable(SchedulerCore scheduler) {
-        long count = (long) scheduler.global.size() + scheduler.spent.size();
+        long count = Snapshot.of(scheduler).globalQueue();
         for (ProcessorView processor : processors(scheduler)) count += processor.queued();
         return count;
     }
@@ -131,16 +145,19 @@ public final class Inspector {
         if (cursor != null) cursor.close();
     }
 
+    static Activity activityOf(Machine machine, long word) {
+        if (!Lease.isAbsent(word)) return Activity.RUNNING;
+        if (Lease.phase(word) == Lease.BLOCKED) return Activity.BLOCKED;
+        Suspension suspension = machine.suspension;
+        return suspension != null && suspension.isStopped() ? Activity.SUSPENDED : Activity.DETACHED;
+    }
+
     public static MachineView view(Machine machine) {
         long word = machine.lease.word();
         Routine routine = machine.routine;
         Processor processor = machine.processor;
-        int phase = Lease.phase(word);
-        Activity activity = Activity.RUNNING;
-        if (routine == null) activity = Activity.BETWEEN;
-        else if (phase == Lease.BLOCKED) activity = Activity.BLOCKED;
-        else if (phase == Lease.DETACHED) activity = Activity.DETACHED;
-        int held = processor == null || phase >= Lease.BLOCKED ? -1 : processor.id;
+        Activity activity = routine == null ? Activity.BETWEEN : activityOf(machine, word);
+        int held = processor == null || Lease.isAbsent(word) ? -1 : processor.id;
         return new MachineView(
                 machine,
                 machine.number,

@@ -11,6 +11,9 @@ import java.lang.invoke.VarHandle;
  * code that it calls. Each run of a goroutine is a numbered <i>turn</i>, during which the P is only {@link #LENT}. The M
  * claims it back before it touches what only an owner may, and sysmon revokes it; both by compare-and-set on one word, so
  * exactly one wins. The number keeps a slow sysmon from revoking a later turn, or asking it to yield.
+ *
+ * <p>A claim succeeds only from {@code LENT}. From any other phase the M goes through {@link LongWork}, under whose lock
+ * those phases change.
  */
 final class Lease extends Padded {
     /** The M is in scheduler code, and its P, if it has one, cannot be taken. */
@@ -19,14 +22,19 @@ final class Lease extends Padded {
     static final int LENT = 1;
     /** The goroutine has lost its P, and is thought to be in a blocking call. */
     static final int BLOCKED = 2;
-    /** The goroutine has lost its P, and computes. */
+    /** The goroutine computes, and waits for a P on its M. It is suspended, or about to be, or cannot be. */
     static final int DETACHED = 3;
 
-    private static final long PHASE = 3;
+    /** Set beside {@link #LENT} for a job. */
+    private static final int AS_JOB = 4;
+
+    static final int LONG = LENT | AS_JOB;
+
+    private static final long PHASE = 7;
     private static final VarHandle WORD = Handles.field(MethodHandles.lookup(), "word", long.class);
 
     private volatile long word;
-    // The M only. A multiple of 4, which leaves room for the phase.
+    // The M only. A multiple of 8, which leaves room for the phase.
     private long turn;
     // Written by anyone. A stale request may overwrite a fresh one, which sysmon then repeats.
     private volatile long turnToYield = -1;
@@ -41,14 +49,28 @@ final class Lease extends Padded {
         return word & ~PHASE;
     }
 
+    static long turnsBetween(long earlier, long later) {
+        return (turn(later) - turn(earlier)) / (PHASE + 1);
+    }
+
+    /** Tells whether the goroutine of that word runs on a P. */
+    static boolean lends(long word) {
+        return (phase(word) & ~AS_JOB) == LENT;
+    }
+
+    /** Tells whether it has lost its P, and kept its M. */
+    static boolean isAbsent(long word) {
+        return phase(word) == BLOCKED || phase(word) == DETACHED;
+    }
+
     long word() {
         return word;
     }
 
     /** The M only, while {@link #HELD}. Whoever reads this word also sees which P and G it is for. */
-    void beginTurn() {
+    void beginTurn(int phase) {
         turn += PHASE + 1;
-        WORD.setRelease(this, turn | LENT);
+        WORD.setRelease(this, turn | phase);
     }
 
     /** The M only. */
@@ -66,12 +88,18 @@ final class Lease extends Padded {
         WORD.setRelease(this, turn | LENT);
     }
 
-    /** The M only, once its P is gone. */
-    void endAbsence() {
+    /** The M only, under {@link LongWork}'s lock. */
+    void reset() {
         word = turn;
     }
 
-    /** Anyone. Moves on from the word that it saw. Whoever leaves {@link #LENT} this way owns the P. */
+    /** Under that lock, for a turn that is {@link #DETACHED}. Whoever reads this word also sees which P it has. */
+    void grant() {
+        turnToYield = -1;
+        word = turn(word) | LONG;
+    }
+
+    /** Anyone. Moves on from the word that it saw. Whoever ends the lending this way owns the P. */
     boolean change(long seen, int phase) {
         lostAt = Ticks.current;
         return WORD.compareAndSet(this, seen, turn(seen) | phase);
@@ -93,6 +121,6 @@ final class Lease extends Padded {
 
     /** The M only. Tells whether the turn still has its P, and has not been asked to yield. */
     boolean mayRunOn() {
-        return isLent() && turnToYield != turn;
+        return (word & ~AS_JOB) == (turn | LENT) && turnToYield != turn;
     }
 }

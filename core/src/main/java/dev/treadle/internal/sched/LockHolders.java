@@ -3,23 +3,27 @@ package dev.treadle.internal.sched;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.policy.Policy;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a spent holder of a lock from making its waiters sit through a round of every busy loop. The holder may be
+ * Keeps a job that holds a lock from making its waiters sit through the whole line of jobs. The holder may be
  * preempted long after a waiter has parked, so waiters are remembered, and sysmon looks at them until they go on.
  */
 final class LockHolders {
     private static final int WAITERS_PER_REVIEW = 256;
+    /** Each allocation that fails costs the program a full collection. */
+    private static final long FULL_HEAP_PAUSE_NANOS = 5_000_000_000L;
 
     private final SchedulerCore scheduler;
     private final SpinLock lock = new SpinLock();
     // Guarded by lock.
     private final Queue<Routine> waiters = new ArrayDeque<>();
     // Sysmon only.
-    private long platformSeenAt;
+    private long platformDueAt;
+    private boolean platformWantsMonitor;
 
     LockHolders(SchedulerCore scheduler) {
         this.scheduler = scheduler;
@@ -43,8 +47,8 @@ final class LockHolders {
         }
     }
 
-    /** Sysmon only. */
-    void review(long now) {
+    /** Sysmon only. Tells whether a thread waits for a monitor. */
+    boolean review(long now) {
         boolean monitorWanted = false;
         for (int left = Math.min(waiters.size(), WAITERS_PER_REVIEW); left > 0; left--) {
             Routine waiter = poll();
@@ -57,14 +61,25 @@ final class LockHolders {
                 note(waiter);
             }
         }
-        if (now - platformSeenAt >= ProcessorMonitor.SLICE_NANOS) {
-            platformSeenAt = now;
-            for (Thread thread : Locks.platformThreads()) {
-                monitorWanted |= thread.getState() == Thread.State.BLOCKED;
-                favourOwner(thread);
-            }
+        if (now >= platformDueAt) reviewPlatformThreads(now);
+        monitorWanted |= platformWantsMonitor;
+        if (monitorWanted) scheduler.longWork.favourMonitorOwner();
+        return monitorWanted;
+    }
+
+    private void reviewPlatformThreads(long now) {
+        platformWantsMonitor = false;
+        platformDueAt = now + FULL_HEAP_PAUSE_NANOS; // It stands if the list finds no memory.
+        for (Thread thread : Locks.platformThreads()) {
+            platformWantsMonitor |= thread.getState() == Thread.State.BLOCKED;
+            favourOwner(thread);
         }
-        if (monitorWanted) scheduler.spent.favourMonitorOwner();
+        platformDueAt = now + Policy.SLICE_NANOS;
+    }
+
+    /** Sysmon only, when no job is left that could hold a lock. */
+    void clear() {
+        while (!waiters.isEmpty() && poll() != null) {}
     }
 
     private @Nullable Routine poll() {
@@ -78,6 +93,6 @@ final class LockHolders {
     private static void favourOwner(Thread waiter) {
         Thread owner = Locks.awaitedOwner(waiter);
         Routine holder = owner == null ? null : Routine.of(owner);
-        if (holder != null) holder.scheduler.spent.favour(holder);
+        if (holder != null && holder.job != null) holder.scheduler.longWork.favour(holder);
     }
 }

@@ -4,6 +4,7 @@ import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.poll.Netpoller;
+import dev.treadle.internal.sysmon.Suspension;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.trace.Lane;
 import java.lang.invoke.VarHandle;
@@ -27,6 +28,9 @@ public sealed class Machine extends Thread permits Stepper {
 
     private static final int TURNS_PER_CALL = 256;
 
+    /** Held goroutines that may start wait for other short work, but for one slice in this many. */
+    private static final int HELD_CHECK_TICKS = 8;
+
     final SchedulerCore scheduler;
     final int number;
     final Lease lease = new Lease();
@@ -34,7 +38,14 @@ public sealed class Machine extends Thread permits Stepper {
     final DueTimers timers = new DueTimers(this);
     final Turn turn;
 
-    /** Stale once the lease says that the P is gone. Others read it after the lease. */
+    // Sysmon's records of this M.
+    final BlockedMachines.Call call = new BlockedMachines.Call(this);
+    final PreemptedMachines.Entry preemption = new PreemptedMachines.Entry(this);
+
+    /** Made by sysmon, before it first asks for one. */
+    volatile @Nullable Suspension suspension;
+
+    /** Stale once the lease says that the P is gone. Whoever grants a P sets it. Others read it after the lease. */
     @Nullable
     Processor processor;
 
@@ -60,6 +71,9 @@ public sealed class Machine extends Thread permits Stepper {
 
     /** Whether the G that it has just found was stolen. */
     private boolean stole;
+
+    /** Whether that G comes from the policy, which need not be asked about it again. */
+    private boolean admitted;
 
     private boolean spinning;
     private int randomState;
@@ -128,11 +142,14 @@ public sealed class Machine extends Thread permits Stepper {
     private boolean schedule() {
         Routine next = findRunnable();
         if (next == null) return false;
-        if (spinning) {
-            spinning = false;
-            scheduler.idle.foundWork();
+        boolean timed = stole;
+        stole = false;
+        boolean watched = scheduler.longWork.watchesStarts() && isNew(next);
+        if (watched && !admitted && scheduler.longWork.hold(next)) {
+            owesWake = true;
+            return true;
         }
-        if (owesWake) payWake();
+        stopSpinning();
         timers.noteDispatch();
         Machine bound = next.lockedTo;
         if (bound != null) {
@@ -142,11 +159,30 @@ public sealed class Machine extends Thread permits Stepper {
             bound.hand(own, false); // L2.
             return true;
         }
-        return (stole ? runTimed(next) : turn.run(next)) || serveLocked(next);
+        return (watched ? runWatched(next) : timed ? runTimed(next) : turn.run(next)) || serveLocked(next);
+    }
+
+    private static boolean isNew(Routine routine) {
+        return VirtualThreads.isStarting(VirtualThreads.state(routine.thread()));
+    }
+
+    /** W2, and the wake-ups that were put off. */
+    private void stopSpinning() {
+        if (spinning) {
+            spinning = false;
+            scheduler.idle.foundWork();
+        }
+        if (owesWake) payWake();
+    }
+
+    private boolean runWatched(Routine starting) {
+        turn.wasLong = false;
+        boolean unlocked = turn.run(starting);
+        if (!turn.wasLong) scheduler.longWork.noteShortStart();
+        return unlocked;
     }
 
     private boolean runTimed(Routine stolen) {
-        stole = false;
         long start = Clock.now();
         boolean unlocked = turn.run(stolen);
         HandOffHint.noteStolenTurn(stolen, Clock.now() - start);
@@ -163,24 +199,45 @@ public sealed class Machine extends Thread permits Stepper {
             }
             if (own.expiredTick == own.schedTick) endSlice(own);
             timers.run(own, own); // F1.
-            Routine found = own.spentCredit >= SpentQueue.LEAST_CREDIT_NANOS ? pollOwed(own) : null;
-            if (found == null && !scheduler.global.isEmpty() && own.schedTick % GLOBAL_CHECK_TICKS == 0) {
-                found = beginSlice(own, scheduler.global.poll()); // F2.
-            }
+            admitted = false;
+            Routine found = scheduler.longWork.isActive() ? attendToLongWork(own) : null;
+            if (processor == null) continue;
+            if (found == null && !scheduler.global.isEmpty()) found = pollGlobalIfDue(own); // F2.
             if (found == null) found = pollLocal(own); // F3.
             if (found == null) found = beginSlice(own, scheduler.global.pollBatch(own.queue, scheduler.maxProcs()));
             if (found == null) found = pollNetwork(own); // F4.
             if (found == null) found = steal(own); // F5.
-            if (found == null) found = beginSlice(own, scheduler.spent.poll());
+            if (found == null && scheduler.longWork.queued() > 0) found = takeLongWork(own, true);
             if (found != null) return found;
-            goIdle(own); // F6, and W3 of F7.
+            if (processor != null) goIdle(own); // F6, and W3 of F7.
         }
     }
 
-    private @Nullable Routine pollOwed(Processor own) {
-        Routine owed = scheduler.spent.poll();
-        if (owed == null) own.spentCredit = 0;
-        return beginSlice(own, owed);
+    /** Runs the timers that jobs keep other Ps from, and then serves long work if its turn has come. */
+    private @Nullable Routine attendToLongWork(Processor own) {
+        LongWork work = scheduler.longWork;
+        if (work.timersNeglected) {
+            work.timersNeglected = false;
+            for (Processor other : scheduler.processors.members().all()) timers.run(own, other);
+        }
+        if (work.isOwed(own.queue.isEmpty() || own.schedTick % GLOBAL_CHECK_TICKS == 0)) return takeLongWork(own, false);
+        return work.releasesHeld() && own.schedTick % HELD_CHECK_TICKS == 0 ? takeLongWork(own, true) : null;
+    }
+
+    /** Returns null, and has no P, if it has granted that to a job's own M. */
+    private @Nullable Routine takeLongWork(Processor own, boolean heldFirst) {
+        Routine found = scheduler.longWork.take(this, own, heldFirst);
+        admitted = found != null;
+        owesWake = true; // The P's queue has gone to the global one, and more jobs may wait.
+        if (processor != null) return beginSlice(own, found);
+        stopSpinning();
+        return null;
+    }
+
+    private @Nullable Routine pollGlobalIfDue(Processor own) {
+        GlobalQueue global = scheduler.global;
+        if (own.schedTick % GLOBAL_CHECK_TICKS == 0) return beginSlice(own, global.poll());
+        return global.takeOverdue() ? beginSlice(own, global.pollBatch(own.queue, scheduler.maxProcs())) : null;
     }
 
     /** Runnext inherits the slice (Q6). */
@@ -296,7 +353,13 @@ public sealed class Machine extends Thread permits Stepper {
 
     /** Anyone, having just read the lease's word. Tells whether that turn runs on this P. */
     boolean lends(Processor wanted, long word) {
-        return Lease.phase(word) == Lease.LENT && wanted.equals(processor);
+        return Lease.lends(word) && wanted.equals(processor);
+    }
+
+    /** Sysmon only. */
+    void prepareSuspension() {
+        ThreadProbe own = probe;
+        if (suspension == null && own != null) suspension = new Suspension(this, own.copy(), scheduler.sysmon.heartbeat);
     }
 
     boolean acquireIdle() {

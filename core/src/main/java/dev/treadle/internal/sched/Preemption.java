@@ -2,6 +2,7 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.OwnStack;
+import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.timer.Clock;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 public final class Preemption {
     /**
      * Each yield moves frames to the heap, where nothing limits them, so runaway recursion would never overflow the stack.
-     * A goroutine that has a thread's default stack size there is detached instead.
+     * A goroutine that has a thread's default stack size there is suspended instead.
      */
     private static final long MOST_BYTES_ON_HEAP = 1 << 20;
     /** How long a goroutine that could not yield runs before it tries again. */
@@ -53,7 +54,7 @@ public final class Preemption {
         if (routine == null || turn.deciding) return;
         try {
             Turn.Yield reason;
-            // Linking a call may run a class loader, whose own code has checks in it. Nothing in between unmounts.
+            // Linking a call may run a class loader, whose own code may call us. Nothing in between unmounts.
             turn.deciding = true;
             try {
                 reason = decide(machine, routine);
@@ -62,7 +63,7 @@ public final class Preemption {
             }
             if (reason != null) tryYield(machine, reason);
         } catch (OutOfMemoryError | StackOverflowError e) {
-            // It runs on, and is detached if need be. Code that needs no memory must not fail for being preempted.
+            // It runs on, and is suspended if need be. Code that needs no memory must not fail for being preempted.
         }
     }
 
@@ -73,23 +74,18 @@ public final class Preemption {
         Turn turn = machine.turn;
         long word = machine.lease.word();
         int phase = Lease.phase(word);
-        if (phase != Lease.LENT && turn.tryResume()) return null;
+        if (phase == Lease.BLOCKED && turn.tryResume(routine)) return null;
         long now = Clock.now();
-        if (turn.stuckTurn == Lease.turn(word) && now < turn.retryAt) return null;
+        if (turn.noticedTurn == Lease.turn(word) && now < turn.retryAt) return null;
         // Set beforehand, since afterwards the goroutine may be on another M.
-        turn.stuckTurn = Lease.turn(word);
+        turn.noticedTurn = Lease.turn(word);
         turn.retryAt = now + BACK_OFF_NANOS;
         if (OwnStack.bytesOnHeap() > MOST_BYTES_ON_HEAP) return null;
         if (phase == Lease.BLOCKED) return Turn.Yield.PLAIN;
-        routine.ownsMonitor = facesLongWait(machine, routine, now) && OwnStack.ownsMonitor();
+        // Asking the JVM for a goroutine's monitors walks its stack, so it is done only when it may wait long.
+        LongJob job = routine.job;
+        if (job != null && machine.scheduler.longWork.queued() > 0) job.locks = Stacks.jvmLocksOf(routine.thread());
         return Turn.Yield.PREEMPTED;
-    }
-
-    /** Asking the JVM for a goroutine's monitors walks its stack, so it is done only when the answer can matter. */
-    private static boolean facesLongWait(Machine machine, Routine routine, long now) {
-        SchedulerCore scheduler = machine.scheduler;
-        boolean cutShort = routine.spent && now < machine.turn.spentUntil - BACK_OFF_NANOS / 10;
-        return !cutShort && scheduler.options.responsive() && scheduler.spent.size() > 0;
     }
 
     /** A pinned goroutine's yield returns at once, in the same turn. */

@@ -23,9 +23,6 @@ final class Processor extends Padded {
     /** The tick whose slice has expired. Written by sysmon, and by the owner for locked goroutines. */
     volatile int expiredTick = -1;
 
-    /** The time that this P owes to spent goroutines. Sysmon adds to it, and the owner pays it. */
-    volatile long spentCredit;
-
     // Written under IdleSet's lock.
     volatile boolean idle;
 

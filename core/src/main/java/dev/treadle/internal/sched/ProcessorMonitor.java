@@ -1,46 +1,55 @@
 package dev.treadle.internal.sched;
 
+import static dev.treadle.internal.policy.Policy.SLICE_NANOS;
+
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.timer.Clock;
+import dev.treadle.internal.sysmon.Suspension;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sysmon's view of one P: ends slices (M4), and takes the P from a goroutine that is blocked (M5) or will not yield.
+ * Sysmon's view of one P: finds the goroutine that computes (M4), and takes the P from one that is blocked (M5).
  *
- * <p>Slices are measured in the M's CPU time. By the wall clock, a throttled or paused thread would look like a busy or a
+ * <p>Turns are measured in the M's CPU time. By the wall clock, a throttled or paused thread would look like a busy or a
  * blocked one, and threads would multiply just when the CPU is short. Only sysmon uses this class.
  */
 final class ProcessorMonitor {
-    /** As in Go. */
-    static final long SLICE_NANOS = 10_000_000;
-    /** A woven check comes within microseconds, but its first slow path is deoptimized, which can take a millisecond. */
-    private static final long GRACE_NANOS = 2_000_000;
     /** About the cost of a new thread, so a shorter call is not worth a hand-off. */
     private static final long STILL_NANOS = 200_000;
+    /** Where turns take this long on average, one may well turn out long, and sysmon looks often. */
+    private static final long SLOW_TURN_NANOS = 200_000;
+    /** An M is between turns for microseconds, unless it waits for a lock. */
+    private static final long STUCK_NANOS = 100_000_000;
+    /** A program that keeps Ms busy for fewer rounds does without the real CPU clock. */
+    private static final int ESTIMATED_ROUNDS = 20;
 
     private final SchedulerCore scheduler;
     private final Processor processor;
 
     private @Nullable Machine machine;
     private long cpu;
+    private int rounds;
 
     private int tick;
     private long cpuAtTick;
 
     private long turn;
     private long cpuAtTurn;
+    private long heapBeforeTurn;
     private long turnNanos;
     /** For how long the CPU time has stood still, or -1 if it moved in the last round. */
     private long stillNanos;
-    /** The CPU time at which this turn was first asked to yield, or -1. */
-    private long cpuAtRequest;
 
-    private long signalledAt;
+    private long heldNanos;
 
     ProcessorMonitor(SchedulerCore scheduler, Processor processor) {
         this.scheduler = scheduler;
         this.processor = processor;
+    }
+
+    /** Tells whether its M has long been in the scheduler's own code, perhaps waiting for a thread that is suspended. */
+    boolean isStuck() {
+        return machine != null && heldNanos >= STUCK_NANOS;
     }
 
     void observe() {
@@ -50,22 +59,35 @@ final class ProcessorMonitor {
             machine = null;
             return;
         }
+        if (rounds < ESTIMATED_ROUNDS && ++rounds == ESTIMATED_ROUNDS) scheduler.setup.request(Setup.CPU_CLOCK);
         long word = holder.lease.word();
         boolean lent = holder.lends(processor, word);
-        if (lent) scheduler.spent.oversee(processor, holder, word);
-        measure(holder, word, probe.cpuNanos());
-        boolean chainExpired = cpu - cpuAtTick >= SLICE_NANOS;
-        if (chainExpired) processor.expiredTick = tick;
-        if (!lent) return;
-        if (isBlocked(holder, probe)) {
-            if (!mayStayInCall()) take(holder, word, Lease.BLOCKED);
+        Suspension suspension = holder.suspension;
+        if (lent && suspension != null && suspension.isStopped()) {
+            machine = null; // It has been granted the P, and is about to be resumed.
             return;
         }
-        // The responsive policy must not take the last link of a chain for one that computes.
-        long used = cpu - (scheduler.options.responsive() ? cpuAtTurn : Math.min(cpuAtTick, cpuAtTurn));
-        if (used >= SLICE_NANOS || cpuAtRequest >= 0) holder.lease.requestYield(word);
-        else if (cpu > cpuAtTurn) scheduler.sysmon.returnWithin(Math.max(SLICE_NANOS - used, Sysmon.ALERT_SLEEP_NANOS));
-        if (holder.lease.isRequested(word)) press(holder, word);
+        measure(holder, word, probe.cpuNanos());
+        heldNanos = lent ? 0 : heldNanos + scheduler.sysmon.elapsed();
+        if (cpu - cpuAtTick >= SLICE_NANOS) processor.expiredTick = tick;
+        if (!lent) return;
+        if (isBlocked(holder, probe)) {
+            if (!mayStayInCall()) handOff(holder, word);
+        } else if (Lease.phase(word) == Lease.LENT) {
+            timeTurn(holder, word);
+        }
+    }
+
+    private void timeTurn(Machine holder, long word) {
+        // Under Go's policy a chain of wake-ups shares a slice (Q6). The other must not take its last link for a job.
+        boolean sharesSlice = !scheduler.options.responsive();
+        if (sharesSlice && cpu - Math.min(cpuAtTick, cpuAtTurn) >= SLICE_NANOS) holder.lease.requestYield(word);
+        long left = scheduler.longWork.thresholdNanos() - (cpu - cpuAtTurn);
+        if (left > 0) {
+            if (cpu > cpuAtTurn) scheduler.sysmon.returnWithin(Math.max(left, Sysmon.ALERT_SLEEP_NANOS));
+        } else if (scheduler.idle.count() == 0) {
+            scheduler.longWork.begin(holder, processor, word, cpu - cpuAtTurn, heapBeforeTurn);
+        }
     }
 
     private void measure(Machine holder, long word, long cpuNow) {
@@ -79,11 +101,14 @@ final class ProcessorMonitor {
             turnNanos += elapsed;
             stillNanos = cpuNow != cpu ? -1 : stillNanos < 0 ? Math.min(elapsed, STILL_NANOS) : stillNanos + elapsed;
         } else {
+            boolean slow = !sameMachine || Lease.turnsBetween(turn, word) * SLOW_TURN_NANOS < elapsed;
+            if (slow && Lease.phase(word) == Lease.LENT) scheduler.sysmon.returnWithin(Sysmon.ALERT_SLEEP_NANOS);
             turn = Lease.turn(word);
             cpuAtTurn = cpuNow;
+            heapBeforeTurn = scheduler.sysmon.heapAtLastRound();
             turnNanos = 0;
             stillNanos = -1;
-            cpuAtRequest = -1;
+            heldNanos = 0;
         }
         // Calls of a few milliseconds each would slip between slow rounds, so an M that idles gets a second look.
         boolean idles = sameMachine && elapsed > Sysmon.ALERT_SLEEP_NANOS && 2 * (cpuNow - cpu) < elapsed;
@@ -99,18 +124,18 @@ final class ProcessorMonitor {
         if (stillNanos < 0) {
             // One short call after another.
             boolean mostlyIdle = turnNanos >= SLICE_NANOS && 2 * (cpu - cpuAtTurn) < turnNanos;
-            return mostlyIdle && !scheduler.absentees.isOverCap() && probe.isAsleep(0);
+            return mostlyIdle && !scheduler.preempted.isCrowded() && probe.isAsleep(0);
         }
         scheduler.sysmon.returnWithin(Math.max(STILL_NANOS, stillNanos / 2));
         return stillNanos >= patience() && probe.isAsleep(stillNanos) && probe.cpuNanos() == cpu;
     }
 
-    /** Goroutines that come back from short calls and compute on are detached too, and must not multiply freely. */
+    /** Goroutines that come back from short calls and compute on keep their threads, and must not multiply freely. */
     private long patience() {
-        Absentees absentees = scheduler.absentees;
-        if (!absentees.isOverCap()) return STILL_NANOS;
+        PreemptedMachines preempted = scheduler.preempted;
+        if (!preempted.isCrowded()) return STILL_NANOS;
         // The portable probe is fooled by a wait for a CPU, which grows with the number of busy threads.
-        return Hooks.isPortable() ? SLICE_NANOS * absentees.detached() : SLICE_NANOS;
+        return Hooks.isPortable() ? SLICE_NANOS * Math.max(preempted.detached(), 1) : SLICE_NANOS;
     }
 
     /** The exception in M5. */
@@ -119,27 +144,10 @@ final class ProcessorMonitor {
         return othersFree && processor.queue.isEmpty() && turnNanos < SLICE_NANOS;
     }
 
-    /** Follows up a request to yield: signals it, and detaches the goroutine if it does not answer. */
-    private void press(Machine holder, long word) {
-        long now = scheduler.sysmon.now();
-        if (cpuAtRequest < 0) cpuAtRequest = cpu;
-        boolean overdue = cpu - cpuAtRequest >= GRACE_NANOS;
-        if (overdue && cpu - cpuAtTurn >= (holder.turn.spentSince == Clock.NEVER ? SLICE_NANOS : 0) && mayDetach()) {
-            take(holder, word, Lease.DETACHED);
-        } else if (!overdue || now - signalledAt >= SLICE_NANOS) {
-            signalledAt = now;
-            scheduler.sysmon.returnWithin(Sysmon.ALERT_SLEEP_NANOS);
-        }
-    }
-
-    private boolean mayDetach() {
-        return scheduler.idle.count() == 0 && scheduler.absentees.hasRoom() && scheduler.hasWorkFor(processor);
-    }
-
-    private void take(Machine holder, long word, int phase) {
-        if (!scheduler.absentees.take(holder, word, phase)) return;
-        TraceHooks.retaken(processor, holder, phase);
-        (phase == Lease.BLOCKED ? scheduler.handOffs : scheduler.detaches).incrementAndGet();
+    private void handOff(Machine holder, long word) {
+        if (!scheduler.longWork.block(holder, processor, word)) return;
+        scheduler.blocked.watch(holder, word);
+        scheduler.handOffs.incrementAndGet();
         machine = null;
         scheduler.sysmon.noteRetake();
         scheduler.handOff(processor);

@@ -8,7 +8,7 @@ import java.util.Arrays;
  * A scheduler's Ps, and changes to their number (P7).
  *
  * <p>Go stops the world to resize. That would wait for goroutines that reach no check, so here the others run on, and a
- * removed P is taken as sysmon takes one: from the idle list, or from under its goroutine, which is then detached.
+ * removed P is taken as sysmon takes one: from the idle list, or from under its goroutine, which then waits for another.
  */
 final class ProcessorSet {
     /** The Ps by id, and the strides that visit each of them once (S1). */
@@ -79,12 +79,19 @@ final class ProcessorSet {
             Machine machine = processor.machine;
             if (machine != null) {
                 long word = machine.lease.word();
-                if (machine.lends(processor, word) && scheduler.absentees.take(machine, word, Lease.DETACHED)) {
-                    TraceHooks.retaken(processor, machine, Lease.DETACHED);
-                    return;
-                }
+                if (machine.lends(processor, word) && takeFrom(machine, processor, word)) return;
             }
             Carrier.backOff(round);
+        }
+    }
+
+    private boolean takeFrom(Machine machine, Processor processor, long word) {
+        try {
+            boolean taken = scheduler.longWork.preempt(machine, processor, word, null);
+            if (taken) scheduler.preempted.hasStrangers = true;
+            return taken;
+        } catch (OutOfMemoryError e) {
+            return scheduler.longWork.block(machine, processor, word); // It runs on, unwatched.
         }
     }
 

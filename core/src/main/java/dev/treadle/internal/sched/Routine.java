@@ -48,15 +48,13 @@ public final class Routine implements Executor, Registry.Entry {
     Machine lockedTo;
 
     byte waitReason;
-    /** Whether it has used up a slice and not waited since. Only the responsive policy sets it. */
-    boolean spent;
+    /** When it began to wait, in {@link Ticks}. */
+    int waitingSince;
 
-    boolean ownsMonitor;
-    /** While it is spent, the nanoseconds of its slice that it has used; while it waits, since when, in {@link Ticks}. */
-    int sliceUsedOrWaitingSince;
+    /** Set while it is long work. Written under LongWork's lock, and the owner may read it without. */
+    @Nullable
+    LongJob job;
 
-    // Guarded by SpentQueue's lock.
-    boolean favourable;
     // Guarded by LockHolders's lock.
     boolean awaitsLock;
 

@@ -49,7 +49,7 @@ public final class SchedDetail implements Consumer<Routine> {
     }
 
     private void describe(Machine machine) {
-        Processor own = Lease.phase(machine.lease.word()) >= Lease.BLOCKED ? null : machine.processor;
+        Processor own = Lease.isAbsent(machine.lease.word()) ? null : machine.processor;
         Routine routine = machine.routine;
         if (routine != null) mounted.put(routine, machine);
         lines.add("  M" + machine.number + ": p=" + (own == null ? "nil" : String.valueOf(own.id))
@@ -63,7 +63,7 @@ public final class SchedDetail implements Consumer<Routine> {
         Thread.State visible = routine.thread().getState();
         if (visible == Thread.State.TERMINATED) return;
         String status;
-        if (machine != null) status = Lease.phase(machine.lease.word()) == Lease.BLOCKED ? "3()" : "2()";
+        if (machine != null) status = mountedStatus(Inspector.activityOf(machine, machine.lease.word()));
         else if (visible == Thread.State.RUNNABLE) status = "1()";
         else if (routine.waitReason() != WaitReason.NONE)
             status = "4(" + routine.waitReason().label() + ")";
@@ -73,6 +73,10 @@ public final class SchedDetail implements Consumer<Routine> {
         else status = visible == Thread.State.BLOCKED ? "4(synchronized)" : "4(Object.wait)";
         lines.add(
                 "  G" + routine.id() + ": status=" + status + " m=" + id(machine) + " lockedm=" + id(routine.lockedTo));
+    }
+
+    private static String mountedStatus(Inspector.Activity activity) {
+        return activity == Inspector.Activity.SUSPENDED ? "1()" : activity == Inspector.Activity.BLOCKED ? "3()" : "2()";
     }
 
     private static String id(@Nullable Machine machine) {

@@ -26,10 +26,12 @@ public final class SchedulerCore {
     final MachinePool machines = new MachinePool(this);
     final Watcher watcher = new Watcher(this);
     final Sockets sockets = new Sockets(this);
-    final SpentQueue spent = new SpentQueue(this);
     final LockHolders lockHolders = new LockHolders(this);
-    final Absentees absentees = new Absentees(this);
+    final BlockedMachines blocked = new BlockedMachines(this);
+    final Setup setup = new Setup(this);
     final ProcessorSet processors = new ProcessorSet(this);
+    final LongWork longWork;
+    final PreemptedMachines preempted;
     final Lifecycle lifecycle;
     final MaxProcs maxProcs;
     final Sysmon sysmon;
@@ -43,6 +45,8 @@ public final class SchedulerCore {
 
     SchedulerCore(SchedulerOptions options, boolean closable) {
         this.options = options;
+        this.longWork = new LongWork(this);
+        this.preempted = new PreemptedMachines(this);
         this.lifecycle = new Lifecycle(this, closable);
         this.uncaught = new Uncaught(options);
         this.maxProcs = new MaxProcs(this);
@@ -154,7 +158,8 @@ public final class SchedulerCore {
         }
         global.push(routine);
         idle.wakeOne();
-        if (spent.isInUse() && idle.count() == 0) spent.cutAnyTurn();
+        // What a job wakes can wait for sysmon's round, or a producer would be preempted for each item.
+        if (longWork.holdsEveryProcessor() && machine == null) sysmon.preemptor.hurry();
     }
 
     /** Arms a timer on the caller's P, or on the first if it has none (T1). */
@@ -188,7 +193,7 @@ public final class SchedulerCore {
     }
 
     boolean hasSharedWork() {
-        return !global.isEmpty() || spent.size() > 0;
+        return !global.isEmpty() || longWork.queued() > 0;
     }
 
     boolean hasWork() {
@@ -202,6 +207,7 @@ public final class SchedulerCore {
 
     /** Visits the live goroutines without stopping them. One that moves meanwhile may come twice; a new one, never. */
     public void forEachRoutine(Consumer<Routine> action) {
+        for (Routine routine : longWork.listHeld()) action.accept(routine);
         for (Routine routine : global.list()) action.accept(routine);
         for (Processor processor : processors.members().all()) processor.queue.forEach(action);
         forEachThatHasRun(action);

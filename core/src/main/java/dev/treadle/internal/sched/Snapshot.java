@@ -1,5 +1,7 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.sched.Inspector.Activity;
+import dev.treadle.internal.sysmon.Suspender;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -20,6 +22,10 @@ public record Snapshot(
         long goroutinesCreated,
         int blocked,
         int detached,
+        int suspended,
+        int held,
+        boolean savesMemory,
+        Suspender.Status suspension,
         int timers,
         long steals,
         long handOffs,
@@ -38,8 +44,15 @@ public record Snapshot(
             ticks.add(processor.schedTick);
             timers += processor.timers.size();
         }
-        int[] phases = new int[Lease.DETACHED + 1];
-        for (Machine machine : scheduler.machines.list()) phases[Lease.phase(machine.lease.word())]++;
+        int blocked = 0;
+        int detached = 0;
+        int suspended = 0;
+        for (Machine machine : scheduler.machines.list()) {
+            Activity activity = Inspector.activityOf(machine, machine.lease.word());
+            if (activity == Activity.BLOCKED) blocked++;
+            if (activity == Activity.DETACHED) detached++;
+            if (activity == Activity.SUSPENDED) suspended++;
+        }
         MachinePool.Totals totals = scheduler.machines.totals();
         Lifecycle.Count count = scheduler.lifecycle.count();
         return new Snapshot(
@@ -51,13 +64,17 @@ public record Snapshot(
                 scheduler.idle.needsSpinning(),
                 totals.idleMachines(),
                 totals.created() + 1,
-                scheduler.global.size() + scheduler.spent.size(),
+                scheduler.global.size() + Math.max(scheduler.longWork.queued() - detached, 0),
                 List.copyOf(queues),
                 List.copyOf(ticks),
                 count.live(),
                 count.created(),
-                phases[Lease.BLOCKED],
-                phases[Lease.DETACHED],
+                blocked,
+                detached,
+                suspended,
+                scheduler.longWork.held(),
+                scheduler.longWork.savesMemory(),
+                scheduler.options.settings().suspends() ? Suspender.status() : Suspender.Status.OFF,
                 timers,
                 totals.steals(),
                 scheduler.handOffs.get(),

@@ -1,9 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.timer.Clock;
-import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
@@ -21,12 +19,25 @@ final class Sysmon extends Thread {
     /** The least sleep beside busy loops. Linux makes a thread that has had more than its share wait for a tick. */
     private static final long REST_NANOS = 400_000;
 
+    /** Each allocation that fails costs the program a full collection. */
+    private static final long FULL_HEAP_PAUSE_NANOS = 100_000_000;
+
+    /** The global queue is overdue if this many, or all that it had, have not left it in this time. */
+    private static final int GLOBAL_QUOTA = 32;
+
+    private static final long GLOBAL_PATIENCE_NANOS = 2_000_000;
+
     private static final int ROUNDS_BEFORE_BACKING_OFF = 50;
     private static final long UPDATE_NANOS = 1_000_000_000;
 
     private static final int QUIET = 0;
     private static final int STIRRED = 1;
     private static final int ASLEEP = 2;
+
+    /** Moves while this thread and the Ms are able to give suspended goroutines their turns. */
+    final AtomicInteger heartbeat = new AtomicInteger();
+
+    final Preemptor preemptor;
 
     private final SchedulerCore scheduler;
     private final SchedTrace trace;
@@ -40,13 +51,17 @@ final class Sysmon extends Thread {
     private long pace = ALERT_SLEEP_NANOS;
     private long nextSleep = ALERT_SLEEP_NANOS;
     private int roundsSinceRetake = ROUNDS_BEFORE_BACKING_OFF;
-    private boolean prompt;
+    private long heapUsed;
+    private long heapAtLastRound;
+    private long globalDueAt;
+    private long globalQuota;
     private long polledAt;
     private long updatedAt = now;
 
     Sysmon(SchedulerCore scheduler) {
         super(Hooks.THREAD_GROUP, null, scheduler.name() + "-sysmon", 0, false);
         this.scheduler = scheduler;
+        this.preemptor = new Preemptor(scheduler, this);
         this.trace = new SchedTrace(scheduler);
         this.shortage = new Shortage(scheduler);
         setDaemon(true);
@@ -74,6 +89,11 @@ final class Sysmon extends Thread {
         return elapsed;
     }
 
+    /** Returns the bytes in use, garbage included. */
+    long heapAtLastRound() {
+        return heapAtLastRound;
+    }
+
     /** Has the next round come within this time. */
     void returnWithin(long nanos) {
         nextSleep = Math.min(nextSleep, Math.max(nanos, SHORTEST_SLEEP_NANOS));
@@ -97,7 +117,7 @@ final class Sysmon extends Thread {
                 pause();
                 round();
             } catch (OutOfMemoryError e) {
-                LockSupport.parkNanos(ALERT_SLEEP_NANOS); // A round can be left at any allocation.
+                LockSupport.parkNanos(FULL_HEAP_PAUSE_NANOS); // A round can be left at any allocation.
             } catch (RuntimeException | Error e) {
                 StandardError.warn(getName() + " goes on after " + e);
                 LockSupport.parkNanos(UPDATE_NANOS);
@@ -107,7 +127,7 @@ final class Sysmon extends Thread {
 
     private void pause() {
         Thread.interrupted(); // It would end every park at once.
-        long planned = scheduler.spent.isInUse() ? Math.max(nextSleep, REST_NANOS) : nextSleep;
+        long planned = scheduler.longWork.isActive() ? Math.max(nextSleep, REST_NANOS) : nextSleep;
         if (trySleepLong()) pace = ALERT_SLEEP_NANOS;
         else LockSupport.parkNanos(this, Math.min(planned, trace.nanosUntilDue()));
         long previous = now;
@@ -137,17 +157,25 @@ final class Sysmon extends Thread {
 
     private void round() {
         Ticks.advance();
-        boolean spent = scheduler.spent.review(now);
-        pollSockets(spent ? ALERT_SLEEP_NANOS / 2 : LONGEST_SLEEP_NANOS);
+        LongWork longWork = scheduler.longWork;
+        sampleHeap();
+        pollSockets(scheduler.options.responsive() ? REST_NANOS : LONGEST_SLEEP_NANOS);
         scheduler.strays.queueAll(scheduler);
-        scheduler.absentees.review();
-        for (Processor processor : scheduler.processors.members().all()) processor.monitor.observe();
-        if (spent) {
-            if (!prompt) becomePrompt();
-            scheduler.lockHolders.review(now);
-            long left = scheduler.processors.earliestTimer() - now;
-            returnWithin(Math.min(left > 0 ? left : SpentQueue.ANSWER_NANOS, ALERT_SLEEP_NANOS));
+        scheduler.blocked.review(now);
+        boolean stuck = false;
+        for (Processor processor : scheduler.processors.members().all()) {
+            processor.monitor.observe();
+            stuck |= processor.monitor.isStuck();
         }
+        // A wait for a class initializer looks like any blocking call.
+        boolean locksAreWanted = longWork.queued() > 0 && (scheduler.lockHolders.review(now) || scheduler.blocked.count() > 0);
+        scheduler.preempted.review(now, locksAreWanted);
+        preemptor.review(now);
+        if (!stuck) heartbeat.incrementAndGet();
+        if (longWork.isActive()) scheduler.setup.request(Setup.SHORT_SLICES);
+        else scheduler.lockHolders.clear();
+        scheduler.setup.review(now);
+        if (scheduler.options.responsive()) reviewGlobalQueue();
         useIdleProcessors();
         shortage.review();
         if (now - updatedAt >= UPDATE_NANOS) {
@@ -156,15 +184,26 @@ final class Sysmon extends Thread {
         }
     }
 
-    /** Busy loops now hold the cores, and every due timer waits for this thread to get one. */
-    private void becomePrompt() {
-        prompt = true;
-        if (Hooks.isPortable()) return;
-        try {
-            ServiceThread.start(getName() + "-setup", KernelSlice.forCurrentThread());
-        } catch (IOException | NumberFormatException noProc) {
-            // It keeps the usual slices.
+    private void sampleHeap() {
+        if (!scheduler.options.responsive()) return;
+        Runtime runtime = Runtime.getRuntime();
+        heapAtLastRound = heapUsed;
+        long total = runtime.totalMemory();
+        long free = runtime.freeMemory();
+        if (total == runtime.totalMemory()) heapUsed = total - free; // Or a change of size would pass for a collection.
+        if (heapUsed != heapAtLastRound) scheduler.longWork.sampleHeap(heapUsed, runtime.maxMemory());
+    }
+
+    /** Every 61st slice is too seldom for work from outside, when slices are long or the Ps' own work never ends. */
+    private void reviewGlobalQueue() {
+        GlobalQueue global = scheduler.global;
+        if (global.isEmpty() || global.served() >= globalQuota) {
+            globalQuota = global.served() + Math.min(global.size(), GLOBAL_QUOTA);
+            globalDueAt = now + GLOBAL_PATIENCE_NANOS;
+        } else if (now >= globalDueAt) {
+            global.markOverdue();
         }
+        if (!global.isEmpty()) returnWithin(GLOBAL_PATIENCE_NANOS);
     }
 
     /** N4. */

@@ -47,9 +47,9 @@ public final class TraceHooks {
         if (on != null) on.queued(routine, first ? Words.GLOBAL_FRONT : Words.GLOBAL, 0);
     }
 
-    static void queuedAsSpent(Routine routine) {
+    static void queuedByPolicy(Routine routine, String queue) {
         Tracer on = tracer;
-        if (on != null) on.queued(routine, Words.SPENT, 0);
+        if (on != null) on.queued(routine, queue, 0);
     }
 
     /** Each theft ends with the one G that the thief runs next. */
@@ -76,21 +76,27 @@ public final class TraceHooks {
         if (on != null) on.add(Kind.PROCESSOR_IDLE, processor.schedulerNumber, processor.id, 0, 0, "");
     }
 
-    /** On an M that gives its P up between goroutines (L2). */
+    /** On an M that gives its P up between goroutines, to a locked goroutine's M (L2) or a preempted one's. */
     static void passed(Processor processor) {
         Tracer on = tracer;
         if (on != null) on.add(Kind.PROCESSOR_PASS, processor.schedulerNumber, processor.id, 0, 0, "");
     }
 
-    /** The caller has taken the P from under that M's goroutine, which is now in this phase of its {@link Lease}. */
-    static void retaken(Processor processor, Machine from, int phase) {
+    /** The caller has taken the P from under that M's goroutine, which is now in this state. */
+    static void retaken(Processor processor, Machine from, String state) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.RETAKE, processor.schedulerNumber, processor.id, from.threadId(), 0, state(phase));
+        if (on != null) on.add(Kind.RETAKE, processor.schedulerNumber, processor.id, from.threadId(), 0, state);
     }
 
-    static void reclassified(Machine machine, int phase) {
+    /** The caller gives a P to the M of a goroutine that is suspended or detached. */
+    static void granted(Processor processor, Machine to) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.ABSENCE, machine.scheduler.number, 0, machine.threadId(), 0, state(phase));
+        if (on != null) on.add(Kind.GRANT, processor.schedulerNumber, processor.id, to.threadId(), 0, "");
+    }
+
+    static void reclassified(Machine machine, String state) {
+        Tracer on = tracer;
+        if (on != null) on.add(Kind.ABSENCE, machine.scheduler.number, 0, machine.threadId(), 0, state);
     }
 
     static void resized(SchedulerCore scheduler, int count) {
@@ -103,9 +109,5 @@ public final class TraceHooks {
         if (on == null) return;
         Kind kind = starts ? Kind.MACHINE_START : Kind.MACHINE_END;
         on.add(kind, machine.scheduler.number, 0, machine.threadId(), 0, machine.getName());
-    }
-
-    static String state(int phase) {
-        return phase == Lease.BLOCKED ? Words.SYSCALL : phase == Lease.DETACHED ? Words.DETACHED : Words.RUNNING;
     }
 }

@@ -69,21 +69,28 @@ public final class Tracing implements Recorder.Source {
                 }
             }
             for (Routine routine : scheduler.global.list()) goroutine(routine, Words.GLOBAL, 0, 0);
+            String held = scheduler.longWork.savesMemory() ? Words.HELD_FOR_MEMORY : Words.HELD;
+            for (Routine routine : scheduler.longWork.listHeld()) goroutine(routine, held, 0, 0);
             scheduler.registry.forEach(this::registered);
         }
 
         private void machine(Machine machine) {
             out.add(Kind.MACHINE_START, scheduler.number, 0, machine.threadId(), 0, machine.getName());
-            int phase = Lease.phase(machine.lease.word());
+            String state = switch (Inspector.view(machine).activity()) {
+                case BLOCKED -> Words.SYSCALL;
+                case DETACHED -> Words.DETACHED;
+                case SUSPENDED -> Words.SUSPENDED;
+                case BETWEEN, RUNNING -> Words.RUNNING;
+            };
             Routine routine = machine.routine;
             Processor own = machine.processor;
-            if (routine != null && own != null) goroutine(routine, TraceHooks.state(phase), own.id, machine.threadId());
+            if (routine != null && own != null) goroutine(routine, state, own.id, machine.threadId());
         }
 
         private void registered(Routine routine) {
             int state = VirtualThreads.state(routine.thread());
             if (VirtualThreads.isRunnable(state)) {
-                goroutine(routine, routine.spent ? Words.SPENT : Words.NO_QUEUE, 0, 0);
+                goroutine(routine, routine.job != null ? Words.SPENT : Words.NO_QUEUE, 0, 0);
             } else if (VirtualThreads.isParked(state)
                     || VirtualThreads.isAtMonitor(state)
                     || VirtualThreads.isInObjectWait(state)) {

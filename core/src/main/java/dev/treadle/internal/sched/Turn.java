@@ -2,7 +2,6 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.timer.Clock;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
@@ -34,14 +33,11 @@ final class Turn {
     @Nullable
     Routine locked;
 
-    /** When a spent goroutine's turn began, or {@link Clock#NEVER} during any other. Others read these three. */
-    volatile long spentSince = Clock.NEVER;
+    /** Whether the last turn was long work. */
+    boolean wasLong;
 
-    volatile long spentUntil;
-    volatile long protectedUntil;
-
-    /** The last turn that tried to yield, and when it may try again if it is still here. */
-    long stuckTurn;
+    /** The last turn that tried to yield, which sysmon reads, and when it may try again if it is still here. */
+    volatile long noticedTurn;
 
     long retryAt;
 
@@ -59,7 +55,8 @@ final class Turn {
     boolean run(Routine routine) {
         int answered = routine.requests();
         Thread thread = routine.thread();
-        if (routine.spent) scheduler.spent.beginTurn(machine, routine);
+        LongJob job = routine.job;
+        if (job != null) job.machine = machine;
         machine.routine = routine;
         if (routine.registryPage == null && scheduler.lifecycle.isClosable()) {
             VarHandle.fullFence(); // Either shutdownNow() finds the G on this M, or this M sees the flag.
@@ -67,22 +64,31 @@ final class Turn {
         }
         Observer observer = Observers.current;
         if (observer != null) observer.running(machine, routine);
-        lease.beginTurn();
+        lease.beginTurn(job == null ? Lease.LENT : Lease.LONG);
         boolean repaired = false;
         try {
             routine.step();
         } catch (Throwable e) {
             repaired = VirtualThreads.repairAfterFailedStep(thread);
         }
-        if (!lease.claim()) endAbsence();
-        if (routine.spent) scheduler.spent.endTurn(machine, routine);
-        boolean unlocked = routine.lockedTo == null;
         int state = VirtualThreads.state(thread);
+        if (!lease.claim()) reclaim(routine, state);
+        boolean unlocked = routine.lockedTo == null;
         observer = Observers.current;
         if (observer != null) observer.stopped(machine, routine, state);
         settle(routine, state, answered, repaired);
         if (machine.processor == null) findProcessor(unlocked);
         return unlocked;
+    }
+
+    /** The turn was long work, or has lost its P. A job outlasts it only if it has yielded for the responsive policy. */
+    private void reclaim(Routine routine, int state) {
+        scheduler.longWork.reclaim(machine, routine);
+        LongJob job = routine.job;
+        if (job == null) return;
+        wasLong = true;
+        boolean preempted = VirtualThreads.isYielded(state) && yielding == Yield.PREEMPTED;
+        if (!preempted || !scheduler.options.responsive()) scheduler.longWork.end(job);
     }
 
     private void settle(Routine routine, int state, int answered, boolean repaired) {
@@ -104,9 +110,8 @@ final class Turn {
             requeueYielded(routine, reason);
             return;
         }
-        routine.spent = false;
-        routine.sliceUsedOrWaitingSince = Ticks.current;
-        if (scheduler.spent.isInUse()) scheduler.lockHolders.noteIfWaiting(routine, state);
+        routine.waitingSince = Ticks.current;
+        if (scheduler.longWork.isActive()) scheduler.lockHolders.noteIfWaiting(routine, state);
         // Woken while it was parking, it goes on at once and keeps its slice (G4).
         if ((repaired || !routine.release(answered)) && !offer(routine, false)) scheduler.global.push(routine);
     }
@@ -117,13 +122,10 @@ final class Turn {
         if (reason == Yield.PREEMPTED) {
             scheduler.preemptions.incrementAndGet();
             if (own != null) endSliceOfPreempted(own);
-            if (scheduler.options.responsive()) {
-                scheduler.spent.push(routine);
-                return;
-            }
         }
-        routine.spent = false;
-        if (reason == Yield.LOCAL && own != null) own.queue.push(routine);
+        LongJob job = routine.job;
+        if (job != null) scheduler.longWork.requeue(job);
+        else if (reason == Yield.LOCAL && own != null) own.queue.push(routine);
         else scheduler.global.push(routine);
     }
 
@@ -141,35 +143,33 @@ final class Turn {
         else scheduler.wakeIfNeeded();
     }
 
-    /** Accepts that the P is gone. */
-    private void endAbsence() {
-        machine.processor = null;
-        lease.endAbsence();
-    }
-
-    /** Y2, inside a goroutine whose P is gone: goes on with an idle P, if there is one. */
-    boolean tryResume() {
+    /** Y2, inside a goroutine that has come back from a blocking call: goes on with an idle P, if there is one. */
+    boolean tryResume(Routine routine) {
         Processor free = scheduler.idle.acquire();
         if (free == null) return false;
-        endAbsence();
-        machine.take(free);
-        lease.beginTurn();
+        scheduler.longWork.reclaim(machine, routine);
+        LongJob job = routine.job;
+        if (job != null) scheduler.longWork.end(job);
+        // Sysmon may have found it computing since, and it may even have been granted a P.
+        boolean granted = machine.processor != null;
+        if (granted) scheduler.handOff(free);
+        else machine.take(free);
+        lease.beginTurn(Lease.LENT);
         return true;
     }
 
     /** Y1, inside a goroutine: gives the P away before a call that is known to block. */
     void handOff() {
-        Processor own = machine.processor;
         long word = lease.word();
-        if (own != null && Lease.phase(word) == Lease.LENT && lease.change(word, Lease.BLOCKED)) {
-            TraceHooks.retaken(own, machine, Lease.BLOCKED);
+        Processor own = machine.processor;
+        if (own != null && scheduler.longWork.block(machine, own, word)) {
             scheduler.handOffs.incrementAndGet();
             scheduler.handOff(own);
         }
     }
 
     /**
-     * Queues a G on this M's P (Q2), and returns false if it has none.
+     * Queues a G on this M's P (Q2), and returns false if it has none, or runs a job, which others should not wait behind.
      *
      * @param woken whether the G has been waiting, and so may be receiving a hand-off
      */
@@ -201,9 +201,7 @@ final class Turn {
     /** W1. Queueing has just passed a full fence. */
     private void announce(Routine waker, boolean little) {
         IdleSet idle = scheduler.idle;
-        if (waker.spent && idle.count() == 0) {
-            scheduler.spent.cutOwnTurn(machine);
-        } else if (!little) {
+        if (!little) {
             idle.wakeOne();
         } else if (!HandOffHint.blocksSoon(waker) && idle.wantsWaking()) {
             if (machine.equals(Thread.currentThread())) {
@@ -218,6 +216,6 @@ final class Turn {
     /** Returns the P, if the running goroutine still has it. */
     @Nullable
     Processor lentProcessor() {
-        return lease.isLent() ? machine.processor : null;
+        return Lease.lends(lease.word()) ? machine.processor : null;
     }
 }

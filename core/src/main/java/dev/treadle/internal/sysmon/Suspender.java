@@ -35,6 +35,8 @@ import org.jspecify.annotations.Nullable;
 public final class Suspender extends ThreadControl {
     /** How far the JVM is from having suspension. */
     public enum Status {
+        /** A scheduler's settings say to do without it. */
+        OFF,
         NOT_STARTED,
         STARTING,
         READY,
@@ -73,6 +75,12 @@ public final class Suspender extends ThreadControl {
 
     public static Status status() {
         return STATUS.get();
+    }
+
+    /** Tells whether it is not ready yet, but may be once it is asked for. */
+    public static boolean isComing() {
+        Status status = STATUS.get();
+        return status == Status.NOT_STARTED || status == Status.STARTING;
     }
 
     /** Returns why the status is {@link Status#UNAVAILABLE}. */
@@ -138,6 +146,7 @@ public final class Suspender extends ThreadControl {
     }
 
     private void prepare() throws CapabilityTakenException {
+        ThreadProbe.link(portable);
         connect(null);
         scoutsFirst = !countedLoopsPoll();
         watchdog.startAndAwait();

@@ -28,6 +28,7 @@ public enum Kind {
     PROCESSOR_IDLE("ProcessorIdle", "scheduler", "processor", null, null, null),
     PROCESSOR_PASS("ProcessorPass", "scheduler", "processor", null, null, null),
     RETAKE("ProcessorRetake", "scheduler", "processor", "machine", null, "state"),
+    GRANT("ProcessorGrant", "scheduler", "processor", "machine", null, null),
     ABSENCE("Absence", "scheduler", null, "machine", null, "state"),
     CREATE("GoroutineCreate", "scheduler", null, "goroutine", "creator", "task"),
     ALIVE("GoroutineAlive", "scheduler", null, "goroutine", "creator", "task"),

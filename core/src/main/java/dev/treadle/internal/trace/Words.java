@@ -8,6 +8,10 @@ public final class Words {
     public static final String GLOBAL = "global";
     public static final String GLOBAL_FRONT = "global front";
     public static final String SPENT = "spent";
+    /** New goroutines that the policy does not start yet: behind long work, or because that has much of the heap. */
+    public static final String HELD = "held";
+
+    public static final String HELD_FOR_MEMORY = "held for memory";
     /** In an M's hand, about to run. */
     public static final String NO_QUEUE = "none";
 
@@ -15,6 +19,8 @@ public final class Words {
     public static final String RUNNING = "running";
     public static final String SYSCALL = "syscall";
     public static final String DETACHED = "detached";
+    /** Runnable, and stopped on its M. */
+    public static final String SUSPENDED = "suspended";
 
     // Reasons, beside Treadle's own and the classes of what threads park on.
     public static final String MONITOR = "synchronized";

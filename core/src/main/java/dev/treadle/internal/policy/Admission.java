@@ -1,0 +1,73 @@
+package dev.treadle.internal.policy;
+
+/**
+ * Keeps goroutines from starting when they could not run. While the last few new ones have all turned out long, the next
+ * are <i>held</i>, in order, and cost neither a thread nor their memory.
+ *
+ * <p>The jobs in progress may never end, and a held goroutine may be short. So while nothing finishes it lets one start,
+ * then two, then four.
+ */
+final class Admission {
+    private static final int LONG_STARTS_TO_CLOSE = 3;
+    /** With fewer in line, a newcomer is tried at once, since it may be short. */
+    private static final int JOBS_PER_PROCESSOR = 3;
+
+    private static final int LARGEST_BATCH = 1 << 10;
+
+    int held;
+
+    private int longStarts;
+    private long stalledNanos;
+    private int batch = 1;
+    private int permits;
+
+    boolean watchesStarts() {
+        return longStarts > 0;
+    }
+
+    void noteLongStart() {
+        longStarts = Math.min(longStarts + 1, LONG_STARTS_TO_CLOSE);
+    }
+
+    void noteShortStart() {
+        longStarts = 0;
+    }
+
+    void noteProgress() {
+        stalledNanos = 0;
+        batch = 1;
+        permits = 0;
+    }
+
+    void pass(long nanos, long patienceNanos, boolean doubles) {
+        if (held == 0) return;
+        stalledNanos += nanos;
+        if (!doubles) {
+            batch = 1;
+            permits = Math.min(permits, 1);
+        }
+        if (stalledNanos < patienceNanos) return;
+        stalledNanos = 0;
+        permits = batch;
+        batch = Math.min(2 * batch, LARGEST_BATCH);
+    }
+
+    boolean hold(int jobsInLine, int processors) {
+        boolean holds = isClosed() && (held > 0 || jobsInLine >= JOBS_PER_PROCESSOR * processors);
+        if (holds) held++;
+        return holds;
+    }
+
+    boolean releases() {
+        return held > 0 && (permits > 0 || !isClosed());
+    }
+
+    void start() {
+        if (permits > 0) permits--;
+        if (--held == 0) noteProgress();
+    }
+
+    private boolean isClosed() {
+        return longStarts == LONG_STARTS_TO_CLOSE;
+    }
+}

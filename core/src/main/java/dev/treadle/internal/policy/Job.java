@@ -1,0 +1,43 @@
+package dev.treadle.internal.policy;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One stretch of long work: a goroutine, from when it is found to compute until it waits, yields or ends. It is running on
+ * a P, waiting for one, or away in a blocking call. The fields are its {@link Policy}'s.
+ *
+ * @param <J> the scheduler's subclass
+ */
+public abstract class Job<J extends Job<J>> {
+    /** Lower is older. */
+    long order;
+
+    /** Its time on a P, in all and in its present turn. */
+    long used;
+
+    long turnUsed;
+
+    /** Whether it has used up its allowance. */
+    boolean demoted;
+
+    /** How much longer it goes first, for holding a lock. */
+    long favourLeft;
+
+    long waitingSince;
+    long unmovableUntil;
+
+    /** What it had allocated when it was found, and in which cycle of the collector. */
+    long footprint;
+
+    int heapCycle;
+
+    /** Null while it is away. */
+    @Nullable
+    JobList<J> list;
+
+    @Nullable
+    J previous;
+
+    @Nullable
+    J next;
+}

@@ -1,0 +1,162 @@
+package dev.treadle.internal.policy;
+
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which long work runs, when it gives way, and whether a new goroutine may start. Short work never comes here.
+ *
+ * <p>It is told the time and what happens, and answers questions. It knows no thread, allocates nothing and is not
+ * thread-safe, so a scheduler calls it under a lock, and a test can step it.
+ */
+public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, RoundRobinPolicy {
+    /** Go's time slice. */
+    public static final long SLICE_NANOS = 10_000_000;
+
+    final JobList<J> running = new JobList<>();
+
+    long now;
+    int processors = 1;
+
+    /** The jobs that have begun and not ended. */
+    int live;
+
+    int waiting;
+
+    private long begun;
+
+    /** Returns for how long a goroutine computes before it is a job. */
+    public abstract long thresholdNanos();
+
+    // What happens.
+
+    /** Comes before each event and question. */
+    public final void advance(long time, int processorCount) {
+        long elapsed = Math.max(time - now, 0);
+        now += elapsed;
+        for (J job = running.first; job != null; job = job.next) {
+            job.used += elapsed;
+            job.turnUsed += elapsed;
+            job.favourLeft = Math.max(job.favourLeft - elapsed, 0);
+        }
+        passed(elapsed);
+        processors = processorCount;
+    }
+
+    /**
+     * A goroutine has turned out long. It is away, until it is said to {@link #run} or to {@link #await} a P.
+     *
+     * @param first whether it has done nothing else since it started
+     * @param heapBefore the heap in use before it began to compute
+     */
+    public void begin(J job, long ranNanos, boolean first, long heapBefore) {
+        job.order = begun++;
+        job.used = ranNanos;
+        job.turnUsed = ranNanos;
+        live++;
+    }
+
+    public final void run(J job) {
+        leave(job);
+        running.addLast(job);
+    }
+
+    public final void await(J job) {
+        leave(job);
+        job.waitingSince = now;
+        waiting++;
+        enqueue(job);
+    }
+
+    /** It has no P and wants none. */
+    public final void leave(J job) {
+        JobList<J> list = job.list;
+        if (list == null) return;
+        if (!list.equals(running)) waiting--;
+        list.remove(job);
+    }
+
+    public void end(J job) {
+        leave(job);
+        live--;
+    }
+
+    /** Someone waits for a lock that this job holds. */
+    public void favour(J job) {}
+
+    /** It cannot be preempted just now, so others are to give way in its place. */
+    public final void spare(J job) {
+        job.unmovableUntil = now + SLICE_NANOS;
+    }
+
+    /** Reports the heap, garbage included. */
+    public void sampleHeap(long used, long limit) {}
+
+    /** Tells whether a new goroutine must wait unstarted, and if so counts it as held. */
+    public boolean hold() {
+        return false;
+    }
+
+    /** The oldest held goroutine starts. */
+    public void startHeld() {}
+
+    /** A new goroutine has waited or ended without turning out long. */
+    public void noteShortStart() {}
+
+    // What to do.
+
+    /** Returns the waiting job for a free P. Null means that a held goroutine is to start there, if there is one. */
+    public abstract @Nullable J next();
+
+    /** Tells whether long work goes before short work now. */
+    public boolean isOwed() {
+        return false;
+    }
+
+    /** Returns the job that is to give its P to short work that waits. */
+    public abstract @Nullable J victimForShortWork();
+
+    /** Returns the job that is to give its P to what {@link #next} then says. */
+    public abstract @Nullable J victimForLongWork();
+
+    /** Tells whether {@link #hold} and {@link #noteShortStart} need to hear of new goroutines. */
+    public boolean watchesStarts() {
+        return false;
+    }
+
+    /** Tells whether a held goroutine may start as short work would. */
+    public boolean releasesHeld() {
+        return false;
+    }
+
+    /** Tells whether it holds work back because long work has much of the heap. */
+    public boolean savesMemory() {
+        return false;
+    }
+
+    public boolean hasFavoured() {
+        return false;
+    }
+
+    public final int live() {
+        return live;
+    }
+
+    public final int waiting() {
+        return waiting;
+    }
+
+    public final int running() {
+        return running.size;
+    }
+
+    public abstract void forEachWaiting(Consumer<J> action);
+
+    abstract void passed(long nanos);
+
+    abstract void enqueue(J job);
+
+    final boolean isMovable(J job) {
+        return now >= job.unmovableUntil;
+    }
+}

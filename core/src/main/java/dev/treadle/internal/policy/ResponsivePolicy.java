@@ -1,0 +1,287 @@
+package dev.treadle.internal.policy;
+
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves short work at once, and finishes long work as early as running each job to its end would.
+ *
+ * <ol>
+ *   <li>Short work goes first. A goroutine that computes for 2 ms without waiting is a job.
+ *   <li>Jobs run in order of age. One that uses up its {@link Allowance} drops to a second level, which takes turns of a
+ *       slice and has a quarter of the long work's time.
+ *   <li>When short and long work both want the Ps, each has half ({@link Share}).
+ *   <li>New goroutines are held while they would only add to the line ({@link Admission}).
+ *   <li>Memory decides before latency ({@link HeapPressure}). When jobs have much of it, they only run in order of age.
+ *       When they have too much, a further job stops all short work, since that is where jobs come from. In case they never
+ *       end, short work is tried again each second, and one waiting job gets a turn.
+ *   <li>A job that holds a wanted lock goes first, for up to half of the long work's time.
+ * </ol>
+ */
+public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
+    /** Some twenty times what suspending and resuming a thread costs. */
+    private static final long THRESHOLD_NANOS = 2_000_000;
+    /** Longer than most critical sections. A holder that needs more is favoured again. */
+    private static final long FAVOUR_NANOS = 3_000_000;
+
+    private static final long LEAST_PATIENCE_NANOS = 100_000_000;
+    private static final long SECOND = 1_000_000_000;
+
+    private final JobList<J> favoured = new JobList<>();
+    private final JobList<J> firstLevel = new JobList<>();
+    private final JobList<J> secondLevel = new JobList<>();
+
+    // Short work waits for about the band, and a burst of it has every P for about the limit.
+    private final Share longShare = new Share(2, THRESHOLD_NANOS, SLICE_NANOS);
+    private final Share secondShare = new Share(4, SLICE_NANOS * 3 / 4, SLICE_NANOS);
+    private final Share unfavouredShare = new Share(2, FAVOUR_NANOS, FAVOUR_NANOS);
+
+    private final Allowance allowance = new Allowance();
+    private final Admission admission = new Admission();
+    private final HeapPressure heap = new HeapPressure();
+
+    private boolean savesMemory;
+    private long shortWorkStoppedUntil;
+    private long nextReliefAt;
+
+    @Override
+    public long thresholdNanos() {
+        return THRESHOLD_NANOS;
+    }
+
+    @Override
+    public void begin(J job, long ranNanos, boolean first, long heapBefore) {
+        if (live == 0 && admission.held == 0) {
+            longShare.settle();
+            secondShare.settle();
+            unfavouredShare.settle();
+            admission.noteShortStart();
+        }
+        if (live <= processors / 2) heap.rebase(heapBefore);
+        super.begin(job, ranNanos, first, heapBefore);
+        heap.add(job, heapBefore);
+        if (first) admission.noteLongStart();
+        reviewMemory();
+        if (savesMemory && heap.isCritical()) shortWorkStoppedUntil = now + SECOND;
+    }
+
+    @Override
+    public void end(J job) {
+        super.end(job);
+        heap.remove(job);
+        allowance.finished(job.used);
+        admission.noteProgress();
+        reviewMemory();
+    }
+
+    @Override
+    public void favour(J job) {
+        if (!firstLevel.equals(job.list) && !secondLevel.equals(job.list)) return;
+        job.favourLeft = FAVOUR_NANOS;
+        await(job);
+    }
+
+    @Override
+    public void sampleHeap(long used, long limit) {
+        heap.sample(used, limit);
+        reviewMemory();
+    }
+
+    @Override
+    public boolean hold() {
+        return admission.hold(firstLevel.size + running.size - runningDemoted(), processors);
+    }
+
+    @Override
+    public void startHeld() {
+        admission.start();
+    }
+
+    @Override
+    public void noteShortStart() {
+        admission.noteShortStart();
+    }
+
+    @Override
+    public @Nullable J next() {
+        int total = running.size + 1;
+        boolean others = firstLevelWaits() || secondLevel.size > 0;
+        if (favoured.size > 0 && (!others || runningFavoured() < favouredDue(total))) return favoured.first;
+        if (secondLevel.size > 0 && (!firstLevelWaits() || runningDemoted() < secondShare.due(total))) {
+            return secondLevel.first;
+        }
+        return firstLevel.first;
+    }
+
+    @Override
+    public boolean isOwed() {
+        return wantsProcessors() && running.size < due();
+    }
+
+    @Override
+    public @Nullable J victimForShortWork() {
+        if (running.size <= due()) return null;
+        J job = unfavoured(true, true);
+        return job != null ? job : anyFavoured();
+    }
+
+    @Override
+    public @Nullable J victimForLongWork() {
+        int total = running.size;
+        int demoted = runningDemoted();
+        boolean others = firstLevelWaits() || secondLevel.size > 0;
+        if (others && runningFavoured() > favouredDue(total)) return anyFavoured();
+        if (favoured.size > 0 && runningFavoured() < favouredDue(total)) return unfavoured(true, true);
+        if (firstLevelWaits() && demoted > secondShare.due(total)) return unfavoured(false, true);
+        if (secondLevel.size > 0 && demoted < secondShare.due(total)) return unfavoured(true, false);
+        J youngest = unfavoured(true, false);
+        J oldestWaiting = firstLevel.first;
+        if (youngest != null && oldestWaiting != null && oldestWaiting.order < youngest.order) return youngest;
+        J longestTurn = secondLevel.size > 0 ? unfavoured(false, true) : null;
+        return longestTurn != null && longestTurn.turnUsed >= SLICE_NANOS ? longestTurn : null;
+    }
+
+    @Override
+    public boolean watchesStarts() {
+        return admission.watchesStarts();
+    }
+
+    @Override
+    public boolean releasesHeld() {
+        return admission.releases() && !stopsShortWork();
+    }
+
+    @Override
+    public boolean savesMemory() {
+        return savesMemory;
+    }
+
+    @Override
+    public boolean hasFavoured() {
+        return favoured.size > 0;
+    }
+
+    @Override
+    public void forEachWaiting(Consumer<J> action) {
+        favoured.forEach(action);
+        firstLevel.forEach(action);
+        secondLevel.forEach(action);
+    }
+
+    @Override
+    void passed(long nanos) {
+        int total = Math.max(running.size, 1);
+        longShare.pass(nanos, running.size, processors, wantsProcessors());
+        if (running.size > 0) {
+            secondShare.pass(nanos, runningDemoted(), total, secondLevel.size > 0);
+            unfavouredShare.pass(nanos, total - runningFavoured(), total, firstLevelWaits() || secondLevel.size > 0);
+        }
+        allowance.pass(nanos);
+        long patience = savesMemory ? SECOND : Math.clamp(allowance.expectedNanos(), LEAST_PATIENCE_NANOS, SECOND);
+        admission.pass(nanos, patience, !savesMemory);
+        if (savesMemory) relieve();
+        else if (wantsProcessors()) demoteOverdue();
+    }
+
+    /** A job that was cut short is first in line for the rest of its turn, so that turns come out even. */
+    @Override
+    void enqueue(J job) {
+        if (job.favourLeft > 0) {
+            favoured.addLast(job);
+        } else if (!job.demoted) {
+            firstLevel.addByAge(job);
+        } else if (job.turnUsed < SLICE_NANOS) {
+            secondLevel.addFirst(job);
+        } else {
+            job.turnUsed = Math.min(job.turnUsed - SLICE_NANOS, SLICE_NANOS / 2);
+            secondLevel.addLast(job);
+        }
+    }
+
+    private void demoteOverdue() {
+        for (J job = running.first; job != null; job = job.next) {
+            if (job.demoted || job.used < allowance.nanos()) continue;
+            job.demoted = true;
+            job.turnUsed = SLICE_NANOS;
+            allowance.usedUp();
+        }
+    }
+
+    private void reviewMemory() {
+        boolean saves = heap.isHigh() && live > processors;
+        if (saves && !savesMemory) nextReliefAt = now + SECOND;
+        savesMemory = saves;
+        if (!saves || !heap.isCritical()) shortWorkStoppedUntil = now;
+        if (!saves) return;
+        for (J job = running.first; job != null; job = job.next) job.demoted = false;
+        for (J job = secondLevel.first; job != null; job = secondLevel.first) {
+            job.demoted = false;
+            await(job);
+        }
+    }
+
+    /** The jobs that run may be waiting, in a loop, for one that does not. */
+    private void relieve() {
+        if (now < nextReliefAt) return;
+        nextReliefAt = now + SECOND;
+        J longest = firstLevel.first;
+        for (J job = longest; job != null && longest != null; job = job.next) {
+            if (job.waitingSince < longest.waitingSince) longest = job;
+        }
+        if (longest != null) favour(longest);
+    }
+
+    private boolean stopsShortWork() {
+        return now < shortWorkStoppedUntil;
+    }
+
+    private int due() {
+        return stopsShortWork() ? processors : longShare.due(processors);
+    }
+
+    private int favouredDue(int total) {
+        return total - unfavouredShare.due(total);
+    }
+
+    private boolean wantsProcessors() {
+        return waiting > 0 || admission.held > 0;
+    }
+
+    /** The held goroutines are the end of the first level's line. */
+    private boolean firstLevelWaits() {
+        return firstLevel.size > 0 || admission.held > 0;
+    }
+
+    private int runningDemoted() {
+        int count = 0;
+        for (J job = running.first; job != null; job = job.next) count += job.demoted && job.favourLeft == 0 ? 1 : 0;
+        return count;
+    }
+
+    private int runningFavoured() {
+        int count = 0;
+        for (J job = running.first; job != null; job = job.next) count += job.favourLeft > 0 ? 1 : 0;
+        return count;
+    }
+
+    private @Nullable J anyFavoured() {
+        J job = running.first;
+        while (job != null && (job.favourLeft == 0 || !isMovable(job))) job = job.next;
+        return job;
+    }
+
+    /** Of the running jobs on these levels, returns the second level's furthest into its turn, or else the youngest. */
+    private @Nullable J unfavoured(boolean first, boolean second) {
+        J found = null;
+        for (J job = running.first; job != null; job = job.next) {
+            if (job.favourLeft > 0 || !isMovable(job) || !(job.demoted ? second : first)) continue;
+            if (found == null || yieldsBefore(job, found)) found = job;
+        }
+        return found;
+    }
+
+    private boolean yieldsBefore(J job, J other) {
+        if (job.demoted != other.demoted) return job.demoted;
+        return job.demoted ? job.turnUsed > other.turnUsed : job.order > other.order;
+    }
+}

@@ -1,0 +1,82 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.policy.Policy;
+import java.util.ArrayList;
+
+/**
+ * The Ms whose P sysmon has taken during a blocking call. Nothing says when such a call returns, so sysmon keeps watching
+ * their CPU time: one that computes must wait for a P again. Only sysmon uses this class.
+ */
+final class BlockedMachines {
+    /** Bounds a round at about 200 µs, however many threads are blocked. */
+    private static final int MOST_PER_REVIEW = 256;
+
+    private static final long PERIOD_NANOS = Policy.SLICE_NANOS;
+    private static final long COMPUTING_NANOS = PERIOD_NANOS / 10;
+
+    private final SchedulerCore scheduler;
+    private final ArrayList<Call> calls = new ArrayList<>();
+    private int cursor;
+    private long reviewedAt;
+
+    /** One M's present or last call. */
+    static final class Call {
+        private final Machine machine;
+        private boolean listed;
+        private long word;
+        private boolean measured;
+        private long cpuNanos;
+
+        Call(Machine machine) {
+            this.machine = machine;
+        }
+    }
+
+    BlockedMachines(SchedulerCore scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /** Some of them may have returned. */
+    int count() {
+        return calls.size();
+    }
+
+    void watch(Machine machine, long word) {
+        Call call = machine.call;
+        call.word = Lease.turn(word) | Lease.BLOCKED;
+        call.measured = false;
+        try {
+            if (!call.listed) call.listed = calls.add(call);
+        } catch (OutOfMemoryError e) {
+            // The P must still be handed on. The goroutine goes unwatched for the rest of its turn.
+        }
+    }
+
+    void review(long now) {
+        if (now - reviewedAt < PERIOD_NANOS) return;
+        reviewedAt = now;
+        for (int left = Math.min(calls.size(), MOST_PER_REVIEW); left > 0; left--) {
+            if (cursor >= calls.size()) cursor = 0;
+            Call call = calls.get(cursor);
+            if (call.machine.lease.word() == call.word && !hasReturned(call)) {
+                cursor++;
+            } else {
+                call.listed = false;
+                calls.set(cursor, calls.getLast());
+                calls.removeLast();
+            }
+        }
+        if (!calls.isEmpty()) scheduler.sysmon.returnWithin(PERIOD_NANOS);
+    }
+
+    private boolean hasReturned(Call call) {
+        ThreadProbe probe = call.machine.probe;
+        if (probe == null) return false;
+        long before = call.cpuNanos;
+        call.cpuNanos = probe.cpuNanos();
+        boolean computes = call.measured && call.cpuNanos - before >= COMPUTING_NANOS;
+        call.measured = true;
+        return computes && scheduler.preempted.add(call.machine, null, call.word);
+    }
+}

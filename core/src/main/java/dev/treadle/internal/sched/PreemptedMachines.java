@@ -1,0 +1,267 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.JdkPatches;
+import dev.treadle.internal.jdk.Stacks.JvmLocks;
+import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.policy.Policy;
+import dev.treadle.internal.sysmon.Suspender;
+import dev.treadle.internal.sysmon.Suspension;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The Ms whose goroutine computes and has lost its P. Each is <i>suspended</i>, or else <i>detached</i>: it runs on, sliced
+ * by the kernel. Sysmon keeps their number within the limits, and tries again to suspend those that run. Only sysmon uses
+ * this class.
+ */
+final class PreemptedMachines {
+    /** Each costs a thread. Past this a job keeps its P, and starves other work as it would on the JDK. */
+    static final int LIMIT = 1024;
+
+    /** More than this many detached for each P would starve the thread that sets suspension up. */
+    private static final int FEW_PER_PROCESSOR = 8;
+
+    // For how long Ms must have been detached before suspension is worth its set-up, which takes a tenth of a second.
+    private static final long NEEDED_NANOS = 10_000_000;
+    /** Without the agent, suspension turns on JVMTI's notices, which slow every switch from then on. */
+    private static final long NEEDED_WITHOUT_AGENT_NANOS = 100_000_000;
+
+    private static final long FIRST_RETRY_NANOS = 500_000;
+    private static final long LAST_RETRY_NANOS = 16_000_000;
+    private static final long RESISTS_NANOS = 100_000_000;
+
+    /** Reading a stack costs up to a millisecond, so with no sign of a waiter it is done seldom, and for long stops only. */
+    private static final long INSPECTION_NANOS = 20_000_000;
+
+    private final SchedulerCore scheduler;
+    private final ArrayList<Entry> entries = new ArrayList<>();
+    private final boolean suspends;
+
+    private int detached;
+    private int backFromCalls;
+    private long detachedNanos;
+    private long inspectedAt;
+    private boolean warned;
+
+    /** Set by whoever else has detached an M. */
+    volatile boolean hasStrangers;
+
+    /** One M's present or last wait for a P. */
+    static final class Entry {
+        private final Machine machine;
+        private boolean listed;
+        private long word;
+        private long since;
+        private boolean fromCall;
+        /** What the counts and a trace say of it. */
+        private boolean suspended;
+
+        private long retryAt;
+        private long retryNanos;
+        private boolean inspected;
+        private long cpuNanos;
+        private long measuredAt;
+
+        Entry(Machine machine) {
+            this.machine = machine;
+        }
+    }
+
+    PreemptedMachines(SchedulerCore scheduler) {
+        this.scheduler = scheduler;
+        this.suspends = scheduler.options.settings().suspends();
+    }
+
+    int detached() {
+        return detached;
+    }
+
+    /** Returns any that may still wait. */
+    @Nullable
+    Machine any() {
+        return entries.isEmpty() ? null : entries.getFirst().machine;
+    }
+
+    /** Tells whether so many run on, or have come back from calls, that taking more Ps would multiply threads. */
+    boolean isCrowded() {
+        int few = scheduler.options.maxDetached().orElse(FEW_PER_PROCESSOR * scheduler.maxProcs());
+        return Math.max(detached, backFromCalls) > few;
+    }
+
+    /** Tells whether this job may lose its P, and has suspension set up if that is what it takes. */
+    boolean hasRoomFor(LongJob job) {
+        int limit = Math.max(LIMIT, scheduler.options.maxDetached().orElse(0));
+        int mostDetached = scheduler.options.maxDetached().orElse(limit);
+        boolean comes = suspends && Suspender.isComing();
+        if (comes) mostDetached = Math.min(mostDetached, FEW_PER_PROCESSOR * scheduler.maxProcs());
+        if (entries.size() < limit && (detached < mostDetached || suspenderFor(job) != null)) return true;
+        if (comes) scheduler.setup.request(Setup.SUSPENSION);
+        else if (job.preemptedBefore) warn(job, entries.size() < limit ? mostDetached : limit);
+        job.preemptedBefore = true;
+        return false;
+    }
+
+    /**
+     * Has the turn that the caller saw wait for a P, and tells whether it does.
+     *
+     * @param processor its P, which the caller then owns, or null if it has come back from a blocking call
+     */
+    boolean add(Machine machine, @Nullable Processor processor, long word) {
+        entries.ensureCapacity(entries.size() + 1);
+        // With an idle P it is about to be granted that.
+        Suspender suspender = processor == null && scheduler.idle.count() > 0 ? null : suspenderFor(jobOn(machine));
+        if (!scheduler.longWork.preempt(machine, processor, word, suspender)) return false;
+        if (processor == null) scheduler.idle.wakeOne();
+        else (suspender == null ? scheduler.detaches : scheduler.preemptions).incrementAndGet();
+        watch(machine, word, suspender != null).fromCall = processor == null;
+        if (suspender == null) detached++;
+        scheduler.sysmon.returnWithin(FIRST_RETRY_NANOS);
+        return true;
+    }
+
+    private Entry watch(Machine machine, long word, boolean suspended) {
+        Entry entry = machine.preemption;
+        long now = scheduler.sysmon.now();
+        entry.word = Lease.turn(word) | Lease.DETACHED;
+        entry.since = now;
+        entry.fromCall = false;
+        entry.suspended = suspended;
+        entry.retryNanos = FIRST_RETRY_NANOS;
+        entry.retryAt = now;
+        entry.inspected = false;
+        entry.measuredAt = now;
+        entry.cpuNanos = -1;
+        if (!entry.listed) entry.listed = entries.add(entry);
+        return entry;
+    }
+
+    /** Each round. */
+    void review(long now, boolean locksAreWanted) {
+        if (hasStrangers) findStrangers();
+        detached = 0;
+        backFromCalls = 0;
+        for (int i = entries.size() - 1; i >= 0; i--) {
+            Entry entry = entries.get(i);
+            if (entry.machine.lease.word() == entry.word) {
+                review(entry, now, locksAreWanted);
+            } else {
+                entry.listed = false;
+                entries.set(i, entries.getLast());
+                entries.removeLast();
+            }
+        }
+        if (suspends && Suspender.isComing()) weighNeed();
+    }
+
+    private void findStrangers() {
+        hasStrangers = false;
+        for (Machine machine : scheduler.machines.list()) {
+            long word = machine.lease.word();
+            boolean known = machine.preemption.listed && machine.preemption.word == word;
+            if (Lease.phase(word) == Lease.DETACHED && !known) watch(machine, word, false);
+        }
+    }
+
+    private void weighNeed() {
+        boolean agent = JdkPatches.isInstalled();
+        if (detached > (agent ? 0 : scheduler.maxProcs())) detachedNanos += scheduler.sysmon.elapsed();
+        else if (!agent) detachedNanos = 0;
+        if (detachedNanos >= (agent ? NEEDED_NANOS : NEEDED_WITHOUT_AGENT_NANOS)) scheduler.setup.request(Setup.SUSPENSION);
+    }
+
+    private void review(Entry entry, long now, boolean locksAreWanted) {
+        Machine machine = entry.machine;
+        Suspension suspension = machine.suspension;
+        Suspender suspender = suspends ? Suspender.ifReady() : null;
+        LongJob job = jobOn(machine);
+        if (job == null) return;
+        if (entry.fromCall) backFromCalls++;
+        if (suspension != null && suspender != null && suspension.isStopped()) {
+            show(entry, true);
+            job.resistsUntil = 0;
+            reviewLocks(entry, job, suspension, suspender, locksAreWanted);
+            return;
+        }
+        entry.inspected = false;
+        boolean pending = suspension != null && suspender != null && suspension.isRequested() && !suspension.isRefused();
+        if (!pending && entry.suspended) {
+            show(entry, false);
+            scheduler.detaches.incrementAndGet();
+            job.resistsUntil = now + RESISTS_NANOS;
+        }
+        if (entry.suspended) return;
+        detached++;
+        if (pending || blocks(entry, now)) return;
+        // It was let past the limit only to be suspended.
+        if (detached > scheduler.options.maxDetached().orElse(Integer.MAX_VALUE)) scheduler.longWork.favour(job.routine);
+        if (suspender != null && now >= entry.retryAt && scheduler.idle.count() == 0) {
+            entry.retryAt = now + entry.retryNanos;
+            entry.retryNanos = Math.min(2 * entry.retryNanos, LAST_RETRY_NANOS);
+            scheduler.longWork.suspend(machine, entry.word, suspender);
+        }
+    }
+
+    private void show(Entry entry, boolean suspended) {
+        if (entry.suspended != suspended) scheduler.longWork.trace(entry.machine, entry.word, suspended);
+        entry.suspended = suspended;
+    }
+
+    /** Nothing shows who waits for a class initializer, so one that is found always goes first. */
+    private void reviewLocks(Entry entry, LongJob job, Suspension suspension, Suspender suspender, boolean wanted) {
+        long now = scheduler.sysmon.now();
+        JvmLocks locks = suspension.locks();
+        if (locks != null) {
+            job.locks = locks;
+            if (locks == JvmLocks.INITIALIZER) scheduler.longWork.favour(job.routine);
+        } else if (!entry.inspected && (wanted || now - Math.max(entry.since, inspectedAt) >= INSPECTION_NANOS)) {
+            entry.inspected = true;
+            inspectedAt = now;
+            suspension.inspect(suspender);
+        }
+    }
+
+    /** A detached goroutine may go into a blocking call, and then wants no P. */
+    private boolean blocks(Entry entry, long now) {
+        ThreadProbe probe = entry.machine.probe;
+        if (probe == null || now - entry.measuredAt < Policy.SLICE_NANOS) return false;
+        long before = entry.cpuNanos;
+        entry.cpuNanos = probe.cpuNanos();
+        entry.measuredAt = now;
+        boolean blocks = entry.cpuNanos == before
+                && probe.isAsleep(Policy.SLICE_NANOS)
+                && scheduler.longWork.block(entry.machine, null, entry.word);
+        if (blocks) scheduler.blocked.watch(entry.machine, entry.word);
+        return blocks;
+    }
+
+    private @Nullable Suspender suspenderFor(@Nullable LongJob job) {
+        return suspends && (job == null || scheduler.sysmon.now() >= job.resistsUntil) ? Suspender.ifReady() : null;
+    }
+
+    private static @Nullable LongJob jobOn(Machine machine) {
+        Routine routine = machine.routine;
+        return routine == null ? null : routine.job;
+    }
+
+    private void warn(LongJob job, int limit) {
+        Machine holder = job.machine;
+        if (warned || holder == null) return;
+        var machines = new ArrayList<Machine>();
+        machines.add(holder);
+        for (int i = 0; i < entries.size(); i++) machines.add(entries.get(i).machine);
+        ServiceThread.start(scheduler.name() + "-warning", new Warning(scheduler.name(), limit, machines));
+        warned = true;
+    }
+
+    /** Reads stacks, which waits for their threads, so it is not for sysmon. */
+    record Warning(String scheduler, int limit, List<Machine> machines) implements Runnable {
+        @Override
+        public void run() {
+            StandardError.warn(scheduler + " has reached its limit of " + limit + " suspended or detached goroutines"
+                    + " (treadle.maxDetached), so those that compute keep their Ps, and other work waits."
+                    + CallSites.describe(machines));
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.KernelSlice;
+import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.sysmon.Suspender;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Links what sysmon needs only once goroutines compute. Linking takes long and loads classes, so it is kept off the way to
+ * {@code main}, and off sysmon, which does without meanwhile.
+ */
+final class Setup implements Runnable {
+    static final int CPU_CLOCK = 1;
+    /** Jobs hold the cores, and every due timer waits for sysmon to get one. */
+    static final int SHORT_SLICES = 2;
+
+    static final int SUSPENSION = 4;
+
+    private static final long RETRY_NANOS = 1_000_000_000;
+
+    private final SchedulerCore scheduler;
+
+    // Sysmon's, and the set-up thread's while that runs.
+    private int requested;
+    private int started;
+    private int done;
+    private long retryAt;
+    private @Nullable Runnable shortSlices;
+
+    private volatile boolean running;
+
+    Setup(SchedulerCore scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /** Sysmon only. */
+    void request(int steps) {
+        requested |= steps;
+    }
+
+    /** Sysmon only, each round. */
+    void review(long now) {
+        if (running || requested == done || now < retryAt) return;
+        started = requested & ~done;
+        running = true;
+        try {
+            if ((started & SHORT_SLICES) != 0 && !Hooks.isPortable()) shortSlices = slicesOfThisThread();
+            ServiceThread.start(scheduler.name() + "-setup", this);
+        } catch (OutOfMemoryError noThreadOrMemory) {
+            retryAt = now + RETRY_NANOS;
+            running = false;
+        }
+    }
+
+    private static @Nullable Runnable slicesOfThisThread() {
+        try {
+            return KernelSlice.forCurrentThread();
+        } catch (IOException | NumberFormatException noProc) {
+            return null;
+        }
+    }
+
+    @Override
+    public void run() {
+        try {
+            if ((started & SUSPENSION) != 0) Suspender.start(Hooks.THREAD_GROUP, Hooks.isPortable());
+            if ((started & CPU_CLOCK) != 0) ThreadProbe.link(Hooks.isPortable());
+            if ((started & SHORT_SLICES) != 0 && shortSlices != null) shortSlices.run();
+            done |= started;
+        } catch (OutOfMemoryError e) {
+            retryAt = scheduler.sysmon.now() + RETRY_NANOS;
+        } catch (RuntimeException | LinkageError e) {
+            done |= started;
+            StandardError.warnLeftOut("a native call of sysmon's", e);
+        } finally {
+            running = false;
+        }
+    }
+}
