@@ -27,6 +27,7 @@ final class Admission {
 
     void noteLongStart() {
         longStarts = Math.min(longStarts + 1, LONG_STARTS_TO_CLOSE);
+        if (held == 0) stalledNanos = 0;
     }
 
     void noteShortStart() {
@@ -34,14 +35,22 @@ final class Admission {
     }
 
     void noteProgress() {
+        if (held > 0) reset();
+    }
+
+    private void reset() {
         stalledNanos = 0;
         batch = 1;
         permits = 0;
     }
 
     void pass(long nanos, long patienceNanos, boolean doubles) {
-        if (held == 0) return;
         stalledNanos += nanos;
+        if (held == 0) {
+            // Goroutines that started long ago say little about the next.
+            if (stalledNanos >= patienceNanos && isClosed()) longStarts--;
+            return;
+        }
         if (!doubles) {
             batch = 1;
             permits = Math.min(permits, 1);
@@ -54,7 +63,7 @@ final class Admission {
 
     boolean hold(int jobsInLine, int processors) {
         boolean holds = isClosed() && (held > 0 || jobsInLine >= JOBS_PER_PROCESSOR * processors);
-        if (holds) held++;
+        if (holds && held++ == 0) reset();
         return holds;
     }
 
@@ -64,7 +73,7 @@ final class Admission {
 
     void start() {
         if (permits > 0) permits--;
-        if (--held == 0) noteProgress();
+        if (--held == 0) reset();
     }
 
     private boolean isClosed() {

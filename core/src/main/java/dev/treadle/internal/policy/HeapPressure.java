@@ -6,7 +6,8 @@ package dev.treadle.internal.policy;
  *
  * <p>The estimate is what has survived collections beyond what was there before, plus what jobs that began since the last
  * collection had allocated when they were found, plus as much again as the largest of those. Their later allocation is
- * mostly garbage, and the next collection shows the rest.
+ * mostly garbage, and the next collection shows the rest. It is never more than the jobs have allocated in all, so loops that
+ * allocate nothing are not blamed for what the rest of the program keeps.
  */
 final class HeapPressure {
     // Parts of the room. Each job may yet grow, and a generational heap cannot be filled, so both are early.
@@ -20,6 +21,7 @@ final class HeapPressure {
     private long before;
     private long sinceCollection;
     private long largest;
+    private long allocated;
     private int cycle;
     private boolean high;
 
@@ -29,6 +31,7 @@ final class HeapPressure {
             survived = usedNow;
             before = Math.min(before, usedNow);
             sinceCollection = 0;
+            largest /= 2;
             cycle++;
         }
         used = usedNow;
@@ -36,22 +39,29 @@ final class HeapPressure {
     }
 
     /** Puts what is in use now down to the rest of the program. */
-    void rebase(long usedBefore) {
-        before = Math.min(usedBefore, used);
+    void rebase(long newcomersFootprint) {
+        before = Math.max(used - newcomersFootprint, 0);
         survived = before;
         sinceCollection = 0;
         largest = 0;
         cycle++;
     }
 
-    void add(Job<?> job, long usedBefore) {
-        job.footprint = Math.max(used - usedBefore, 0);
+    void add(Job<?> job, long footprint) {
+        charge(job, footprint);
+        job.footprint = footprint;
         job.heapCycle = cycle;
         sinceCollection += job.footprint;
         largest = Math.max(largest, job.footprint);
     }
 
+    void charge(Job<?> job, long bytes) {
+        job.allocated += bytes;
+        allocated += bytes;
+    }
+
     void remove(Job<?> job) {
+        allocated -= job.allocated;
         if (job.heapCycle == cycle) sinceCollection -= job.footprint;
     }
 
@@ -65,7 +75,7 @@ final class HeapPressure {
     }
 
     private boolean exceeds(int part) {
-        long taken = survived - before + Math.min(sinceCollection, used - survived) + largest;
+        long taken = Math.min(survived - before + Math.min(sinceCollection, used - survived), allocated) + largest;
         return taken > (limit - before) / part;
     }
 }

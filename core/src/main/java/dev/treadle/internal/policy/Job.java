@@ -12,6 +12,9 @@ public abstract class Job<J extends Job<J>> {
     /** Lower is older. */
     long order;
 
+    /** Whether its goroutine has done nothing else since it started. */
+    boolean first;
+
     /** Its time on a P, in all and in its present turn. */
     long used;
 
@@ -30,6 +33,7 @@ public abstract class Job<J extends Job<J>> {
     long footprint;
 
     int heapCycle;
+    long allocated;
 
     /** Null while it is away. */
     @Nullable

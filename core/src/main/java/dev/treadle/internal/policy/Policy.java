@@ -23,7 +23,7 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
 
     int waiting;
 
-    private long begun;
+    long begun;
 
     /** Returns for how long a goroutine computes before it is a job. */
     public abstract long thresholdNanos();
@@ -47,10 +47,11 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
      * A goroutine has turned out long. It is away, until it is said to {@link #run} or to {@link #await} a P.
      *
      * @param first whether it has done nothing else since it started
-     * @param heapBefore the heap in use before it began to compute
+     * @param footprint the bytes that it has allocated meanwhile
      */
-    public void begin(J job, long ranNanos, boolean first, long heapBefore) {
+    public void begin(J job, long ranNanos, boolean first, long footprint) {
         job.order = begun++;
+        job.first = first;
         job.used = ranNanos;
         job.turnUsed = ranNanos;
         live++;
@@ -88,6 +89,9 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
     public final void spare(J job) {
         job.unmovableUntil = now + SLICE_NANOS;
     }
+
+    /** A job has allocated more. */
+    public void charge(J job, long bytes) {}
 
     /** Reports the heap, garbage included. */
     public void sampleHeap(long used, long limit) {}

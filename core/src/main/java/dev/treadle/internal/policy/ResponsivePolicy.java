@@ -40,6 +40,9 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     private final Admission admission = new Admission();
     private final HeapPressure heap = new HeapPressure();
 
+    /** The place of the first held goroutine among the jobs of goroutines that had started before. */
+    private long heldOrder;
+
     private boolean savesMemory;
     private long shortWorkStoppedUntil;
     private long nextReliefAt;
@@ -50,16 +53,16 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     }
 
     @Override
-    public void begin(J job, long ranNanos, boolean first, long heapBefore) {
+    public void begin(J job, long ranNanos, boolean first, long footprint) {
         if (live == 0 && admission.held == 0) {
             longShare.settle();
             secondShare.settle();
             unfavouredShare.settle();
             admission.noteShortStart();
         }
-        if (live <= processors / 2) heap.rebase(heapBefore);
-        super.begin(job, ranNanos, first, heapBefore);
-        heap.add(job, heapBefore);
+        if (live <= processors / 2) heap.rebase(footprint);
+        super.begin(job, ranNanos, first, footprint);
+        heap.add(job, footprint);
         if (first) admission.noteLongStart();
         reviewMemory();
         if (savesMemory && heap.isCritical()) shortWorkStoppedUntil = now + SECOND;
@@ -82,6 +85,11 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     }
 
     @Override
+    public void charge(J job, long bytes) {
+        heap.charge(job, bytes);
+    }
+
+    @Override
     public void sampleHeap(long used, long limit) {
         heap.sample(used, limit);
         reviewMemory();
@@ -89,11 +97,13 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public boolean hold() {
+        if (admission.held == 0) heldOrder = begun;
         return admission.hold(firstLevel.size + running.size - runningDemoted(), processors);
     }
 
     @Override
     public void startHeld() {
+        heldOrder = begun;
         admission.start();
     }
 
@@ -110,7 +120,9 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         if (secondLevel.size > 0 && (!firstLevelWaits() || runningDemoted() < secondShare.due(total))) {
             return secondLevel.first;
         }
-        return firstLevel.first;
+        J oldest = firstLevel.first;
+        boolean heldIsOlder = oldest != null && admission.held > 0 && !oldest.first && oldest.order >= heldOrder;
+        return heldIsOlder && !savesMemory ? null : oldest;
     }
 
     @Override
@@ -247,7 +259,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         return waiting > 0 || admission.held > 0;
     }
 
-    /** The held goroutines are the end of the first level's line. */
+    /** The held goroutines are in the first level's line. */
     private boolean firstLevelWaits() {
         return firstLevel.size > 0 || admission.held > 0;
     }

@@ -17,22 +17,20 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
     /** Counts all that have left. Written under lock, and read racily. */
     private long served;
 
-    /** Set by sysmon, and cleared by the M that acts on it. */
-    private volatile boolean overdue;
+    /** Until {@link #served} reaches this, the queue is overdue. Written by sysmon. */
+    private volatile long overdueUntil;
 
     long served() {
         return served;
     }
 
-    /** Has the next M that looks for work come here first. */
-    void markOverdue() {
-        overdue = true;
+    /** Has the Ms come here for every other slice, until this many more have left. */
+    void markOverdue(int count) {
+        overdueUntil = served + count;
     }
 
-    boolean takeOverdue() {
-        if (!overdue) return false;
-        overdue = false;
-        return true;
+    boolean isOverdue() {
+        return served < overdueUntil;
     }
 
     int size() {
@@ -88,12 +86,12 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
         return routine;
     }
 
-    /** Takes one P's share (Q5): returns the first, and moves the others into its ring, while that is under half full. */
+    /** Takes one P's share (Q5): returns the first, and moves the others into its ring, which is empty. */
     @Nullable
     Routine pollBatch(RunQueue<Routine> local, int processors) {
         if (isEmpty()) return null;
         lock.lock();
-        int count = Math.min(Math.min(size, size / processors + 1), Math.max(local.capacity() / 2 - local.size(), 1));
+        int count = Math.min(Math.min(size, size / processors + 1), local.capacity() / 2);
         Routine first = routines.poll();
         for (int i = 1; i < count; i++) local.push(Objects.requireNonNull(routines.poll()));
         grow(-count);

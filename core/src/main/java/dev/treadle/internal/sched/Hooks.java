@@ -2,6 +2,7 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.Allocations;
 import dev.treadle.internal.jdk.Carrier;
 import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.JavaBase;
@@ -69,6 +70,7 @@ final class Hooks {
     /** An M or sysmon that loaded a class could wait for a class loader's lock, held by a goroutine that needs it. */
     private static void loadWhatMachinesNeed() {
         Class<?>[] classes = {
+            AllocationMeter.class,
             BlockedMachines.Call.class,
             Inspector.class,
             Inspector.Activity.class,
@@ -111,6 +113,7 @@ final class Hooks {
         };
         load(classes);
         var _ = Headroom.suffices();
+        var _ = Allocations.of(Thread.currentThread());
         var _ = ThreadProbe.ofCurrentThread(portable);
     }
 

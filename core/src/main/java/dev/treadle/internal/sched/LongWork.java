@@ -184,13 +184,13 @@ final class LongWork extends Padded {
     // Taking a P from a goroutine, and giving it one.
 
     /** Makes a job of the turn that the caller saw, if that still runs on this P. */
-    void begin(Machine machine, Processor processor, long word, long ranNanos, long heapBefore) {
+    void begin(Machine machine, Processor processor, long word, long ranNanos, long footprint) {
         Routine routine = machine.routine;
         if (routine == null) return;
         var job = new LongJob(routine);
         enter();
         if (machine.lends(processor, word) && machine.lease.change(word, Lease.LONG)) {
-            adopt(job, machine, ranNanos, heapBefore);
+            adopt(job, machine, ranNanos, footprint);
             policy.run(job);
             // Until its M has had this lock, nobody else owns the queue, and the job adds nothing to it.
             if (!processor.queue.isEmpty()) scheduler.processors.spill(processor);
@@ -198,10 +198,10 @@ final class LongWork extends Padded {
         exit();
     }
 
-    private void adopt(LongJob job, Machine machine, long ranNanos, long heapBefore) {
+    private void adopt(LongJob job, Machine machine, long ranNanos, long footprint) {
         job.machine = machine;
         job.routine.job = job;
-        policy.begin(job, ranNanos, job.routine.registryPage == null, heapBefore);
+        policy.begin(job, ranNanos, job.routine.registryPage == null, footprint);
     }
 
     /**
@@ -227,9 +227,10 @@ final class LongWork extends Padded {
      * Has the turn that the caller saw wait for a P as a job, on its M. The caller then owns the P.
      *
      * @param processor null for a turn that has come back from a blocking call
+     * @param footprint what it has allocated, if it is not a job yet
      * @param suspender null to let it run on
      */
-    boolean preempt(Machine machine, @Nullable Processor processor, long word, @Nullable Suspender suspender) {
+    boolean preempt(Machine machine, @Nullable Processor processor, long word, long footprint, @Nullable Suspender suspender) {
         Routine routine = machine.routine;
         if (routine == null) return false;
         LongJob fresh = Lease.phase(word) == Lease.LONG ? null : new LongJob(routine);
@@ -237,7 +238,7 @@ final class LongWork extends Padded {
         enter();
         boolean taken = (processor == null || machine.lends(processor, word)) && machine.lease.change(word, Lease.DETACHED);
         if (taken) {
-            if (routine.job == null && fresh != null) adopt(fresh, machine, policy.thresholdNanos(), Long.MAX_VALUE);
+            if (routine.job == null && fresh != null) adopt(fresh, machine, policy.thresholdNanos(), footprint);
             String state = suspender == null ? Words.DETACHED : Words.SUSPENDED;
             if (processor == null) TraceHooks.reclassified(machine, state);
             else TraceHooks.retaken(processor, machine, state);
@@ -322,6 +323,13 @@ final class LongWork extends Padded {
     }
 
     // Sysmon.
+
+    void charge(Machine machine, long word, long bytes) {
+        lock.lock();
+        LongJob job = machine.lease.word() == word ? jobOn(machine) : null;
+        if (job != null) policy.charge(job, bytes);
+        lock.unlock();
+    }
 
     void sampleHeap(long used, long limit) {
         enter();

@@ -41,6 +41,7 @@ public sealed class Machine extends Thread permits Stepper {
     // Sysmon's records of this M.
     final BlockedMachines.Call call = new BlockedMachines.Call(this);
     final PreemptedMachines.Entry preemption = new PreemptedMachines.Entry(this);
+    final AllocationMeter allocationMeter = new AllocationMeter(this);
 
     /** Made by sysmon, before it first asks for one. */
     volatile @Nullable Suspension suspension;
@@ -235,9 +236,8 @@ public sealed class Machine extends Thread permits Stepper {
     }
 
     private @Nullable Routine pollGlobalIfDue(Processor own) {
-        GlobalQueue global = scheduler.global;
-        if (own.schedTick % GLOBAL_CHECK_TICKS == 0) return beginSlice(own, global.poll());
-        return global.takeOverdue() ? beginSlice(own, global.pollBatch(own.queue, scheduler.maxProcs())) : null;
+        boolean due = own.schedTick % GLOBAL_CHECK_TICKS == 0 || (own.schedTick % 2 == 0 && scheduler.global.isOverdue());
+        return due ? beginSlice(own, scheduler.global.poll()) : null;
     }
 
     /** Runnext inherits the slice (Q6). */

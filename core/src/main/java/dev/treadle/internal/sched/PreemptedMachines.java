@@ -112,7 +112,8 @@ final class PreemptedMachines {
         entries.ensureCapacity(entries.size() + 1);
         // With an idle P it is about to be granted that.
         Suspender suspender = processor == null && scheduler.idle.count() > 0 ? null : suspenderFor(jobOn(machine));
-        if (!scheduler.longWork.preempt(machine, processor, word, suspender)) return false;
+        long footprint = processor == null ? machine.allocationMeter.sinceTurnBegan() : 0;
+        if (!scheduler.longWork.preempt(machine, processor, word, footprint, suspender)) return false;
         if (processor == null) scheduler.idle.wakeOne();
         else (suspender == null ? scheduler.detaches : scheduler.preemptions).incrementAndGet();
         watch(machine, word, suspender != null).fromCall = processor == null;

@@ -35,7 +35,6 @@ final class ProcessorMonitor {
 
     private long turn;
     private long cpuAtTurn;
-    private long heapBeforeTurn;
     private long turnNanos;
     /** For how long the CPU time has stood still, or -1 if it moved in the last round. */
     private long stillNanos;
@@ -68,6 +67,8 @@ final class ProcessorMonitor {
             return;
         }
         measure(holder, word, probe.cpuNanos());
+        long allocated = holder.allocationMeter.read(word);
+        if (allocated > 0 && Lease.phase(word) == Lease.LONG) scheduler.longWork.charge(holder, word, allocated);
         heldNanos = lent ? 0 : heldNanos + scheduler.sysmon.elapsed();
         if (cpu - cpuAtTick >= SLICE_NANOS) processor.expiredTick = tick;
         if (!lent) return;
@@ -86,7 +87,7 @@ final class ProcessorMonitor {
         if (left > 0) {
             if (cpu > cpuAtTurn) scheduler.sysmon.returnWithin(Math.max(left, Sysmon.ALERT_SLEEP_NANOS));
         } else if (scheduler.idle.count() == 0) {
-            scheduler.longWork.begin(holder, processor, word, cpu - cpuAtTurn, heapBeforeTurn);
+            scheduler.longWork.begin(holder, processor, word, cpu - cpuAtTurn, holder.allocationMeter.sinceTurnBegan());
         }
     }
 
@@ -105,7 +106,6 @@ final class ProcessorMonitor {
             if (slow && Lease.phase(word) == Lease.LENT) scheduler.sysmon.returnWithin(Sysmon.ALERT_SLEEP_NANOS);
             turn = Lease.turn(word);
             cpuAtTurn = cpuNow;
-            heapBeforeTurn = scheduler.sysmon.heapAtLastRound();
             turnNanos = 0;
             stillNanos = -1;
             heldNanos = 0;

@@ -87,7 +87,7 @@ final class ProcessorSet {
 
     private boolean takeFrom(Machine machine, Processor processor, long word) {
         try {
-            boolean taken = scheduler.longWork.preempt(machine, processor, word, null);
+            boolean taken = scheduler.longWork.preempt(machine, processor, word, 0, null);
             if (taken) scheduler.preempted.hasStrangers = true;
             return taken;
         } catch (OutOfMemoryError e) {

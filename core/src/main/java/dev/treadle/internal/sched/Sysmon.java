@@ -89,9 +89,9 @@ final class Sysmon extends Thread {
         return elapsed;
     }
 
-    /** Returns the bytes in use, garbage included. */
-    long heapAtLastRound() {
-        return heapAtLastRound;
+    /** Returns by how much the heap's use has risen since the last round. */
+    long heapGrowth() {
+        return Math.max(heapUsed - heapAtLastRound, 0);
     }
 
     /** Has the next round come within this time. */
@@ -201,7 +201,7 @@ final class Sysmon extends Thread {
             globalQuota = global.served() + Math.min(global.size(), GLOBAL_QUOTA);
             globalDueAt = now + GLOBAL_PATIENCE_NANOS;
         } else if (now >= globalDueAt) {
-            global.markOverdue();
+            global.markOverdue(Math.min(global.size(), RunQueue.CAPACITY));
         }
         if (!global.isEmpty()) returnWithin(GLOBAL_PATIENCE_NANOS);
     }
