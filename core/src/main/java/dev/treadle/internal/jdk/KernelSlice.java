@@ -1,28 +1,29 @@
 package dev.treadle.internal.jdk;
 
+import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /**
- * Asks Linux for short time slices. Since 6.12 a thread that has them gets a busy core as it wakes, where it would otherwise
- * wait for the kernel's next tick, up to 4 ms away. It needs no privilege, and gets no more CPU time for it.
+ * Sets the length of a thread's time slices in Linux. Since 6.12 a thread that wakes gets a busy core at once if its slice
+ * is shorter than what the running thread has left of its own, and otherwise at the kernel's next tick, up to 4 ms away. It
+ * needs no privilege, and changes no thread's share of the CPU.
  */
-public final class KernelSlice implements Runnable {
+public final class KernelSlice {
+    public static final long USUAL = 0;
     /** The least that the kernel allows. */
-    private static final long SHORTEST_NANOS = 100_000;
+    public static final long SHORTEST_NANOS = 100_000;
 
     // The first version of struct sched_attr.
-    private static final long SIZE = 48;
+    private static final int SIZE = 48;
     private static final long POLICY = 4;
     private static final long FLAGS = 8;
     private static final long NICE = 16;
@@ -31,54 +32,65 @@ public final class KernelSlice implements Runnable {
     private static final int SCHED_OTHER = 0;
     private static final long RESET_ON_FORK = 1;
 
-    private final String status;
-    private final long threadId;
+    /** The number of {@code sched_setattr}, which that of {@code sched_getattr} follows, or 0 until it is linked. */
+    private static volatile long setCall;
 
-    private KernelSlice(String directory) throws IOException {
-        this.status = directory + "status";
-        this.threadId = LinuxProbe.ownThreadId(directory);
-    }
+    private KernelSlice() {}
 
-    /**
-     * Returns the task that does it for the calling thread, though not for those that it starts. Another thread should run
-     * it, since linking a native call takes long, and takes locks.
-     */
-    public static Runnable forCurrentThread() throws IOException {
-        return new KernelSlice(new File("/proc/thread-self").getCanonicalPath() + "/");
-    }
-
-    @Override
-    public void run() {
-        try (var in = new FileInputStream(status)) {
-            // A filter of system calls may kill the process for this one, as systemd's can.
-            if (new String(in.readAllBytes(), ISO_8859_1).contains("Seccomp:\t0")) shorten();
-        } catch (IOException ended) {
-            // Its scheduler has closed.
-        }
-    }
-
-    /** Leaves a thread with a priority of its own alone. */
-    private void shorten() {
-        // Older C libraries have no wrappers. The number of sched_getattr follows that of sched_setattr.
-        long set = switch (System.getProperty("os.arch")) {
+    /** Takes long, and loads classes. Until it has run, and where it is of no use, {@link #set} does nothing. */
+    public static void link() {
+        // Older C libraries have no wrappers.
+        long call = switch (System.getProperty("os.arch")) {
             case "amd64", "x86_64" -> 314;
             case "aarch64", "arm64", "riscv64" -> 274;
             default -> 0;
         };
-        if (set == 0) return;
-        MethodHandle syscall = Libc.function(
-                "syscall",
-                FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
-                Linker.Option.firstVariadicArg(1));
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment attributes = arena.allocate(SIZE, Long.BYTES);
-            if ((long) syscall.invokeExact(set + 1, threadId, attributes.address(), SIZE, 0L) != 0) return;
+        if (setCall != 0 || call == 0 || mayBeFiltered()) return;
+        for (int i = 0; i < ThreadControl.WARM_UP_CALLS; i++) set(call, 0, USUAL);
+        setCall = call;
+    }
+
+    /** A filter of system calls may kill the process for this one, as systemd's can. */
+    private static boolean mayBeFiltered() {
+        try (var in = new FileInputStream("/proc/thread-self/status")) {
+            return !new String(in.readAllBytes(), ISO_8859_1).contains("Seccomp:\t0");
+        } catch (IOException noProc) {
+            return true;
+        }
+    }
+
+    public static boolean isLinked() {
+        return setCall != 0;
+    }
+
+    /**
+     * Leaves alone a thread with a priority of its own, and the threads that it starts.
+     *
+     * @param threadId the kernel's, or 0 for the caller
+     */
+    public static void set(int threadId, long nanos) {
+        if (isLinked()) set(setCall, threadId, nanos);
+    }
+
+    private static void set(long call, long threadId, long nanos) {
+        MemorySegment attributes = MemorySegment.ofArray(new long[SIZE / Long.BYTES]);
+        try {
+            if ((long) Call.SYSCALL.invokeExact(call + 1, threadId, attributes, (long) SIZE, 0L) != 0) return;
             if (attributes.get(JAVA_INT, POLICY) != SCHED_OTHER || attributes.get(JAVA_INT, NICE) < 0) return;
             attributes.set(JAVA_LONG, FLAGS, RESET_ON_FORK);
-            attributes.set(JAVA_LONG, RUNTIME, SHORTEST_NANOS);
-            var _ = (long) syscall.invokeExact(set, threadId, attributes.address(), 0L, 0L);
+            attributes.set(JAVA_LONG, RUNTIME, nanos);
+            var _ = (long) Call.SYSCALL.invokeExact(call, threadId, attributes, 0L, 0L);
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }
+    }
+
+    /** Neither call blocks, so they may use the heap. */
+    private static final class Call {
+        static final MethodHandle SYSCALL = Libc.function(
+                "syscall",
+                FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, JAVA_LONG, JAVA_LONG),
+                Linker.Option.firstVariadicArg(1),
+                Linker.Option.critical(true));
     }
 }

@@ -56,7 +56,7 @@ final class LinuxProbe implements ThreadProbe {
     }
 
     /** {@code /proc} may be that of an outer PID namespace, and system calls want the innermost id, which is listed last. */
-    static int ownThreadId(String directory) throws IOException {
+    private static int ownThreadId(String directory) throws IOException {
         try (var in = new FileInputStream(directory + "status")) {
             String status = new String(in.readAllBytes(), ISO_8859_1);
             int end = status.indexOf('\n', status.indexOf(status.contains("\nNSpid:") ? "\nNSpid:" : "\nPid:") + 1);
@@ -77,6 +77,11 @@ final class LinuxProbe implements ThreadProbe {
     @Override
     public ThreadProbe copy() {
         return new LinuxProbe(threadId, directory);
+    }
+
+    @Override
+    public void setSlice(long nanos) {
+        KernelSlice.set(threadId, nanos);
     }
 
     @Override

@@ -77,6 +77,6 @@ final class BlockedMachines {
         call.cpuNanos = probe.cpuNanos();
         boolean computes = call.measured && call.cpuNanos - before >= COMPUTING_NANOS;
         call.measured = true;
-        return computes && scheduler.preempted.add(call.machine, null, call.word);
+        return computes && scheduler.preempted.add(call.machine, null, call.word, true);
     }
 }

@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.poll.Netpoller;
@@ -42,6 +43,9 @@ public sealed class Machine extends Thread permits Stepper {
     final BlockedMachines.Call call = new BlockedMachines.Call(this);
     final PreemptedMachines.Entry preemption = new PreemptedMachines.Entry(this);
     final AllocationMeter allocationMeter = new AllocationMeter(this);
+
+    /** Whether sysmon has given it a job's long {@link KernelSlice}, which it drops before it next waits to be woken. */
+    volatile boolean hasJobSlice;
 
     /** Made by sysmon, before it first asks for one. */
     volatile @Nullable Suspension suspension;
@@ -307,6 +311,10 @@ public sealed class Machine extends Thread permits Stepper {
     /** The rest of F7: watches timers and sockets, or parks. Returns false when the thread is to end. */
     private boolean awaitProcessor() {
         if (scheduler.lifecycle.isStopped()) return false;
+        if (hasJobSlice) {
+            hasJobSlice = false;
+            KernelSlice.set(0, KernelSlice.USUAL);
+        }
         // With no P idle, the busy ones serve timers and sockets, and a watcher would have nowhere to run.
         if (scheduler.idle.count() > 0 && scheduler.watcher.watch(this)) {
             owesWake = true; // The watch is vacant now.

@@ -66,7 +66,6 @@ final class MachinePool {
         return false;
     }
 
-    boolean canStart() { return idleCount > 0 || !isFull(); }
     private boolean create(Processor processor, boolean spinning) {
         Machine machine = null;
         try {

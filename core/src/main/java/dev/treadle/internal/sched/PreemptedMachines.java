@@ -28,6 +28,12 @@ final class PreemptedMachines {
     /** Without the agent, suspension turns on JVMTI's notices, which slow every switch from then on. */
     private static final long NEEDED_WITHOUT_AGENT_NANOS = 100_000_000;
 
+    /**
+     * Most short work is over by then. The kernel gives it the job's core meanwhile, which is cheaper than a suspension, and
+     * leaves the job on that core.
+     */
+    private static final long GRACE_NANOS = 300_000;
+
     private static final long FIRST_RETRY_NANOS = 500_000;
     private static final long LAST_RETRY_NANOS = 16_000_000;
     private static final long RESISTS_NANOS = 100_000_000;
@@ -107,18 +113,20 @@ final class PreemptedMachines {
      * Has the turn that the caller saw wait for a P, and tells whether it does.
      *
      * @param processor its P, which the caller then owns, or null if it has come back from a blocking call
+     * @param briefly whether it may well get a P back before suspending it would pay
      */
-    boolean add(Machine machine, @Nullable Processor processor, long word) {
+    boolean add(Machine machine, @Nullable Processor processor, long word, boolean briefly) {
         entries.ensureCapacity(entries.size() + 1);
-        // With an idle P it is about to be granted that.
-        Suspender suspender = processor == null && scheduler.idle.count() > 0 ? null : suspenderFor(jobOn(machine));
+        Suspender able = suspenderFor(jobOn(machine));
+        boolean hasRoom = detached < scheduler.options.maxDetached().orElse(Integer.MAX_VALUE);
+        Suspender suspender = briefly && hasRoom ? null : able;
         long footprint = processor == null ? machine.allocationMeter.sinceTurnBegan() : 0;
         if (!scheduler.longWork.preempt(machine, processor, word, footprint, suspender)) return false;
         if (processor == null) scheduler.idle.wakeOne();
-        else (suspender == null ? scheduler.detaches : scheduler.preemptions).incrementAndGet();
+        else (able == null ? scheduler.detaches : scheduler.preemptions).incrementAndGet();
         watch(machine, word, suspender != null).fromCall = processor == null;
         if (suspender == null) detached++;
-        scheduler.sysmon.returnWithin(FIRST_RETRY_NANOS);
+        scheduler.sysmon.returnWithin(GRACE_NANOS);
         return true;
     }
 
@@ -130,7 +138,7 @@ final class PreemptedMachines {
         entry.fromCall = false;
         entry.suspended = suspended;
         entry.retryNanos = FIRST_RETRY_NANOS;
-        entry.retryAt = now;
+        entry.retryAt = now + GRACE_NANOS;
         entry.inspected = false;
         entry.measuredAt = now;
         entry.cpuNanos = -1;

@@ -72,7 +72,7 @@ final class Preemptor {
             LongJob victim = scheduler.longWork.victim(true);
             if (victim == null) break;
             any = true;
-            if (!preempt(victim, false)) break;
+            if (!preempt(victim, true, false)) break;
         }
         if (any) {
             imminent = true;
@@ -87,7 +87,7 @@ final class Preemptor {
             LongJob victim = scheduler.longWork.victim(false);
             if (victim == null) return;
             boolean mounted = scheduler.longWork.isNextMounted();
-            if (!preempt(victim, mounted) || !mounted) {
+            if (!preempt(victim, false, mounted) || !mounted) {
                 sysmon.returnWithin(ANSWER_NANOS);
                 return;
             }
@@ -95,7 +95,7 @@ final class Preemptor {
     }
 
     /** Returns whether the job has lost its P by now. */
-    private boolean preempt(LongJob job, boolean forMountedJob) {
+    private boolean preempt(LongJob job, boolean forShortWork, boolean forMountedJob) {
         Machine machine = job.machine;
         if (machine == null) return false;
         long word = machine.lease.word();
@@ -111,7 +111,7 @@ final class Preemptor {
             return false;
         }
         job.preemptedBefore = true;
-        if (!scheduler.preempted.add(machine, processor, word)) return false;
+        if (!scheduler.preempted.add(machine, processor, word, forShortWork)) return false;
         if (!forMountedJob || !scheduler.longWork.grantNext(processor, null)) scheduler.handOff(processor);
         return true;
     }

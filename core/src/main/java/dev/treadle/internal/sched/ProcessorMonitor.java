@@ -2,6 +2,7 @@ package dev.treadle.internal.sched;
 
 import static dev.treadle.internal.policy.Policy.SLICE_NANOS;
 
+import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sysmon.Suspension;
@@ -22,6 +23,9 @@ final class ProcessorMonitor {
     private static final long STUCK_NANOS = 100_000_000;
     /** A program that keeps Ms busy for fewer rounds does without the real CPU clock. */
     private static final int ESTIMATED_ROUNDS = 20;
+
+    /** Far longer than the kernel's usual slice, so that any thread that wakes gets a job's core at once. */
+    private static final long JOB_SLICE_NANOS = Long.getLong("slice", 40) * 1_000_000;
 
     private final SchedulerCore scheduler;
     private final Processor processor;
@@ -76,6 +80,9 @@ final class ProcessorMonitor {
             if (!mayStayInCall()) handOff(holder, word);
         } else if (Lease.phase(word) == Lease.LENT) {
             timeTurn(holder, word);
+        } else if (!holder.hasJobSlice && KernelSlice.isLinked()) {
+            probe.setSlice(JOB_SLICE_NANOS);
+            holder.hasJobSlice = true;
         }
     }
 

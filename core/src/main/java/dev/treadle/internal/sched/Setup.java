@@ -4,8 +4,6 @@ import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.sysmon.Suspender;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Links what sysmon needs only once goroutines compute. Linking takes long and loads classes, so it is kept off the way to
@@ -13,8 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Setup implements Runnable {
     static final int CPU_CLOCK = 1;
-    /** Jobs hold the cores, and every due timer waits for sysmon to get one. */
-    static final int SHORT_SLICES = 2;
+    static final int KERNEL_SLICES = 2;
 
     static final int SUSPENSION = 4;
 
@@ -27,7 +24,6 @@ final class Setup implements Runnable {
     private int started;
     private int done;
     private long retryAt;
-    private @Nullable Runnable shortSlices;
 
     private volatile boolean running;
 
@@ -46,19 +42,10 @@ final class Setup implements Runnable {
         started = requested & ~done;
         running = true;
         try {
-            if ((started & SHORT_SLICES) != 0 && !Hooks.isPortable()) shortSlices = slicesOfThisThread();
             ServiceThread.start(scheduler.name() + "-setup", this);
         } catch (OutOfMemoryError noThreadOrMemory) {
             retryAt = now + RETRY_NANOS;
             running = false;
-        }
-    }
-
-    private static @Nullable Runnable slicesOfThisThread() {
-        try {
-            return KernelSlice.forCurrentThread();
-        } catch (IOException | NumberFormatException noProc) {
-            return null;
         }
     }
 
@@ -67,7 +54,7 @@ final class Setup implements Runnable {
         try {
             if ((started & SUSPENSION) != 0) Suspender.start(Hooks.THREAD_GROUP, Hooks.isPortable());
             if ((started & CPU_CLOCK) != 0) ThreadProbe.link(Hooks.isPortable());
-            if ((started & SHORT_SLICES) != 0 && shortSlices != null) shortSlices.run();
+            if ((started & KERNEL_SLICES) != 0 && !Hooks.isPortable()) KernelSlice.link();
             done |= started;
         } catch (OutOfMemoryError e) {
             retryAt = scheduler.sysmon.now() + RETRY_NANOS;

@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -51,6 +52,7 @@ final class Sysmon extends Thread {
     private long pace = ALERT_SLEEP_NANOS;
     private long nextSleep = ALERT_SLEEP_NANOS;
     private int roundsSinceRetake = ROUNDS_BEFORE_BACKING_OFF;
+    private boolean prompt;
     private long heapUsed;
     private long heapAtLastRound;
     private long globalDueAt;
@@ -172,8 +174,8 @@ final class Sysmon extends Thread {
         scheduler.preempted.review(now, locksAreWanted);
         preemptor.review(now);
         if (!stuck) heartbeat.incrementAndGet();
-        if (longWork.isActive()) scheduler.setup.request(Setup.SHORT_SLICES);
-        else scheduler.lockHolders.clear();
+        if (!longWork.isActive()) scheduler.lockHolders.clear();
+        else if (!prompt) becomePrompt();
         scheduler.setup.review(now);
         if (scheduler.options.responsive()) reviewGlobalQueue();
         useIdleProcessors();
@@ -182,6 +184,13 @@ final class Sysmon extends Thread {
             updatedAt = now;
             scheduler.maxProcs.update();
         }
+    }
+
+    /** Jobs now hold the cores, and every due timer waits for this thread to get one. */
+    private void becomePrompt() {
+        scheduler.setup.request(Setup.KERNEL_SLICES);
+        prompt = KernelSlice.isLinked();
+        if (prompt) KernelSlice.set(0, KernelSlice.SHORTEST_NANOS);
     }
 
     private void sampleHeap() {

@@ -5,7 +5,6 @@ import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadControl;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
-import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -119,11 +118,7 @@ public final class Suspender extends ThreadControl {
 
     /** Has the calling thread get a busy core as soon as it wakes. */
     static void askForShortSlices() {
-        try {
-            if (!portable) KernelSlice.forCurrentThread().run();
-        } catch (IOException | RuntimeException | OutOfMemoryError e) {
-            // It keeps the usual slices.
-        }
+        KernelSlice.set(0, KernelSlice.SHORTEST_NANOS);
     }
 
     @Override
@@ -148,6 +143,7 @@ public final class Suspender extends ThreadControl {
     private void prepare() throws CapabilityTakenException {
         ThreadProbe.link(portable);
         connect(null);
+        if (!portable) KernelSlice.link();
         scoutsFirst = !countedLoopsPoll();
         watchdog.startAndAwait();
         Scout.prepare();
