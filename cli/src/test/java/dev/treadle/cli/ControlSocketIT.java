@@ -72,6 +72,20 @@ class ControlSocketIT {
     }
 
     @Test
+    void commandsAnswerBeforeTheFirstVirtualThread() throws Exception {
+        try (Patient patient = Patient.start(ChildJvm.agent(), directory, NoVirtualThread.class)) {
+            assertThat(patient.ask("doctor", "--seconds", "1")).contains("Goroutines: 0.", "Ps: 2.");
+        }
+    }
+
+    static final class NoVirtualThread {
+        public static void main(String[] args) throws InterruptedException {
+            System.out.println("ready");
+            Thread.sleep(300_000);
+        }
+    }
+
+    @Test
     void aSettingForbidsTheSocket() throws Exception {
         try (Patient patient = Patient.start(
                 ChildJvm.agent().flags("-Dtreadle.control=false"), directory, Ailments.class, "healthy")) {

@@ -58,7 +58,7 @@ class DegradingIT {
                     var _ = executor.submit(() -> {
                         Thread.sleep(10);
                         synchronized (monitor) {
-                            Thread.yield();
+                            Thread.sleep(1);
                         }
                         return true;
                     });

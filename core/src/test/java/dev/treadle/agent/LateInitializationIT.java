@@ -69,6 +69,7 @@ class LateInitializationIT {
         private static volatile boolean done;
 
         static void main(String[] args) throws Exception {
+            if (args[0].equals("server")) ManagementFactory.getPlatformMBeanServer();
             if (args[0].equals("busy")) {
                 // On one P, the sleeper ends only if the loop is preempted.
                 Thread.startVirtualThread(() -> {
@@ -76,7 +77,8 @@ class LateInitializationIT {
                 });
                 Programs.onVirtualThread(() -> {
                     Thread.sleep(20);
-                    return done = true;
+                    done = true;
+                    return true;
                 });
             }
             if (args.length > 1) Programs.awaitSocket(args[1]);
@@ -84,7 +86,13 @@ class LateInitializationIT {
     }
 
     @ParameterizedTest
-    @CsvSource({"idle, treadle.jmx", "idle, treadle.creators", "busy, treadle.jmx", "busy, treadle.portable"})
+    @CsvSource({
+        "idle, treadle.jmx",
+        "idle, treadle.creators",
+        "server, treadle.jmx",
+        "busy, treadle.jmx",
+        "busy, treadle.portable"
+    })
     void noConfigurableClassIsInitializedThatTheStockJdkLeavesAlone(String work, String setting) throws Exception {
         ChildJvm stock = ChildJvm.stock()
                 .flags("-javaagent:" + Programs.agentJar(directory, IdleAgent.class))
@@ -93,7 +101,7 @@ class LateInitializationIT {
         Set<String> extra = initialized(agent, "agent.log", work, directory.toString());
         extra.removeAll(initialized(stock, "stock.log", work));
         assertThat(extra).contains("java/lang/classfile/ClassTransform"); // The logs were understood.
-        String needed = work.equals("idle") ? FOR_THE_SOCKET : FOR_THE_SOCKET + "|" + FOR_THE_SCHEDULER;
+        String needed = !work.equals("busy") ? FOR_THE_SOCKET : FOR_THE_SOCKET + "|" + FOR_THE_SCHEDULER;
         extra.removeIf(name -> name.matches(needed) || !readsConfiguration(name));
         assertThat(extra).isEmpty();
     }
@@ -133,14 +141,16 @@ class LateInitializationIT {
         static void main() throws Exception {
             Diagnostics.registerMXBean().close();
             var bean = new ObjectName(SchedulerMXBean.OBJECT_NAME);
-            IO.print(ManagementFactory.getPlatformMBeanServer().getAttribute(bean, "Goroutines"));
+            IO.print(ManagementFactory.getPlatformMBeanServer().getAttribute(bean, "MaxProcs"));
         }
     }
 
     @Test
     void theSettingAndTheProgramMayBothRegisterTheMXBean() throws Exception {
-        assertThat(ChildJvm.agent().flags("-Dtreadle.jmx").run(RegistersToo.class))
-                .isEqualTo(new Result(0, "0", ""));
+        assertThat(ChildJvm.agent()
+                        .flags("-Dtreadle.jmx", "-Dtreadle.maxProcs=3")
+                        .run(RegistersToo.class))
+                .isEqualTo(new Result(0, "3", ""));
     }
 
     /** Eight interrupted threads each create the first virtual thread. */

@@ -1,6 +1,5 @@
 package dev.treadle.internal.control;
 
-import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.sched.Schedulers;
 import java.io.IOException;
 
@@ -10,8 +9,7 @@ final class Commands {
 
     /** The client is shown the message of whatever this throws. */
     static void run(String name, Request request) throws IOException {
-        // Under the agent, the default scheduler waits for the program's first virtual thread.
-        if (JdkPatches.isInstalled()) Schedulers.defaultScheduler();
+        Schedulers.startDefaultUnderAgent();
         switch (name) {
             case "ps" -> new Inquiries(request).describe();
             case "schedtrace" -> new Inquiries(request).schedTrace();

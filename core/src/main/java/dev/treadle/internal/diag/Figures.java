@@ -34,6 +34,7 @@ public record Figures(
         long[] pauses) {
 
     public static Figures read() {
+        Schedulers.startDefaultUnderAgent();
         Roll roll = Schedulers.roll();
         List<Snapshot> live = roll.live().stream().map(Snapshot::of).toList();
         long running = 0;

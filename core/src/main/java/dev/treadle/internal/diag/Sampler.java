@@ -6,9 +6,11 @@ import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Schedulers;
 import dev.treadle.internal.timer.Clock;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import javax.management.ListenerNotFoundException;
@@ -64,8 +66,13 @@ public final class Sampler implements Observer, NotificationListener {
         if (users++ > 0) return;
         var sampler = new Sampler();
         running = sampler;
-        // An M must not be the first to need a class.
-        var _ = Stacks.isWaiting(0) || isChosen() || Contention.class.desiredAssertionStatus();
+        // An M must not be the first to need a class. Until there is a scheduler, they are only loaded: to run them
+        // would
+        // initialize the JDK's virtual threads before the program has.
+        var _ = List.of(Chance.class, Contention.class);
+        if (Schedulers.isJvmReady()) {
+            var _ = Stacks.isWaiting(0) || isChosen();
+        }
         Observers.add(sampler);
         for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
             if (collector instanceof NotificationEmitter emitter

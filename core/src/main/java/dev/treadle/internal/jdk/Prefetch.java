@@ -14,21 +14,17 @@ public final class Prefetch {
     private static final int LINE_BYTES = 64;
     private static final int MOST_FRAME_BYTES = 6 * LINE_BYTES;
 
-    private static final @Nullable Throwable MISFIT = link();
+    private static final boolean FITS = misfit() == null;
 
     private Prefetch() {}
 
-    /** Returns why this JVM gets no prefetching, or null. */
-    public static @Nullable Throwable misfit() {
-        return MISFIT;
-    }
-
     /** Returns a number that means nothing. The caller must store it, or the compiler would drop the reads. */
     public static int thread(Thread virtual) {
-        return MISFIT == null ? Chain.read(virtual) : 0;
+        return FITS ? Chain.read(virtual) : 0;
     }
 
-    private static @Nullable Throwable link() {
+    /** Returns why this JVM gets no prefetching, or null. */
+    public static @Nullable Throwable misfit() {
         try {
             var _ = Chain.READ;
             return null;

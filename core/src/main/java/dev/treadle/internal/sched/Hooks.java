@@ -12,6 +12,7 @@ import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.SelfTest;
+import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.poll.Netpoller;
@@ -101,6 +102,7 @@ final class Hooks {
             WaitReason.class
         };
         load(classes);
+        if (Observers.current != null) load(Stacks.class);
         var _ = Headroom.suffices();
         var _ = ThreadProbe.ofCurrentThread(portable);
     }

@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.Settings;
+import dev.treadle.internal.jdk.JdkPatches;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,16 @@ public final class Schedulers {
     public static SchedulerCore defaultScheduler() {
         SchedulerCore scheduler = defaultScheduler;
         return scheduler != null ? scheduler : startDefault();
+    }
+
+    /** For whoever reports on it: under the agent, the default scheduler may be waiting for the first virtual thread. */
+    public static void startDefaultUnderAgent() {
+        if (JdkPatches.isInstalled()) defaultScheduler();
+    }
+
+    /** Tells whether the JVM has been readied for schedulers. Until then the JDK's virtual threads may be uninitialized. */
+    public static boolean isJvmReady() {
+        return Hooks.areInstalled();
     }
 
     public static SchedulerCore start(SchedulerOptions options) {
