@@ -112,6 +112,7 @@ final class Hooks {
             WaitReason.class
         };
         load(classes);
+        if (Observers.current != null) load(Stacks.class);
         var _ = Headroom.suffices();
         var _ = Allocations.of(Thread.currentThread());
         var _ = ThreadProbe.ofCurrentThread(portable);
