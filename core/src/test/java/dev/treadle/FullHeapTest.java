@@ -31,6 +31,7 @@ class FullHeapTest {
         assertThat(jvm.run(Call.class, call.name()).successfulOut()).isEqualTo("true\n");
     }
 
+    @SuppressWarnings("LockNotBeforeTry") // A mutex has no owner, and each JVM makes one call.
     enum Call {
         SEND {
             @Override

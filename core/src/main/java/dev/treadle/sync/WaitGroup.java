@@ -138,12 +138,12 @@ public final class WaitGroup {
         return seen != 0;
     }
 
-    /** A new round begins without the last one's failure, but only once someone has been told of it. */
     /** One call site, so that it is linked before any use under the queue's lock, which could lack the memory. */
     private boolean compareAndSet(long expected, long next) {
         return STATE.compareAndSet(this, expected, next);
     }
 
+    /** A new round begins without the last one's failure, but only once someone has been told of it. */
     private void forgetFailure() {
         waiters.lock();
         if (failureDelivered && state == 0) {
