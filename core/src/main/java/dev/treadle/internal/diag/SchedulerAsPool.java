@@ -1,6 +1,7 @@
 package dev.treadle.internal.diag;
 
 import dev.treadle.internal.config.Settings;
+import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.SchedulerCore;
@@ -9,7 +10,7 @@ import dev.treadle.internal.sched.Snapshot;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.ForkJoinPool;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
 /**
  * The default scheduler as the JDK's monitoring reads it, which accepts only a {@link ForkJoinPool}. The superclass is given
@@ -26,10 +27,10 @@ public final class SchedulerAsPool extends ForkJoinPool {
     private final SchedulerCore scheduler = Schedulers.defaultScheduler();
 
     /** Loads nothing until a tool asks. */
-    public static final class Lazy implements Supplier<SchedulerAsPool> {
+    public static final class Lazy implements Function<ForkJoinPool, ForkJoinPool> {
         @Override
-        public SchedulerAsPool get() {
-            return INSTANCE;
+        public ForkJoinPool apply(ForkJoinPool jdkPool) {
+            return JdkMonitoring.threadsAreAdopted() ? INSTANCE : jdkPool;
         }
     }
 

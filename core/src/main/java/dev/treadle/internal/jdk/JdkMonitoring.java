@@ -9,26 +9,37 @@ import java.lang.classfile.Label;
 import java.lang.classfile.instruction.ReturnInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
 /**
  * Points {@code VirtualThreadSchedulerMXBean} and {@code jcmd Thread.vthread_scheduler} at another pool than the JDK's.
  * They are the only callers of {@code VirtualThread.defaultScheduler}, which now runs:
  *
  * <pre>{@code
- * return monitored != null ? monitored.get() : DEFAULT_SCHEDULER;
+ * return monitored != null ? monitored.apply(DEFAULT_SCHEDULER) : DEFAULT_SCHEDULER;
  * }</pre>
  */
 public final class JdkMonitoring implements JdkPatches.Patch {
-    static final ClassDesc SUPPLIER = ClassDesc.of("java.util.function.Supplier");
+    static final ClassDesc FUNCTION = ClassDesc.of("java.util.function.Function");
 
     JdkMonitoring() {}
 
-    /** The supplier is not called until a tool asks. */
-    public static void redirect(Supplier<? extends ForkJoinPool> monitored) {
+    /** The function is given the JDK's pool, and is not called until a tool asks. */
+    public static void redirect(Function<ForkJoinPool, ForkJoinPool> monitored) {
         try {
-            JdkPatches.hook("monitored", Supplier.class).setVolatile(monitored);
+            JdkPatches.hook("monitored", Function.class).setVolatile(monitored);
+        } catch (ReflectiveOperationException e) {
+            throw JavaBase.mismatch(e);
+        }
+    }
+
+    /** Tells whether new virtual threads go to Treadle. It creates one, since the first may be what decides that. */
+    public static boolean threadsAreAdopted() {
+        var _ = Thread.ofVirtual().inheritInheritableThreadLocals(false).unstarted(Thread.currentThread());
+        try {
+            return JdkPatches.hook("adopter", Executor.class).getVolatile() != null;
         } catch (ReflectiveOperationException e) {
             throw JavaBase.mismatch(e);
         }
@@ -38,10 +49,11 @@ public final class JdkMonitoring implements JdkPatches.Patch {
     public boolean replace(CodeBuilder code, CodeElement element) {
         if (!(element instanceof ReturnInstruction)) return false;
         Label unset = code.newLabel();
-        code.getstatic(HOOKS, "monitored", SUPPLIER)
+        code.getstatic(HOOKS, "monitored", FUNCTION)
                 .ifnull(unset)
-                .getstatic(HOOKS, "monitored", SUPPLIER)
-                .invokeinterface(SUPPLIER, "get", MethodTypeDesc.of(CD_Object))
+                .getstatic(HOOKS, "monitored", FUNCTION)
+                .swap()
+                .invokeinterface(FUNCTION, "apply", MethodTypeDesc.of(CD_Object, CD_Object))
                 .checkcast(JdkPatches.EXECUTOR)
                 .areturn()
                 .labelBinding(unset)

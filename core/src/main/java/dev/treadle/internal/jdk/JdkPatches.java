@@ -156,7 +156,7 @@ public final class JdkPatches {
                         HOOKS,
                         hooks -> hooks.withFlags(ACC_FINAL)
                                 .withField("adopter", EXECUTOR, ACC_STATIC | ACC_VOLATILE)
-                                .withField("monitored", JdkMonitoring.SUPPLIER, ACC_STATIC | ACC_VOLATILE)
+                                .withField("monitored", JdkMonitoring.FUNCTION, ACC_STATIC | ACC_VOLATILE)
                                 .withField("mainId", CD_long, ACC_STATIC | ACC_VOLATILE)
                                 .withField("mainGroup", THREAD_GROUP, ACC_STATIC | ACC_VOLATILE));
     }
