@@ -28,6 +28,8 @@
     <module>stress</module>
     <module>bench</module>
     <module>compat</module>
+    <module>compat/helidon</module>
+    <module>compat/quarkus</module>
     <module>examples</module>
     <module>micrometer</module>
     <module>dist</module>

@@ -1,0 +1,24 @@
+package dev.treadle.compat;
+
+import dev.treadle.testing.ChildJvm;
+import dev.treadle.testing.EchoService;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(value = 180, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class QuarkusIT {
+    @Test
+    void servesFromGoroutinesAndStops() throws Exception {
+        var command = new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-javaagent:" + ChildJvm.treadleJar(),
+                "-jar",
+                "quarkus/target/quarkus-app/quarkus-run.jar");
+        try (var child = new ChildJvm.Running(command)) {
+            var service = new EchoService(child);
+            service.assertGoroutinesAnswer();
+            service.assertStopsQuietly();
+        }
+    }
+}
