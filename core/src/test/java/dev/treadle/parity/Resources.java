@@ -1,6 +1,8 @@
 package dev.treadle.parity;
 
 import dev.treadle.testing.Await;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -40,6 +42,16 @@ final class Resources {
                 readSockets();
             } finally {
                 Reference.reachabilityFence(all);
+            }
+        }
+    }
+
+    @Same
+    static final class DirectMemoryIsUnused {
+        static void main() throws Exception {
+            readSockets();
+            for (BufferPoolMXBean pool : ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class)) {
+                IO.println(pool.getName() + " " + pool.getTotalCapacity());
             }
         }
     }

@@ -1,5 +1,7 @@
 package dev.treadle.compat;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.EchoService;
 import java.nio.file.Path;
@@ -18,6 +20,7 @@ class QuarkusIT {
         try (var child = new ChildJvm.Running(command)) {
             var service = new EchoService(child);
             service.assertGoroutinesAnswer();
+            assertThat(service.get("/factory")).isEqualTo("QuarkusForkJoinWorkerThreadFactory");
             service.assertStopsQuietly();
         }
     }
