@@ -41,6 +41,18 @@ class FullHeapTest {
                 return channel.size() == 1;
             }
         },
+        /** The JDK compiles a method handle at its 128th call. */
+        MANY_SENDS {
+            @Override
+            boolean tookEffectOnce() {
+                Channel<String> channel = Channel.buffered(10_000);
+                channel.send("one");
+                onFullHeap(() -> {
+                    for (int i = 0; i < 300; i++) channel.send("one");
+                });
+                return channel.size() == 301;
+            }
+        },
         TRY_RECEIVE {
             @Override
             boolean tookEffectOnce() {

@@ -44,6 +44,10 @@ public final class Epoll {
     private static final MethodHandle PPOLL =
             Libc.function("ppoll", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
+    static {
+        Handles.compileNow(EVENT_FD_READ, EVENT_FD_WRITE); // A failure of either would lose a wake-up.
+    }
+
     private Epoll() {}
 
     private static int jdkConstant(String name) {

@@ -1,9 +1,10 @@
 package dev.treadle.internal.jdk;
 
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.VarHandle;
 
-/** Finds the handle of a class's own field. */
+/** Finds and readies handles. */
 public final class Handles {
     private Handles() {}
 
@@ -12,6 +13,22 @@ public final class Handles {
             return owner.findVarHandle(owner.lookupClass(), name, type);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError(name, e);
+        }
+    }
+
+    /**
+     * For handles that are called where nothing may fail. Outside C2's code, the JDK generates a class for each handle at its
+     * 128th call, which needs memory. This does that now.
+     */
+    static void compileNow(MethodHandle... handles) {
+        try {
+            MethodHandle customize =
+                    JavaBase.lookup().unreflect(JavaBase.accessible(MethodHandle.class.getDeclaredMethod("customize")));
+            for (MethodHandle handle : handles) customize.invokeExact(handle);
+        } catch (ReflectiveOperationException e) {
+            // This JDK has no such step.
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
         }
     }
 }

@@ -47,6 +47,7 @@ public final class Headroom {
             TO_BEGIN = probes.findStatic(probes.lookupClass(), "toBegin", shape);
             TO_FINISH = probes.findStatic(probes.lookupClass(), "toFinish", shape);
             APART = probes.findStatic(probes.lookupClass(), "apart", shape);
+            Handles.compileNow(TO_BEGIN, TO_FINISH, APART);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("the stack probes", e);
         }

@@ -45,13 +45,13 @@ final class JdkUnsafe {
         return JavaBase.lookup().bind(instance(), name, type);
     }
 
-    /** Returns a handle that takes {@link #instance} first. A call site that has run once never needs the heap again. */
+    /** Returns a handle that takes {@link #instance} first. It is quicker to make than a bound one. */
     static MethodHandle directMethod(String name, MethodType type) throws Throwable {
         MethodHandle direct = JavaBase.lookup().findVirtual(JavaBase.load(UNSAFE), name, type);
         return retype(direct, type.insertParameterTypes(0, Object.class));
     }
 
-    /** Retypes a handle without a cast. The JDK compiles an adapted one anew in mid-call, which needs memory. */
+    /** Retypes a handle without a cast, and so without an adapter. */
     static MethodHandle retype(MethodHandle direct, MethodType type) throws Throwable {
         Method view = MethodHandle.class.getDeclaredMethod("viewAsType", MethodType.class, boolean.class);
         return (MethodHandle)

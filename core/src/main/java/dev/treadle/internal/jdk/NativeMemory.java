@@ -28,6 +28,7 @@ final class NativeMemory {
             PUT_INT = JdkUnsafe.directMethod("putInt", methodType(void.class, long.class, int.class));
             GET_LONG = JdkUnsafe.directMethod("getLong", methodType(long.class, long.class));
             PUT_LONG = JdkUnsafe.directMethod("putLong", methodType(void.class, long.class, long.class));
+            Handles.compileNow(GET_INT); // It reads events that epoll will not report again.
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }

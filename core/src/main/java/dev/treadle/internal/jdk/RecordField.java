@@ -19,6 +19,7 @@ public record RecordField(long offset) {
             UNSAFE = JdkUnsafe.instance();
             PUT = JdkUnsafe.directMethod(
                     "putReference", methodType(void.class, Object.class, long.class, Object.class));
+            Handles.compileNow(PUT);
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }

@@ -73,6 +73,8 @@ public final class VirtualThreads {
             THREAD_OF_STEP = JdkUnsafe.getterByOffset(step.getClass().getDeclaredFields()[0])
                     .asType(methodType(Thread.class, Runnable.class));
 
+            Handles.compileNow(CURRENT_CARRIER, SUBMIT, EXECUTOR);
+
             STARTED = constant(type, "STARTED");
             TIMED_PARKING = constant(type, "TIMED_PARKING");
             PARKED = constant(type, "PARKED");
