@@ -31,6 +31,7 @@ class FullHeapTest {
         assertThat(jvm.run(Call.class, call.name()).successfulOut()).isEqualTo("true\n");
     }
 
+    @SuppressWarnings("LockNotBeforeTry") // A mutex has no owner, and each JVM makes one call.
     enum Call {
         SEND {
             @Override
@@ -38,6 +39,18 @@ class FullHeapTest {
                 Channel<String> channel = Channel.buffered(100);
                 onFullHeap(() -> channel.send("one"));
                 return channel.size() == 1;
+            }
+        },
+        /** The JDK compiles a method handle at its 128th call. */
+        MANY_SENDS {
+            @Override
+            boolean tookEffectOnce() {
+                Channel<String> channel = Channel.buffered(10_000);
+                channel.send("one");
+                onFullHeap(() -> {
+                    for (int i = 0; i < 300; i++) channel.send("one");
+                });
+                return channel.size() == 301;
             }
         },
         TRY_RECEIVE {

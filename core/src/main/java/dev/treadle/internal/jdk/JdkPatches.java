@@ -239,7 +239,7 @@ public final class JdkPatches {
                                 .withField(FirstVirtualThread.HOOK, RUNNABLE, ACC_STATIC | ACC_VOLATILE)
                                 .withField(PlatformServer.HOOK, RUNNABLE, ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE)
                                 .withField("adopter", EXECUTOR, ACC_STATIC | ACC_VOLATILE)
-                                .withField("monitored", JdkMonitoring.SUPPLIER, ACC_STATIC | ACC_VOLATILE)
+                                .withField("monitored", JdkMonitoring.FUNCTION, ACC_STATIC | ACC_VOLATILE)
                                 .withField("mainId", CD_long, ACC_STATIC | ACC_VOLATILE)
                                 .withField("mainGroup", THREAD_GROUP, ACC_STATIC | ACC_VOLATILE));
     }
