@@ -1,4 +1,4 @@
-// The Go peer. Each line of input is "step size", and each answer is "nanoseconds result".
+// The Go peer. Each line of input is "step size", and each answer is "nanoseconds result...".
 package main
 
 import (
@@ -27,17 +27,31 @@ var steps = map[string]func(size int) int{
 	"busy":     busy,
 	"lateness": lateness,
 	"serve":    serve,
+	"pace":     setPace,
+	"cores":    setCores,
+
+	// Go preempts every loop in the same way, so its plain ones are the yardstick for all of the JVM's.
+	"busy-regex":   busy,
+	"busy-counted": busy,
 }
+
+// The steps that give several results.
+var trafficSteps = map[string]func(size int) []int64{"burst": burst, "mixed": mixed, "saturated": saturated}
 
 func main() {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var name string
 		var size int
-		if _, err := fmt.Sscan(lines.Text(), &name, &size); err != nil || steps[name] == nil {
+		if _, err := fmt.Sscan(lines.Text(), &name, &size); err != nil || (steps[name] == nil && trafficSteps[name] == nil) {
 			log.Fatalf("no such step: %q", lines.Text())
 		}
 		start := time.Now()
-		result := steps[name](size)
-		fmt.Println(time.Since(start).Nanoseconds(), result)
+		if step := steps[name]; step != nil {
+			result := step(size)
+			fmt.Println(time.Since(start).Nanoseconds(), result)
+		} else {
+			results := trafficSteps[name](size)
+			fmt.Println(time.Since(start).Nanoseconds(), results[0], results[1], results[2])
+		}
 	}
 }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -17,7 +18,7 @@ import picocli.CommandLine.TypeConversionException;
 /** {@code treadle bench}. The method is in {@code docs/benchmarks.md}. */
 @Command(
         name = "treadle bench",
-        description = "Measure Treadle beside Go, the stock JDK and Kotlin, in turns, and print the ratios to Go.",
+        description = "Measure Treadle beside Go, the stock JDK and Kotlin, in turns, and print the ratios.",
         footer = {
             "",
             "treadle bench micro [JMH-ARGS...] runs the JMH benchmarks.",
@@ -26,12 +27,15 @@ import picocli.CommandLine.TypeConversionException;
         sortOptions = false,
         abbreviateSynopsis = true)
 final class BenchCommand implements Callable<Integer> {
+    private static final List<Row> DEFAULT_ROWS =
+            Stream.concat(Rows.ALL.stream(), JdkRows.ALL.stream()).toList();
+
     @Parameters(
             paramLabel = "ROW",
             split = ",",
             completionCandidates = RowNames.class,
             description =
-                    "Any of ${COMPLETION-CANDIDATES}. The default is all but the last two, which are groups of rows for Treadle alone.")
+                    "Any of ${COMPLETION-CANDIDATES}. The default is all but the last three, which are groups of further rows.")
     List<String> rowNames = new ArrayList<>();
 
     @Option(
@@ -39,8 +43,8 @@ final class BenchCommand implements Callable<Integer> {
             paramLabel = "PEER",
             split = "\\s*,\\s*",
             splitSynopsisLabel = ",",
-            defaultValue = "treadle,go,jdk,kotlin",
-            description = "Any of ${COMPLETION-CANDIDATES}. The default is ${DEFAULT-VALUE}.")
+            description =
+                    "Any of ${COMPLETION-CANDIDATES}. The default is treadle,go,jdk,kotlin, and agent,treadle,jdk,go for the rows that are compared with the JDK.")
     List<Peer> peers = new ArrayList<>();
 
     @Option(names = "--warm-ups", paramLabel = "N", description = "Rounds to discard (${DEFAULT-VALUE}).")
@@ -85,30 +89,49 @@ final class BenchCommand implements Callable<Integer> {
             throw new TypeConversionException("--rounds must be at least 1, and --warm-ups at least 0");
         }
         List<Row> rows = rowNames.isEmpty()
-                ? Rows.ALL
+                ? DEFAULT_ROWS
                 : rowNames.stream()
                         .flatMap(name -> named(name).stream())
                         .distinct()
                         .toList();
         for (Row row : rows) row.tools().forEach(Tool::require);
-        var commands = new LinkedHashMap<Peer, List<String>>();
-        for (Peer peer : peers) commands.put(peer, peer.prepare(flags));
+        // A table for each yardstick. All peers are built before any is measured.
+        var tables = new LinkedHashMap<Peer, Map<Peer, List<String>>>();
+        for (Row row : rows) {
+            Map<Peer, List<String>> commands = tables.computeIfAbsent(row.yardstick(), _ -> new LinkedHashMap<>());
+            for (Peer peer : peersOf(row)) {
+                if (!commands.containsKey(peer)) commands.put(peer, peer.prepare(flags));
+            }
+        }
 
-        var turns = new Turns(commands, smoke ? 0 : warmUps, smoke ? 1 : rounds, smoke, verbose);
-        var table = new Table(List.copyOf(commands.keySet()));
-        System.out.println(conditions());
-        System.out.println(table.header());
-        for (Row row : rows) System.out.println(table.line(row, turns.measure(row)));
+        System.out.print(conditions(tables.values().stream().anyMatch(commands -> commands.containsKey(Peer.GO))));
+        for (var entry : tables.entrySet()) {
+            var turns = new Turns(entry.getValue(), smoke ? 0 : warmUps, smoke ? 1 : rounds, smoke, verbose);
+            var table = new Table(List.copyOf(entry.getValue().keySet()), entry.getKey());
+            System.out.println("\n" + table.header());
+            for (Row row : rows) {
+                if (row.yardstick() != table.yardstick()) continue;
+                List<Series> figures = turns.measure(row);
+                for (Series series : figures) System.out.println(table.line(series));
+                if (row.parts().size() > 1) System.out.println(table.summary(row.name(), figures));
+            }
+        }
         return ExitCode.OK;
     }
 
-    private String conditions() throws IOException, InterruptedException {
-        String go = peers.contains(Peer.GO)
-                ? ", " + Tool.output(List.of("go", "env", "GOVERSION")).strip()
-                : "";
+    private List<Peer> peersOf(Row row) {
+        if (!peers.isEmpty()) return peers;
+        List<Peer> usual = row.yardstick() == Peer.JDK ? JdkRows.DEFAULT_PEERS : Rows.DEFAULT_PEERS;
+        return usual.stream().filter(peer -> !row.without().contains(peer)).toList();
+    }
+
+    private String conditions(boolean withGo) throws IOException, InterruptedException {
+        String go =
+                withGo ? ", " + Tool.output(List.of("go", "env", "GOVERSION")).strip() : "";
         String method = smoke
                 ? "A smoke run: the results are checked, and the figures mean nothing."
-                : "Medians of " + rounds + "; less is better. CPU time is in brackets, beside wall time.";
+                : "Medians of " + rounds
+                        + "; less is better, but for jobs done. CPU time is in (), and the range of the rounds' ratios in [].";
         return "%d cores, %s %s, JDK %s%s%n%s%n"
                 .formatted(
                         Runtime.getRuntime().availableProcessors(),
@@ -123,11 +146,17 @@ final class BenchCommand implements Callable<Integer> {
         String name = typed.strip();
         if (name.equalsIgnoreCase("edges")) return Limits.EDGES;
         if (name.equalsIgnoreCase("scale")) return Limits.SCALE;
-        List<Row> rows = Stream.of(Rows.ALL, Limits.EDGES, Limits.SCALE)
+        if (name.equalsIgnoreCase("hogs")) return Rows.HOGS;
+        List<Row> all = Stream.of(DEFAULT_ROWS, Rows.HOGS, Limits.EDGES, Limits.SCALE)
                 .flatMap(List::stream)
-                .filter(row -> name.equalsIgnoreCase(row.name())
-                        || name.equalsIgnoreCase(row.name().replaceFirst("-.*", "")))
                 .toList();
+        List<Row> rows =
+                all.stream().filter(row -> name.equalsIgnoreCase(row.name())).toList();
+        if (rows.isEmpty()) {
+            rows = all.stream()
+                    .filter(row -> name.equalsIgnoreCase(row.name().replaceFirst("-.*", "")))
+                    .toList();
+        }
         if (rows.isEmpty()) {
             throw new TypeConversionException("there is no row " + name.replaceAll("\\p{Cc}", "?") + ". The rows are "
                     + String.join(", ", new RowNames()) + ".");
@@ -138,7 +167,7 @@ final class BenchCommand implements Callable<Integer> {
     static final class RowNames implements Iterable<String> {
         @Override
         public Iterator<String> iterator() {
-            return Stream.concat(Rows.ALL.stream().map(Row::name), Stream.of("edges", "scale"))
+            return Stream.concat(DEFAULT_ROWS.stream().map(Row::name), Stream.of("hogs", "edges", "scale"))
                     .iterator();
         }
     }

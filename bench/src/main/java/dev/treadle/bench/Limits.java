@@ -5,9 +5,11 @@ import static dev.treadle.bench.Row.Hosting.WARMED;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.treadle.bench.PeerProcess.Answer;
+import dev.treadle.bench.Row.Figure;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -22,13 +24,19 @@ final class Limits {
             new Row("short-sleep", "median us", WARMED, Limits::shortSleep),
             new Row("native-sleeps", "ms for 300", FRESH, Limits::nativeSleeps),
             new Row("idle", "% of a core", FRESH, Limits::idle),
-            new Row("fairness", "best / least", FRESH, Limits::fairness),
-            lockWait("mutex", 2),
-            lockWait("reentrant", 2),
-            lockWait("monitor", 2),
-            lockWait("mutex", 0),
-            lockWait("reentrant", 0),
-            lockWait("monitor", 0));
+            fairness(),
+            lockWait("wait-mutex"),
+            lockWait("wait-reentrant"),
+            lockWait("wait-monitor"),
+            lockWait("wait-rwmutex"),
+            lockWait("wait-readwrite"),
+            lockWait("wait-initializer"),
+            lockWait("hogged-mutex"),
+            lockWait("hogged-reentrant"),
+            lockWait("hogged-monitor"),
+            lockWait("hogged-rwmutex"),
+            lockWait("hogged-readwrite"),
+            lockWait("hogged-initializer"));
 
     static final List<Row> SCALE = ours(
             parked(1),
@@ -68,10 +76,18 @@ final class Limits {
         return Sample.of((double) (peer.cpuNanos() - before) / 1e4 / millis);
     }
 
-    private static Sample fairness(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
-        long percent = peer.ask("fairness", Rows.scale(6000, smoke)).result();
-        checkThreads(peer, smoke);
-        return Sample.of(percent / 100.0);
+    private static Row fairness() {
+        List<Figure> figures = List.of(
+                new Figure("fairness", "best / least"),
+                new Figure("fairness-begun", "ms for all"),
+                new Figure("fairness-cpu", "cores"));
+        return new Row("fairness", figures, FRESH, List.of((peer, smoke) -> {
+            Answer answer = peer.ask("fairness", Rows.scale(11_000, smoke));
+            return List.of(
+                    answer.result(1) == 0 ? Sample.NEVER : Sample.of(answer.result(0) / (double) answer.result(1)),
+                    answer.result(2) < 0 ? Sample.NEVER : Sample.of(answer.result(2) / 1e6),
+                    Sample.of(answer.result(3) / (double) answer.result(4)));
+        }));
     }
 
     private static void checkThreads(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
@@ -79,10 +95,13 @@ final class Limits {
         if (spare > SPARE_THREADS && !smoke) throw new BenchException(spare + " threads beyond GOMAXPROCS");
     }
 
-    private static Row lockWait(String lock, int restMillis) {
-        return new Row((restMillis > 0 ? "wait-" : "hogged-") + lock, "p99 ms", FRESH, (peer, smoke) -> {
-            if (!Rows.startBusyLoops(peer, smoke)) return Sample.NEVER;
-            return Sample.of(peer.ask(lock + "-wait", restMillis).result() / 1e6);
+    private static Row lockWait(String name) {
+        return new Row(name, "p99 ms", FRESH, (peer, smoke) -> {
+            Calibration.tell(peer, smoke);
+            if (!Rows.startBusyLoops(peer, Rows.Hog.PLAIN, smoke)) return Sample.NEVER;
+            return peer.ask(name, Rows.scale(300, smoke), Duration.ofSeconds(15))
+                    .map(answer -> Sample.of(answer.result() / 1e6))
+                    .orElse(Sample.NEVER);
         });
     }
 

@@ -25,7 +25,7 @@ enum Peer {
     private static final String ROOT = "bench.root";
     private static final String TUNED_FLAGS = "bench.tunedFlags";
 
-    /** For the row that calls {@code usleep}. */
+    /** For the rows that call {@code usleep} or {@code clock}. */
     private static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
 
     /** Builds the peer if need be, and returns its command. Only Treadle's three forms take {@code flags}. */
@@ -40,7 +40,7 @@ enum Peer {
                 return List.of(buildGo(root));
             }
             case JDK -> {
-                return List.of(java, "-cp", classPath, "dev.treadle.bench.peer.JdkPeer");
+                return List.of(java, NATIVE_ACCESS, "-cp", classPath, "dev.treadle.bench.peer.JdkPeer");
             }
             case KOTLIN -> {
                 return List.of(
@@ -52,7 +52,7 @@ enum Peer {
                 flags.forEach(flag -> command.add("-J" + flag));
             }
             case LIBRARY -> {
-                command.addAll(List.of(java, "--add-opens=java.base/java.lang=ALL-UNNAMED"));
+                command.addAll(List.of(java, NATIVE_ACCESS, "--add-opens=java.base/java.lang=ALL-UNNAMED"));
                 for (String flag : System.getProperty(TUNED_FLAGS, "").split(" ", -1)) {
                     if (!flag.isEmpty()) command.add(flag);
                 }
@@ -60,7 +60,7 @@ enum Peer {
                 classPath += File.pathSeparator + treadleJar;
             }
             case AGENT -> {
-                command.addAll(List.of(java, "-javaagent:" + treadleJar));
+                command.addAll(List.of(java, NATIVE_ACCESS, "-javaagent:" + treadleJar));
                 command.addAll(flags);
             }
         }

@@ -9,8 +9,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
 
-/** A running peer. It reads "step size", does that step, and answers "nanoseconds result"; in between it is idle. */
+/** A running peer. It reads "step size", does that step, and answers "nanoseconds result..."; in between it is idle. */
 final class PeerProcess implements AutoCloseable {
     private static final Duration STUCK_AFTER = Duration.ofMinutes(5);
     private static final String ENDED = "";
@@ -19,7 +20,15 @@ final class PeerProcess implements AutoCloseable {
     private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
 
     /** What a step took and gave. The CPU time is the whole process's, collector and compiler included. */
-    record Answer(long wallNanos, long cpuNanos, long result) {}
+    record Answer(long wallNanos, long cpuNanos, List<Long> results) {
+        long result() {
+            return result(0);
+        }
+
+        long result(int index) {
+            return results.get(index);
+        }
+    }
 
     PeerProcess(List<String> command) throws IOException {
         var builder = new ProcessBuilder(command).redirectError(Redirect.INHERIT);
@@ -40,8 +49,8 @@ final class PeerProcess implements AutoCloseable {
         String line = answers.poll(patience.toNanos(), NANOSECONDS);
         if (line == null) return Optional.empty();
         if (line.equals(ENDED)) throw new BenchException("it exited with " + process.waitFor() + " during " + step);
-        String[] numbers = line.split(" ", 2);
-        return Optional.of(new Answer(Long.parseLong(numbers[0]), cpuNanos() - cpuBefore, Long.parseLong(numbers[1])));
+        List<Long> numbers = Stream.of(line.split(" ")).map(Long::valueOf).toList();
+        return Optional.of(new Answer(numbers.getFirst(), cpuNanos() - cpuBefore, numbers.subList(1, numbers.size())));
     }
 
     /** Does a step whose right result is known. */
@@ -77,7 +86,7 @@ final class PeerProcess implements AutoCloseable {
         try {
             var reader = process.inputReader();
             for (String line = reader.readLine(); line != null; line = reader.readLine()) {
-                if (line.matches("\\d+ -?\\d+")) answers.add(line);
+                if (line.matches("\\d+( -?\\d+)+")) answers.add(line);
                 else System.err.println(line); // The JVM logs on stdout.
             }
         } catch (IOException closed) {

@@ -5,31 +5,64 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A line of the table: one workload and the way to measure it.
+ * One workload and the way to measure it.
  *
+ * @param figures what a round gives, each of which is a line of the table
+ * @param parts the pieces of a round, between which the peers take turns. Their samples, in order, are the figures
+ * @param yardstick the peer that the ratios are to
  * @param without the peers that do not run the workload
  */
-record Row(String name, String unit, Hosting hosting, Round round, Set<Peer> without, List<Tool> tools) {
+record Row(
+        String name,
+        List<Figure> figures,
+        Hosting hosting,
+        List<Part> parts,
+        Peer yardstick,
+        Set<Peer> without,
+        List<Tool> tools) {
     /** How a peer's process serves the row. */
     enum Hosting {
         /** One process for the warm-ups and all rounds. */
         WARMED,
         /** The same, held to one core. */
         PINNED,
-        /** A process for each round, since the round leaves it changed. The round warms it up. */
+        /** A process for each round, since the round leaves it changed. Any warming up is the round's own. */
         FRESH
     }
 
+    record Figure(String name, String unit) {}
+
+    /** A round that gives one figure. */
     interface Round {
         /** Takes one sample; with {@code smoke}, on far less work. */
         Sample measure(PeerProcess peer, boolean smoke) throws IOException, InterruptedException;
     }
 
+    /** A round, or a piece of one, that gives any number of figures. */
+    interface Part {
+        List<Sample> measure(PeerProcess peer, boolean smoke) throws IOException, InterruptedException;
+    }
+
     Row(String name, String unit, Hosting hosting, Round round, Tool... tools) {
-        this(name, unit, hosting, round, Set.of(), List.of(tools));
+        this(
+                name,
+                List.of(new Figure(name, unit)),
+                hosting,
+                List.of((peer, smoke) -> List.of(round.measure(peer, smoke))),
+                Peer.GO,
+                Set.of(),
+                List.of(tools));
+    }
+
+    Row(String name, List<Figure> figures, Hosting hosting, List<Part> parts) {
+        this(name, figures, hosting, parts, Peer.GO, Set.of(), List.of());
     }
 
     Row lackedBy(Peer... peers) {
-        return new Row(name, unit, hosting, round, Set.of(peers), tools);
+        return new Row(name, figures, hosting, parts, yardstick, Set.of(peers), tools);
+    }
+
+    Row against(Peer peer) {
+        return new Row(name, figures, hosting, parts, peer, without, tools);
     }
 }

@@ -10,10 +10,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
 
-/** Every row. A new one is an entry here and a step of the same name in each peer. */
+/** The rows whose yardstick is Go. A new one is an entry here and a step of the same name in each peer. */
 final class Rows {
     private static final int SMOKE_DIVISOR = 100;
     private static final int BUSY_LOOPS = 64;
+
+    static final List<Peer> DEFAULT_PEERS = List.of(Peer.TREADLE, Peer.GO, Peer.JDK, Peer.KOTLIN);
 
     /** Sizes give a round of about a third of a second in Go, so that the 10 ms ticks of CPU time matter little. */
     static final List<Row> ALL = List.of(
@@ -30,10 +32,28 @@ final class Rows {
             timed("context", "ns/cancel", 2_000_000, size -> size).lackedBy(Peer.JDK, Peer.KOTLIN),
             new Row("timers", "CPU ns/sleep", WARMED, Rows::timers),
             new Row("memory", "bytes each", FRESH, Rows::memory),
-            new Row("lateness", "p99 ms", FRESH, Rows::lateness).lackedBy(Peer.KOTLIN),
+            lateness(Hog.PLAIN),
             serve(1),
             serve(256),
-            new Row("serve-busy", "p99 ms", FRESH, Rows::serveBusy, Tool.WRK).lackedBy(Peer.KOTLIN));
+            serveBusy(Hog.PLAIN));
+
+    /** The rows with busy loops again, with loops that are harder to stop. They run only when they are named. */
+    static final List<Row> HOGS =
+            List.of(lateness(Hog.REGEX), serveBusy(Hog.REGEX), lateness(Hog.COUNTED), serveBusy(Hog.COUNTED));
+
+    /** What the busy loops do. */
+    enum Hog {
+        PLAIN(""),
+        REGEX("-regex"),
+        COUNTED("-counted");
+
+        /** Of the row's name, and of the step that starts the loops. */
+        final String suffix;
+
+        Hog(String suffix) {
+            this.suffix = suffix;
+        }
+    }
 
     private Rows() {}
 
@@ -65,9 +85,14 @@ final class Rows {
         return Sample.of((after - before) / (double) goroutines);
     }
 
-    private static Sample lateness(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
+    private static Row lateness(Hog hog) {
+        return new Row("lateness" + hog.suffix, "p99 ms", FRESH, (peer, smoke) -> lateness(peer, hog, smoke))
+                .lackedBy(Peer.KOTLIN);
+    }
+
+    private static Sample lateness(PeerProcess peer, Hog hog, boolean smoke) throws IOException, InterruptedException {
         peer.ask("lateness", scale(300, smoke));
-        if (!startBusyLoops(peer, smoke)) return Sample.NEVER;
+        if (!startBusyLoops(peer, hog, smoke)) return Sample.NEVER;
         int millis = scale(1500, smoke);
         return peer.ask("lateness", millis, Duration.ofMillis(millis).plusSeconds(4))
                 .map(answer -> Sample.of(answer.result() / 1e6))
@@ -86,17 +111,28 @@ final class Rows {
                 .lackedBy(Peer.KOTLIN);
     }
 
-    private static Sample serveBusy(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
+    private static Row serveBusy(Hog hog) {
+        return new Row(
+                        "serve-busy" + hog.suffix,
+                        "p99 ms",
+                        FRESH,
+                        (peer, smoke) -> serveBusy(peer, hog, smoke),
+                        Tool.WRK)
+                .lackedBy(Peer.KOTLIN);
+    }
+
+    private static Sample serveBusy(PeerProcess peer, Hog hog, boolean smoke) throws IOException, InterruptedException {
         int port = (int) peer.ask("serve", 0).result();
         if (!smoke) Wrk.load(List.of(), port, 4, 1);
-        if (!startBusyLoops(peer, smoke)) return Sample.NEVER;
+        if (!startBusyLoops(peer, hog, smoke)) return Sample.NEVER;
         Wrk load = Wrk.load(List.of(), port, 4, smoke ? 1 : 3);
         return load.requests() == 0 ? Sample.NEVER : Sample.of(load.p99Millis());
     }
 
     /** Returns a second after the loops began, or false if they starved even the step that started them. */
-    static boolean startBusyLoops(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
-        if (peer.ask("busy", BUSY_LOOPS, Duration.ofSeconds(4)).isEmpty()) return false;
+    static boolean startBusyLoops(PeerProcess peer, Hog hog, boolean smoke) throws IOException, InterruptedException {
+        if (hog == Hog.COUNTED) Calibration.tell(peer, smoke);
+        if (peer.ask("busy" + hog.suffix, BUSY_LOOPS, Duration.ofSeconds(4)).isEmpty()) return false;
         Thread.sleep(scale(1000, smoke));
         return true;
     }

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.function.ToDoubleFunction;
 
 /**
- * One round's figure, in its row's unit. Less is better.
+ * One round's figure, in its row's unit.
  *
  * @param cpu the CPU time beside a figure that is wall time, or else NaN
  */

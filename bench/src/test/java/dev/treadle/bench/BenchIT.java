@@ -19,10 +19,33 @@ class BenchIT {
 
         List<String> lines = bench("--smoke").successfulOut().lines().toList();
 
-        for (Row row : Rows.ALL) {
-            assertThat(lines)
-                    .anyMatch(line -> line.matches("\\| " + row.name() + " +\\|[^|]+(\\| +(\\d|never)[^|]*){2}\\|.*"));
+        for (Row row : Stream.concat(Rows.ALL.stream(), JdkRows.ALL.stream()).toList()) {
+            for (Row.Figure figure : row.figures()) {
+                assertThat(lines)
+                        .anyMatch(line ->
+                                line.matches("\\| " + figure.name() + " +\\|[^|]+(\\| +(\\d|never)[^|]*){2}\\|.*"));
+            }
         }
+        assertThat(lines).anyMatch(line -> line.contains("agent / jdk"));
+        assertThat(lines).anyMatch(line -> line.matches("\\| loops-mean .*\\d.*"));
+    }
+
+    @Test
+    void theRowsBesideBusyLoopsRunOnAChosenCollector() throws Exception {
+        Result result = bench(
+                "lateness-regex",
+                "lateness-counted",
+                "fairness",
+                "wait-readwrite",
+                "hogged-initializer",
+                "--peers=agent",
+                "-J-XX:+UseSerialGC",
+                "-J-Xlog:gc",
+                "--smoke");
+        assertThat(result.successfulOut().lines())
+                .filteredOn(line -> line.matches("\\|[^|]+\\|[^|]+\\| +(\\d|never).*"))
+                .hasSize(7);
+        assertThat(result.err()).contains("Using Serial");
     }
 
     @Test

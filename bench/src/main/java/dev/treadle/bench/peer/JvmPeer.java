@@ -1,11 +1,18 @@
 package dev.treadle.bench.peer;
 
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** What the peers on the JVM share. Each line of input is "step size", and each answer is "nanoseconds result". */
+/** What the peers on the JVM share. Each line of input is "step size", and each answer is "nanoseconds result...". */
 abstract class JvmPeer {
     private static final Duration MILLISECOND = Duration.ofMillis(1);
 
@@ -28,15 +35,42 @@ abstract class JvmPeer {
         String[] words = line.split(" ", 2);
         int size = Integer.parseInt(words[1]);
         long start = System.nanoTime();
-        long result = switch (words[0]) {
+        List<Long> results = step(words[0], size);
+        long elapsed = System.nanoTime() - start;
+        System.out.println(elapsed + " " + results.stream().map(String::valueOf).collect(joining(" ")));
+    }
+
+    /** Runs any step. A peer overrides this for steps of its own that give several results or throw. */
+    List<Long> step(String name, int size) throws Exception {
+        if (name.startsWith("loops-"))
+            return onPlatformThread(() -> Loop.ofStep(name).onVirtualThreads(size));
+        return switch (name) {
+            case "burst" -> onPlatformThread(() -> new Traffic().burst(size));
+            case "mixed" -> onPlatformThread(() -> new Traffic().mixed(size));
+            case "saturated" -> onPlatformThread(() -> new Traffic().saturated(size));
+            default -> List.of(simpleStep(name, size));
+        };
+    }
+
+    private long simpleStep(String name, int size) throws IOException, InterruptedException {
+        return switch (name) {
             case "heap" -> heap();
-            case "busy" -> busy(size);
+            case "calibrate" -> Work.calibrate(size);
+            case "pace" -> Work.setPace(size);
+            case "cores" -> Traffic.setCores(size);
+            case "busy" -> busy(size, Hogs.plain());
+            case "busy-regex" -> busy(size, Hogs.regex());
+            case "busy-counted" -> busy(size, Hogs.counted());
             case "lateness" -> lateness(size);
             case "serve" -> HelloServer.start(this);
-            default -> ownStep(words[0], size);
+            default -> ownStep(name, size);
         };
-        long elapsed = System.nanoTime() - start;
-        System.out.println(elapsed + " " + result);
+    }
+
+    static List<Long> onPlatformThread(Callable<List<Long>> step) throws InterruptedException, ExecutionException {
+        var task = new FutureTask<>(step);
+        Thread.ofPlatform().daemon().start(task);
+        return task.get();
     }
 
     /** Sleeps once for each of 1 to 10 ms, and tells whether all of that time has passed. */
@@ -51,12 +85,8 @@ abstract class JvmPeer {
         return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
     }
 
-    private long busy(int loops) {
-        for (int i = 0; i < loops; i++) {
-            start(() -> {
-                while (true) {}
-            });
-        }
+    private long busy(int loops, Job hog) {
+        for (int i = 0; i < loops; i++) start(hog);
         return loops;
     }
 

@@ -5,7 +5,6 @@ import static dev.treadle.Go.go;
 import dev.treadle.Channel;
 import dev.treadle.Go;
 import dev.treadle.Select;
-import dev.treadle.sync.Mutex;
 import dev.treadle.sync.WaitGroup;
 import dev.treadle.time.ChannelTimer;
 import java.lang.foreign.FunctionDescriptor;
@@ -16,20 +15,12 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicLongArray;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import java.util.function.IntConsumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Steps that only Treadle takes: its behaviour at the edges, and at scale. Times are in nanoseconds. */
 final class LimitSteps {
-    private static final int MILLISECOND = 1_000_000;
-
     private LimitSteps() {}
 
     static long step(String name, int size) {
@@ -37,19 +28,8 @@ final class LimitSteps {
             case "short-sleep" -> shortSleep(size);
             case "native-sleeps" -> nativeSleeps(size);
             case "threads" -> Go.stats().threads() - Go.stats().blocked() - Go.maxProcs();
-            case "fairness" -> fairness(size);
             case "sleepers" -> sleepers(size);
             case "select" -> select(size);
-            case "mutex-wait" -> lockWait(under(new Mutex()), size);
-            case "reentrant-wait" -> lockWait(under(new ReentrantLock()), size);
-            case "monitor-wait" ->
-                lockWait(
-                        body -> {
-                            synchronized (LimitSteps.class) {
-                                body.run();
-                            }
-                        },
-                        size);
             default -> throw new IllegalArgumentException("no such step: " + name);
         };
     }
@@ -74,28 +54,6 @@ final class LimitSteps {
                 linker.defaultLookup().findOrThrow("usleep"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT));
         IntConsumer sleep = java.lang.invoke.MethodHandleProxies.asInterfaceInstance(IntConsumer.class, usleep);
         return all(count, _ -> sleep.accept(100_000));
-    }
-
-    /** Returns the time of the best served of 200 endless loops, as a percentage of the least served one's. */
-    private static long fairness(int millis) {
-        int loops = 200;
-        var served = new AtomicLongArray(loops);
-        var started = new WaitGroup();
-        started.add(loops);
-        IntStream.range(0, loops)
-                .forEach(loop -> go(() -> {
-                    started.done();
-                    for (long last = System.nanoTime(), now; ; last = now) {
-                        now = System.nanoTime();
-                        if (now - last < 100 * MILLISECOND)
-                            served.addAndGet(loop, now - last); // Others are between turns.
-                    }
-                }));
-        started.await();
-        for (int loop = 0; loop < loops; loop++) served.set(loop, 0);
-        Go.sleep(Duration.ofMillis(millis));
-        var times = IntStream.range(0, loops).mapToLong(served::get).summaryStatistics();
-        return 100 * times.getMax() / Math.max(times.getMin(), 1);
     }
 
     /** All timers are armed before the first fires, and they fire at the same rate whatever their number. */
@@ -138,56 +96,5 @@ final class LimitSteps {
         long sum = 0;
         for (int i = 0; i < selects; i++) sum += Select.<Integer, RuntimeException>select(cases);
         return sum;
-    }
-
-    private static Consumer<Runnable> under(Lock lock) {
-        return body -> {
-            lock.lock();
-            try {
-                body.run();
-            } finally {
-                lock.unlock();
-            }
-        };
-    }
-
-    /** Returns the 99th percentile of 300 waits. The holder rests for so many milliseconds after each one of work. */
-    private static long lockWait(Consumer<Runnable> locked, int restMillis) {
-        long steps = stepsPerMillisecond();
-        go(() -> {
-            while (true) {
-                locked.accept(() -> compute(steps));
-                if (restMillis > 0) Go.sleep(Duration.ofMillis(restMillis));
-                else compute(steps);
-            }
-        });
-        long[] waits = new long[300];
-        for (int i = 0; i < waits.length; ) {
-            Go.sleep(Duration.ofNanos(ThreadLocalRandom.current().nextInt(4 * MILLISECOND)));
-            long start = System.nanoTime();
-            locked.accept(() -> {});
-            waits[i++] = System.nanoTime() - start;
-        }
-        Arrays.sort(waits);
-        return waits[waits.length * 99 / 100];
-    }
-
-    @SuppressWarnings("UnusedVariable") // It keeps the work from being optimized away.
-    private static volatile long sink;
-
-    private static void compute(long steps) {
-        for (long step = 0; step < steps; step++) sink = Long.rotateLeft(step, 1);
-    }
-
-    /** The quickest of many short tries is one that was compiled, and not preempted. */
-    private static long stepsPerMillisecond() {
-        long quickest = Long.MAX_VALUE;
-        for (int i = 0; i < 2000; i++) {
-            long start = System.nanoTime();
-            compute(10_000);
-            quickest = Math.min(quickest, System.nanoTime() - start);
-            Go.gosched();
-        }
-        return 10_000L * MILLISECOND / quickest;
     }
 }

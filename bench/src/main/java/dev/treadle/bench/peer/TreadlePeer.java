@@ -8,6 +8,7 @@ import dev.treadle.Select;
 import dev.treadle.sync.Mutex;
 import dev.treadle.sync.WaitGroup;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The workloads on Treadle's API. */
@@ -37,6 +38,13 @@ final class TreadlePeer extends JvmPeer {
     @Override
     void sleep(Duration duration) {
         Go.sleep(duration);
+    }
+
+    @Override
+    List<Long> step(String name, int size) throws Exception {
+        if (name.equals("fairness")) return onPlatformThread(() -> new Fairness().measure(size));
+        if (name.startsWith("wait-") || name.startsWith("hogged-")) return List.of(LockWaits.measure(name, size));
+        return super.step(name, size);
     }
 
     @Override

@@ -1,0 +1,25 @@
+package dev.treadle.bench;
+
+import java.io.IOException;
+import java.util.List;
+
+/** How many steps of computing make a millisecond. The stock JDK measures it once, so that all peers do the same work. */
+final class Calibration {
+    private static final int MILLIS = 500;
+
+    private static int stepsPerMillisecond;
+
+    private Calibration() {}
+
+    /** Call it before the peer is busy, since the first call takes the measure. */
+    static void tell(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
+        if (stepsPerMillisecond == 0) {
+            peer.ask("pace", 0); // Waits for the peer to start, which would disturb the measure.
+            try (var jdk = new PeerProcess(Peer.JDK.prepare(List.of()))) {
+                stepsPerMillisecond = Math.toIntExact(
+                        jdk.ask("calibrate", Rows.scale(MILLIS, smoke)).result());
+            }
+        }
+        peer.check("pace", stepsPerMillisecond, stepsPerMillisecond);
+    }
+}
