@@ -12,6 +12,7 @@ import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ConcurrentTest;
 import dev.treadle.testing.StateDump;
+import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -108,6 +109,77 @@ class FaultTest {
     void whenTheSystemRefusesAThreadWorkWaits(@TempDir Path folder) throws Exception {
         var jvm = ChildJvm.library().flags("-Xss1g", "--enable-native-access=ALL-UNNAMED");
         assertThat(warningOf(jvm, Refused.class, folder)).contains("the system refused a new thread");
+    }
+
+    @Test
+    void aFullHeapIsNotTakenForARefusedThread() throws Exception {
+        try (var child = ChildJvm.library().flags("-Xmx24m", "-XX:+UseSerialGC").start(NoRoomForThreads.class)) {
+            child.awaitOutput("work waits");
+            child.process().outputWriter().append('\n').flush();
+            var result = child.await();
+            assertThat(result.successfulOut()).isEqualTo(WHOLE);
+            assertThat(result.err()).containsOnlyOnce("work waits").contains("the heap is too full");
+        }
+    }
+
+    /** Wakes a goroutine while the heap is full and the only M is held. A line on stdin frees both. */
+    static final class NoRoomForThreads {
+        private static volatile Object[] ballast;
+        private static volatile boolean woken;
+
+        static void main() {
+            warmUpSysmon();
+            var scheduler = Scheduler.builder().maxProcs(1).build();
+            Thread sleeper = Await.parked(scheduler.go(() -> {
+                        while (!woken) LockSupport.park();
+                    }))
+                    .thread();
+            Await.until(() -> scheduler.stats().idleThreads() == 1);
+            var input = new FileInputStream(FileDescriptor.in);
+            scheduler.go(() -> Go.blocking(() -> {
+                var _ = input.read();
+                ballast = null;
+            }));
+            Await.until(
+                    () -> scheduler.stats().blocked() == 1 && scheduler.stats().idleProcs() == 1);
+            fillHeap();
+            woken = true;
+            LockSupport.unpark(sleeper);
+            while (ballast != null) LockSupport.parkNanos(1_000_000);
+            checkWhole(scheduler);
+        }
+
+        /** Has a busy goroutine lose its P, so that sysmon links its calls while there is memory. */
+        private static void warmUpSysmon() {
+            var ran = new AtomicBoolean();
+            try (var scheduler = Scheduler.builder().maxProcs(1).build()) {
+                scheduler.run(() -> {
+                    Go.go(() -> ran.set(true));
+                    while (!ran.get()) Thread.onSpinWait();
+                });
+            }
+        }
+
+        /** Other threads drop what they were building when they run out too, so it fills until nothing more fits. */
+        private static void fillHeap() {
+            Object[] before;
+            do {
+                before = ballast;
+                for (int size = 1 << 16; size > 0; size /= 4) fill(size);
+            } while (ballast != before);
+        }
+
+        private static void fill(int size) {
+            try {
+                while (true) {
+                    var more = new Object[size];
+                    more[0] = ballast;
+                    ballast = more;
+                }
+            } catch (OutOfMemoryError full) {
+                // A smaller size may still fit.
+            }
+        }
     }
 
     /** Leaves itself too little address space for another stack. A limit on processes would not bind root. */

@@ -13,12 +13,21 @@ public final class StandardError {
     private StandardError() {}
 
     public static void warn(String message) {
-        println("treadle: " + message);
+        write(encodeWarning(message));
+    }
+
+    /** Readies a warning for {@link #write}, which needs no memory. */
+    public static byte[] encodeWarning(String message) {
+        return ("treadle: " + message + System.lineSeparator()).getBytes(UTF_8);
     }
 
     public static void println(String line) {
+        write((line + System.lineSeparator()).getBytes(UTF_8));
+    }
+
+    public static void write(byte[] bytes) {
         try {
-            STREAM.write((line + System.lineSeparator()).getBytes(UTF_8));
+            STREAM.write(bytes);
         } catch (IOException closed) {
             // There is nowhere left to say so.
         }

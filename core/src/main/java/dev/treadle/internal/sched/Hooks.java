@@ -18,6 +18,7 @@ import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
 import dev.treadle.internal.timer.TimerBatch;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ScheduledFuture;
@@ -75,6 +76,11 @@ final class Hooks {
     /** An M or sysmon that loaded a class could wait for a class loader's lock, held by a goroutine that needs it. */
     private static void loadWhatMachinesNeed() {
         Class<?>[] classes = {
+            // The first use of a JDK class calls our loader too, which throws on a full heap, perhaps under a lock.
+            Math.class,
+            Objects.class,
+            OutOfMemoryError.class,
+            StackOverflowError.class,
             Absentees.Absence.class,
             Carrier.class,
             DueTimers.class,

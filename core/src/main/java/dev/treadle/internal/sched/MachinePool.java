@@ -1,19 +1,22 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.timer.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Every M of a scheduler: creates them up to the limit (L4), reuses the idle ones (W5), and retires the spare. */
+/** Every M of a scheduler: creates them within the limits (L4), reuses the idle ones (W5), and retires the spare. */
 final class MachinePool {
     /** Long enough to bridge bursts of blocking calls, and short enough that a spike's threads soon go. */
     private static final long KEEP_ALIVE_NANOS = 5_000_000_000L;
     // As fields these exist from the start, and not only once there may be no memory for them.
-    private static final String REFUSED = "the system refused a new thread";
+    private static final String NO_NATIVE_THREAD = "native thread";
     private static final String AT_LIMIT = "the limit of treadle.maxThreads is reached";
+
+    final ThreadBudget budget = new ThreadBudget();
 
     private final SchedulerCore scheduler;
     private final SpinLock lock = new SpinLock();
@@ -23,12 +26,20 @@ final class MachinePool {
     private final List<Machine> machines = new ArrayList<>();
     private final Tally retired = new Tally();
     private @Nullable Machine newestIdle;
-    private int idleCount;
     private int created;
-    private boolean stopped;
+
+    // Written under lock.
+    private volatile int count;
+    private volatile int idleCount;
+    private volatile boolean stopped;
+
+    private volatile boolean surveyWanted;
 
     /** Why the last M could not be had, until sysmon has dealt with it. */
     private volatile @Nullable String shortage;
+
+    /** A shortage with nothing to warn of. It is kept apart, so that it hides no other. */
+    private volatile boolean retryWanted;
 
     /** Sums over all Ms, past and present. */
     record Totals(long started, long finished, long steals, int machines, int idleMachines, int created) {}
@@ -66,29 +77,80 @@ final class MachinePool {
         return false;
     }
 
+    /**
+     * Tells whether an M is idle, or a new one is within every limit. It takes no lock and allocates nothing. A no counts
+     * as a shortage, so sysmon has the limits read again, and warns once if one of them is reached.
+     */
+    boolean canStart() {
+        return idleCount > 0 || (!isFull() && isWithinBudget());
+    }
+
     private boolean create(Processor processor, boolean spinning) {
         Machine machine = null;
         try {
+            if (isFull() || !isWithinBudget()) return false;
             machine = enrol();
             if (machine == null) return false;
             machine.hand(processor, spinning);
             machine.start();
             if (machine.poolIndex >= scheduler.maxProcs()) LockSupport.unpark(Observers.awaitsExtraMachine);
             return true;
-        } catch (OutOfMemoryError | StackOverflowError refused) {
+        } catch (OutOfMemoryError e) {
             if (machine != null) remove(machine);
-            shortage = REFUSED;
+            noteFailure(e);
+            return false;
+        } catch (StackOverflowError e) {
+            if (machine != null) remove(machine);
+            noteShortage(ThreadBudget.NOT_YET); // Sysmon has the stack for it.
             return false;
         }
     }
 
+    /** The JVM throws the same error when the system refuses a thread as when the heap has no room for its object. */
+    void noteFailure(OutOfMemoryError error) {
+        String message = error.getMessage();
+        boolean refused = message != null && message.contains(NO_NATIVE_THREAD);
+        if (refused) budget.refused(count, few(), Clock.now());
+        else budget.heapWasFull(count, Clock.now());
+        noteShortage(refused ? ThreadBudget.REFUSED : ThreadBudget.HEAP_FULL);
+    }
+
+    private boolean isWithinBudget() {
+        long now = Clock.now();
+        if (!surveyWanted && budget.wantsSurvey(count, few(), now)) {
+            surveyWanted = true;
+            scheduler.sysmon.wakeNow();
+        }
+        String obstacle = budget.obstacle(count, few(), now);
+        if (obstacle != null) noteShortage(obstacle);
+        return obstacle == null;
+    }
+
+    /** The Ms that need no grant. A program that locks a goroutine to a thread has asked for that thread itself. */
+    private int few() {
+        return scheduler.maxProcs() + locked.get() + ThreadBudget.FEW;
+    }
+
+    private void noteShortage(String reason) {
+        if (reason.equals(ThreadBudget.NOT_YET)) retryWanted = true;
+        else shortage = reason;
+    }
+
+    /** Sysmon only. */
+    boolean takeSurveyRequest() {
+        if (!surveyWanted) return false;
+        surveyWanted = false;
+        return budget.wantsSurvey(count, few(), Clock.now());
+    }
+
+    int count() {
+        return count;
+    }
+
     private @Nullable Machine enrol() {
         lock.lock();
-        int number = created;
-        boolean full = isFull();
-        if (!full) created++;
+        int number = created++;
         lock.unlock();
-        if (full) return null;
         var machine = new Machine(scheduler, number);
         lock.lock();
         try {
@@ -114,11 +176,12 @@ final class MachinePool {
     private void append(Machine machine) {
         machine.poolIndex = machines.size();
         machines.add(machine);
+        count = machines.size();
     }
 
     private boolean isFull() {
         if (stopped) return true;
-        if (machines.size() + 1 < scheduler.options.maxThreads()) return false; // Sysmon counts too.
+        if (count + 1 < scheduler.options.maxThreads()) return false; // Sysmon counts too.
         shortage = AT_LIMIT;
         return true;
     }
@@ -128,17 +191,21 @@ final class MachinePool {
     String takeShortage() {
         String reason = shortage;
         if (reason != null) shortage = null;
-        return reason;
+        if (!retryWanted) return reason;
+        retryWanted = false;
+        return reason != null ? reason : ThreadBudget.NOT_YET;
     }
 
     boolean isShort() {
-        return shortage != null;
+        return shortage != null || retryWanted;
     }
 
     /** Parks the calling M until it is handed a P. Returns false if it is to exit instead. */
     boolean park(Machine machine) {
+        boolean overBudget = idleCount >= scheduler.maxProcs() && budget.isExceeded(count, few(), Clock.now());
         lock.lock();
-        boolean running = !stopped;
+        // Some stay idle even then: all the others may be blocked for good.
+        boolean running = !stopped && !(overBudget && idleCount >= scheduler.maxProcs());
         if (running) link(machine);
         lock.unlock();
         while (running) {
@@ -171,6 +238,7 @@ final class MachinePool {
             last.poolIndex = machine.poolIndex;
             machines.set(last.poolIndex, last);
         }
+        count = machines.size();
         retired.add(machine.tally);
         lock.unlock();
     }
@@ -213,6 +281,7 @@ final class MachinePool {
         }
     }
 
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Under lock.
     private void link(Machine machine) {
         machine.idle = true;
         machine.olderIdle = newestIdle;
@@ -221,6 +290,7 @@ final class MachinePool {
         idleCount++;
     }
 
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Under lock.
     private void unlink(Machine machine) {
         if (machine.newerIdle == null) newestIdle = machine.olderIdle;
         else machine.newerIdle.olderIdle = machine.olderIdle;

@@ -1,59 +1,48 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.config.Text;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** Sysmon's answer when no M was to be had (L4): work waits and is retried, and one warning says who has the threads. */
+/** Sysmon's answer when no M was to be had (L4): work waits and is retried, and one warning says why. */
 final class Shortage {
-    private static final int MOST_SAMPLED = 100;
-
     private final SchedulerCore scheduler;
+    private final ThreadSurvey survey;
+    /** Made now, since there will be no memory for it when it is needed. */
+    private final byte[] heapWarning;
+
+    private @Nullable String unreported;
     private boolean warned;
 
     Shortage(SchedulerCore scheduler) {
         this.scheduler = scheduler;
+        this.survey = new ThreadSurvey(scheduler);
+        this.heapWarning = StandardError.encodeWarning(
+                scheduler.name() + " finds that " + ThreadBudget.HEAP_FULL + ", so work waits for memory or a thread.");
     }
 
     void review() {
+        if (scheduler.machines.takeSurveyRequest()) survey.start();
         String reason = scheduler.machines.takeShortage();
-        if (reason == null) return;
-        if (scheduler.hasWork()) scheduler.watcher.interrupt(); // Its thread is better spent on the work.
-        scheduler.wakeIfNeeded();
-        if (!warned) warn(reason);
+        if (reason != null) {
+            if (!warned && unreported == null && !reason.equals(ThreadBudget.NOT_YET)) unreported = reason;
+            if (scheduler.hasWork()) scheduler.watcher.interrupt(); // Its thread is better spent on the work.
+            scheduler.wakeIfNeeded();
+        }
+        if (unreported != null) warn(unreported);
     }
 
     private void warn(String reason) {
-        List<Machine> machines = scheduler.machines.list();
-        Map<String, Integer> calls = new TreeMap<>();
-        int step = machines.size() / MOST_SAMPLED + 1;
-        for (int i = 0; i < machines.size(); i += step) {
-            Routine routine = machines.get(i).routine;
-            if (routine == null) continue;
-            String call = describe(routine.thread().getStackTrace());
-            calls.put(call, calls.getOrDefault(call, 0) + step);
+        boolean heapIsFull = reason.equals(ThreadBudget.HEAP_FULL);
+        if (!heapIsFull && survey.isPreparing()) return;
+        unreported = null; // If memory runs out below, only the next shortage tries again.
+        if (heapIsFull) {
+            StandardError.write(heapWarning);
+        } else {
+            List<Machine> machines = scheduler.machines.list();
+            StandardError.warn(scheduler.name() + " has " + (machines.size() + 1) + " threads and " + reason
+                    + ", so work waits for one of them." + (survey.canList() ? CallSites.describe(machines) : ""));
         }
         warned = true;
-        var message = new StringBuilder(scheduler.name() + " has " + (machines.size() + 1) + " threads and " + reason);
-        message.append(", so work waits for one of them.");
-        for (Map.Entry<String, Integer> call : calls.entrySet()) {
-            message.append(System.lineSeparator()).append(step > 1 ? "  about " : "  ");
-            message.append(call.getValue()).append(" in ").append(Text.inert(call.getKey()));
-        }
-        StandardError.warn(message.toString());
-    }
-
-    /** Names the innermost call, and the program's own method that led to it. */
-    private static String describe(StackTraceElement[] stack) {
-        if (stack.length == 0) return "a goroutine that is starting or ending";
-        String call = stack[0].getClassName() + "." + stack[0].getMethodName();
-        for (StackTraceElement frame : stack) {
-            String module = frame.getModuleName();
-            boolean jdk = module != null && (module.startsWith("java.") || module.startsWith("jdk."));
-            if (!jdk && !frame.getClassName().startsWith("dev.treadle.internal.")) return call + " from " + frame;
-        }
-        return call;
     }
 }

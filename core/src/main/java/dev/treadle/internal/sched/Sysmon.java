@@ -138,6 +138,7 @@ final class Sysmon extends Thread {
 
     private void round() {
         Ticks.advance();
+        shortage.review(); // First, since a full heap ends the round at any allocation.
         scheduler.signal.reset();
         boolean spent = scheduler.spent.review(now);
         pollSockets(spent ? ALERT_SLEEP_NANOS / 2 : LONGEST_SLEEP_NANOS);
@@ -151,7 +152,6 @@ final class Sysmon extends Thread {
             returnWithin(Math.min(left > 0 ? left : SpentQueue.ANSWER_NANOS, ALERT_SLEEP_NANOS));
         }
         useIdleProcessors();
-        shortage.review();
         if (now - updatedAt >= UPDATE_NANOS) {
             updatedAt = now;
             scheduler.maxProcs.update();
