@@ -13,6 +13,7 @@ enum Activity {
     SOCKETS(Waits::sockets),
     BLOCKING(Upsets::blockingCalls),
     LOOPS(Upsets::busyLoops),
+    COMPUTATIONS(Computations::run),
     RESIZES(Upsets::resizes),
     DUMPS(Upsets::dumps);
 
@@ -25,6 +26,10 @@ enum Activity {
 
     Activity(Work work) {
         this.work = work;
+    }
+
+    static void expect(boolean holds, String otherwise) {
+        if (!holds) throw new IllegalStateException(otherwise);
     }
 
     static void expect(long actual, long expected, String what) {

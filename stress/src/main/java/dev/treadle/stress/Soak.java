@@ -17,16 +17,19 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 
-/** Runs rounds of activities side by side. Between two rounds nothing runs, so what is left over is a leak. */
+/** Runs rounds of activities side by side. Between two rounds only observers run, so what is left over is a leak. */
 final class Soak {
+    static final String WATCHDOG = "watchdog";
+
     private static final Duration STUCK = Duration.ofSeconds(60);
     private static final int REPORTS = 10;
     private static final List<Activity> ACTIVITIES = List.of(Activity.values());
     private static final long HEAP_SLACK = 8 << 20;
-    /** Spare Ms of the largest size, and those of a round's blocking calls, take seconds to retire. */
+    /** The Ms of the largest size may not all be idle yet, and the observers start threads too. */
     private static final int THREAD_SLACK = 128;
 
     private final long seed;
@@ -51,32 +54,36 @@ final class Soak {
     }
 
     /** Tells whether the heap and the threads stayed flat. A wrong result is thrown. */
-    boolean run(long recorderBytes) {
+    boolean run(long recorderBytes) throws InterruptedException, ExecutionException {
         String collector = ManagementFactory.getGarbageCollectorMXBeans().stream()
                 .map(GarbageCollectorMXBean::getName)
                 .findFirst()
                 .orElse("no collector");
         IO.println("Seed %d, %d s, %s".formatted(seed, time.toSeconds(), collector));
-        Thread.ofPlatform().daemon().name("watchdog").start(this::watch);
+        Thread.ofPlatform().daemon().name(WATCHDOG).start(this::watch);
         var random = new Random(seed);
         long idle = Go.numGoroutine();
+        var observers = new Observers(random);
         var heaps = new ArrayList<Long>();
         var threads = new ArrayList<Integer>();
         long start = System.nanoTime();
         for (int report = 1; report <= REPORTS; report++) {
             while (System.nanoTime() - start < time.toNanos() / REPORTS * report) round(random);
+            observers.check();
             while (Go.numGoroutine() > idle) Go.sleep(Duration.ofMillis(1));
             System.gc();
             heaps.add(ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
-            threads.add(ManagementFactory.getThreadMXBean().getThreadCount());
-            IO.println("%5d s: %d rounds, %.1f MB of heap, %d threads"
+            // Each goroutine that was suspended or blocked has left an idle M, which takes seconds to retire.
+            threads.add(ManagementFactory.getThreadMXBean().getThreadCount()
+                    - Go.stats().idleThreads());
+            IO.println("%5d s: %d rounds, %.1f MB of heap, %d threads in use"
                     .formatted(
                             (System.nanoTime() - start) / 1_000_000_000,
                             rounds,
                             heaps.getLast() / 1e6,
                             threads.getLast()));
         }
-        summarize();
+        summarize(observers.stop());
         boolean flat =
                 Collections.min(heaps.subList(REPORTS - 3, REPORTS)) <= heaps.get(2) + HEAP_SLACK + 2 * recorderBytes
                         && threads.getLast() <= threads.get(2) + THREAD_SLACK;
@@ -87,8 +94,10 @@ final class Soak {
     @SuppressWarnings("NonAtomicVolatileUpdate") // One writer.
     private void round(Random random) {
         var all = new WaitGroup();
-        for (int i = 1 + random.nextInt(6); i > 0; i--) {
-            Activity activity = ACTIVITIES.get(random.nextInt(ACTIVITIES.size()));
+        var chosen = new ArrayList<Activity>();
+        for (int i = 1 + random.nextInt(6); i > 0; i--) chosen.add(ACTIVITIES.get(random.nextInt(ACTIVITIES.size())));
+        if (rounds % 3 == 0) chosen.add(Activity.COMPUTATIONS); // Preemption is to meet everything else often.
+        for (Activity activity : chosen) {
             var own = new Random(random.nextLong());
             all.go(() -> Objects.requireNonNull(totals.get(activity)).add(activity.work.run(own)));
         }
@@ -96,9 +105,9 @@ final class Soak {
         rounds++;
     }
 
-    private void summarize() {
-        totals.forEach((activity, total) ->
-                IO.println("%,15d %s".formatted(total.sum(), activity.name().toLowerCase(Locale.ROOT))));
+    private void summarize(Map<Observer, Long> observations) {
+        totals.forEach((activity, total) -> printCount(total.sum(), activity));
+        observations.forEach((observer, count) -> printCount(count, observer));
         SchedulerStats stats = Go.stats();
         IO.println("%,d goroutines, %,d steals, %,d hand-offs, %,d preemptions, %,d detaches"
                 .formatted(
@@ -107,6 +116,11 @@ final class Soak {
                         stats.handOffs(),
                         stats.preemptions(),
                         stats.detaches()));
+    }
+
+    private static void printCount(long count, Enum<?> kind) {
+        IO.println(
+                "%,15d %s".formatted(count, kind.name().toLowerCase(Locale.ROOT).replace('_', ' ')));
     }
 
     /** On a platform thread, so that it needs nothing of the scheduler. */

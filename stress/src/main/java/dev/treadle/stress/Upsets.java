@@ -42,7 +42,7 @@ final class Upsets {
         return count;
     }
 
-    /** Woven loops, and one in the JDK's code, which must be detached. */
+    /** Loops that only preemption lets the stopper past, one of them in the JDK's code. */
     static long busyLoops(Random random) {
         int count = 1 + random.nextInt(4);
         var stop = new AtomicBoolean();

@@ -17,7 +17,9 @@ class SoakIT {
         String trace = folder.resolve("soak.jfr").toString();
         ProcessBuilder soak = Checkout.THIS.treadle("stress", "--seconds", "2", "--trace", trace);
         if (!processors.equals("resizing")) soak.environment().put("GOMAXPROCS", processors);
-        assertThat(finish(soak).successfulOut()).endsWith("Nothing was lost, doubled or stuck.\n");
+        assertThat(finish(soak).successfulOut())
+                .containsPattern("[1-9][\\d,]* computations")
+                .endsWith("Nothing was lost, doubled or stuck.\n");
         assertThat(finish(Checkout.THIS.treadle("view", "--check", trace)).successfulOut())
                 .isNotEmpty();
     }
