@@ -159,6 +159,7 @@ final class Sysmon extends Thread {
 
     private void round() {
         Ticks.advance();
+        shortage.review(); // First, since a full heap ends the round at any allocation.
         LongWork longWork = scheduler.longWork;
         sampleHeap();
         pollSockets(scheduler.options.responsive() ? REST_NANOS : LONGEST_SLEEP_NANOS);
@@ -179,7 +180,6 @@ final class Sysmon extends Thread {
         scheduler.setup.review(now);
         if (scheduler.options.responsive()) reviewGlobalQueue();
         useIdleProcessors();
-        shortage.review();
         if (now - updatedAt >= UPDATE_NANOS) {
             updatedAt = now;
             scheduler.maxProcs.update();
