@@ -28,6 +28,15 @@ public final class StandardError {
         warn("leaving out " + mechanism + ", which does not fit this JVM (" + Text.inert(cause.toString()) + ").");
     }
 
+    /** Reports what the calling thread has survived. It must survive a full heap here too. */
+    public static void warnGoesOn(Throwable problem) {
+        try {
+            warn(Thread.currentThread().getName() + " goes on after " + problem);
+        } catch (OutOfMemoryError e) {
+            // It goes on unreported.
+        }
+    }
+
     public static void println(String line) {
         write((line + System.lineSeparator()).getBytes(UTF_8));
     }

@@ -12,6 +12,7 @@ final class JavaThreads {
     // From JavaThreadState. The state between two others is one more than the first.
     private static final int IN_NATIVE = 4;
     private static final int IN_JAVA = 8;
+    private static final int BLOCKED = 10;
 
     /** The flags of a transition follow {@code _terminated} within this many bytes. */
     private static final int SEARCHED_BYTES = 24;
@@ -72,8 +73,10 @@ final class JavaThreads {
         address.setVolatile(thread, value);
     }
 
+    /** Also true of one that is stopped at a poll, or has been resumed and still waits for a core. */
     boolean isInJava(long thread) {
-        return NativeMemory.getByte(thread + state) == IN_JAVA;
+        int seen = NativeMemory.getByte(thread + state);
+        return seen == IN_JAVA || seen == BLOCKED;
     }
 
     boolean isInNative(long thread) {

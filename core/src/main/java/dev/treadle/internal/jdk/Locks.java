@@ -25,6 +25,19 @@ public final class Locks {
 
     private Locks() {}
 
+    /** Links the calls below, which needs memory. */
+    public static void prepare() {
+        Thread caller = Thread.currentThread();
+        LockSupport.setCurrentBlocker(new AbstractOwnableSynchronizer() {
+            private static final long serialVersionUID = 1;
+        });
+        var _ = awaitedOwner(caller);
+        var _ = awaitsLock(caller);
+        LockSupport.setCurrentBlocker(null);
+        Handles.compileNow(PLATFORM_THREADS);
+        var _ = platformThreads();
+    }
+
     /** Returns the owner of the lock that a thread is parked on, if there is one. */
     public static @Nullable Thread awaitedOwner(Thread waiter) {
         return LockSupport.getBlocker(waiter) instanceof AbstractOwnableSynchronizer lock

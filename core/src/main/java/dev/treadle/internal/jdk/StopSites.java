@@ -35,7 +35,8 @@ final class StopSites {
                 "Ldev/treadle/ContextScope",
                 "Ldev/treadle/Crew",
                 "Ljava/lang/VirtualThread",
-                "Ljdk/internal/vm/Continuation");
+                "Ljdk/internal/vm/",
+                "Ljdk/internal/ref/"); // Sysmon takes the cleaner's lock to read a file.
     }
 
     /** Takes a reference to the virtual thread that was stopped. */

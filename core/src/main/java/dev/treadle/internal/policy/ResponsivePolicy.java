@@ -73,7 +73,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         super.end(job);
         heap.remove(job);
         allowance.finished(job.used);
-        admission.noteProgress();
+        if (job.first || !savesMemory) admission.noteProgress();
         reviewMemory();
     }
 

@@ -21,6 +21,7 @@ import dev.treadle.internal.sysmon.Suspender;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
 import dev.treadle.internal.timer.TimerBatch;
+import dev.treadle.internal.trace.Words;
 import java.util.Objects;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
@@ -84,7 +85,9 @@ final class Hooks {
             PreemptedMachines.Entry.class,
             PreemptedMachines.Warning.class,
             Stacks.JvmLocks.class,
+            Preemptor.Heir.class,
             Suspender.class,
+            Words.class,
             Carrier.class,
             DueTimers.class,
             HandOffHint.class,
@@ -120,6 +123,7 @@ final class Hooks {
         load(classes);
         if (Observers.current != null) load(Stacks.class);
         var _ = Headroom.suffices();
+        Locks.prepare();
         var _ = Allocations.of(Thread.currentThread());
         var _ = ThreadProbe.ofCurrentThread(portable);
     }

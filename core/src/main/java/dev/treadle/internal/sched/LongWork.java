@@ -116,7 +116,7 @@ final class LongWork extends Padded {
             }
             caller.processor = null;
             TraceHooks.passed(own);
-            grant(own, job, mounted);
+            handOver(own, job, mounted);
             return null;
         } finally {
             exit();
@@ -282,26 +282,23 @@ final class LongWork extends Padded {
     }
 
     /**
-     * Gives a P that the caller owns to the next job, and tells whether it has. That must be one which is mounted.
+     * Gives a P that the caller owns to a job that waits on its M, and tells whether it has.
      *
-     * @param otherwise the detached M to take if the next job is not mounted
+     * @param chosen that M, or null for the job that is next
      */
-    boolean grantNext(Processor processor, @Nullable Machine otherwise) {
+    boolean grant(Processor processor, @Nullable Machine chosen) {
         enter();
-        LongJob job = policy.next();
-        if ((job == null || job.machine == null) && otherwise != null) {
-            job = Lease.phase(otherwise.lease.word()) == Lease.DETACHED ? jobOn(otherwise) : null;
-        }
+        LongJob job = chosen == null ? policy.next() : Lease.phase(chosen.lease.word()) == Lease.DETACHED ? jobOn(chosen) : null;
         Machine mounted = job == null ? null : job.machine;
         if (job != null && mounted != null) {
             if (!processor.queue.isEmpty()) scheduler.processors.spill(processor);
-            grant(processor, job, mounted);
+            handOver(processor, job, mounted);
         }
         exit();
         return mounted != null;
     }
 
-    private void grant(Processor processor, LongJob job, Machine mounted) {
+    private void handOver(Processor processor, LongJob job, Machine mounted) {
         TraceHooks.granted(processor, mounted);
         run(job);
         processor.schedTick++;

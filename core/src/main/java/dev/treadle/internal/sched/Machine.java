@@ -1,7 +1,6 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.poll.Netpoller;
@@ -43,9 +42,6 @@ public sealed class Machine extends Thread permits Stepper {
     final BlockedMachines.Call call = new BlockedMachines.Call(this);
     final PreemptedMachines.Entry preemption = new PreemptedMachines.Entry(this);
     final AllocationMeter allocationMeter = new AllocationMeter(this);
-
-    /** Whether sysmon has given it a job's long {@link KernelSlice}, which it drops before it next waits to be woken. */
-    volatile boolean hasJobSlice;
 
     /** Made by sysmon, before it first asks for one. */
     volatile @Nullable Suspension suspension;
@@ -124,7 +120,7 @@ public sealed class Machine extends Thread permits Stepper {
                 // Nothing that allocates here has a G in hand, so the loop can simply go on.
                 LockSupport.parkNanos(1_000_000);
             } catch (RuntimeException | Error e) {
-                StandardError.warn(getName() + " goes on after " + e);
+                StandardError.warnGoesOn(e);
             }
         }
         TraceHooks.machineChanged(this, false);
@@ -311,10 +307,6 @@ public sealed class Machine extends Thread permits Stepper {
     /** The rest of F7: watches timers and sockets, or parks. Returns false when the thread is to end. */
     private boolean awaitProcessor() {
         if (scheduler.lifecycle.isStopped()) return false;
-        if (hasJobSlice) {
-            hasJobSlice = false;
-            KernelSlice.set(0, KernelSlice.USUAL);
-        }
         // With no P idle, the busy ones serve timers and sockets, and a watcher would have nowhere to run.
         if (scheduler.idle.count() > 0 && scheduler.watcher.watch(this)) {
             owesWake = true; // The watch is vacant now.

@@ -20,8 +20,9 @@ final class PreemptedMachines {
     /** Each costs a thread. Past this a job keeps its P, and starves other work as it would on the JDK. */
     static final int LIMIT = 1024;
 
-    /** More than this many detached for each P would starve the thread that sets suspension up. */
+    // More detached for each P would starve the thread that sets suspension up. Short work is worth more of that.
     private static final int FEW_PER_PROCESSOR = 8;
+    private static final int FEW_FOR_LONG_WORK = 2;
 
     // For how long Ms must have been detached before suspension is worth its set-up, which takes a tenth of a second.
     private static final long NEEDED_NANOS = 10_000_000;
@@ -42,10 +43,12 @@ final class PreemptedMachines {
     private static final long INSPECTION_NANOS = 20_000_000;
 
     private final SchedulerCore scheduler;
-    private final ArrayList<Entry> entries = new ArrayList<>();
+    private final ArrayList<Entry> entries = new ArrayList<>(FEW_PER_PROCESSOR); // Or it would ignore ensureCapacity.
     private final boolean suspends;
 
     private int detached;
+    private int stopping;
+    private int retrying;
     private int backFromCalls;
     private long detachedNanos;
     private long inspectedAt;
@@ -84,10 +87,22 @@ final class PreemptedMachines {
         return detached;
     }
 
-    /** Returns any that may still wait. */
+    /**
+     * Tells whether the suspender is behind. A thread stops only once the kernel runs it, so the more are detached, the longer
+     * each takes, and further preemptions would feed that.
+     */
+    boolean isBacklogged(boolean countsRetries) {
+        return (countsRetries ? stopping : stopping - retrying) > scheduler.maxProcs() / 4;
+    }
+
+    /** Returns the one that has waited longest, as of the last review. */
     @Nullable
-    Machine any() {
-        return entries.isEmpty() ? null : entries.getFirst().machine;
+    Machine longestWaiting() {
+        Entry longest = null;
+        for (int i = 0; i < entries.size(); i++) {
+            if (longest == null || entries.get(i).since < longest.since) longest = entries.get(i);
+        }
+        return longest == null ? null : longest.machine;
     }
 
     /** Tells whether so many run on, or have come back from calls, that taking more Ps would multiply threads. */
@@ -97,16 +112,22 @@ final class PreemptedMachines {
     }
 
     /** Tells whether this job may lose its P, and has suspension set up if that is what it takes. */
-    boolean hasRoomFor(LongJob job) {
+    boolean hasRoomFor(LongJob job, boolean forShortWork) {
         int limit = Math.max(LIMIT, scheduler.options.maxDetached().orElse(0));
         int mostDetached = scheduler.options.maxDetached().orElse(limit);
         boolean comes = suspends && Suspender.isComing();
-        if (comes) mostDetached = Math.min(mostDetached, FEW_PER_PROCESSOR * scheduler.maxProcs());
+        int few = (forShortWork ? FEW_PER_PROCESSOR : FEW_FOR_LONG_WORK) * scheduler.maxProcs();
+        if (comes) mostDetached = Math.min(mostDetached, few);
         if (entries.size() < limit && (detached < mostDetached || suspenderFor(job) != null)) return true;
         if (comes) scheduler.setup.request(Setup.SUSPENSION);
         else if (job.preemptedBefore) warn(job, entries.size() < limit ? mostDetached : limit);
         job.preemptedBefore = true;
         return false;
+    }
+
+    /** Tells whether this job may change places with one that waits on its M, which adds no thread. */
+    boolean maySwap(LongJob job) {
+        return detached < scheduler.options.maxDetached().orElse(Integer.MAX_VALUE) || suspenderFor(job) != null || detached == entries.size();
     }
 
     /**
@@ -150,6 +171,8 @@ final class PreemptedMachines {
     void review(long now, boolean locksAreWanted) {
         if (hasStrangers) findStrangers();
         detached = 0;
+        stopping = 0;
+        retrying = 0;
         backFromCalls = 0;
         for (int i = entries.size() - 1; i >= 0; i--) {
             Entry entry = entries.get(i);
@@ -195,10 +218,12 @@ final class PreemptedMachines {
         }
         entry.inspected = false;
         boolean pending = suspension != null && suspender != null && suspension.isRequested() && !suspension.isRefused();
+        if (pending) stopping++;
+        if (pending && job.resistsUntil != 0) retrying++;
+        if (suspension != null && suspension.isRequested() && suspension.isRefused()) job.resistsUntil = now + RESISTS_NANOS;
         if (!pending && entry.suspended) {
             show(entry, false);
             scheduler.detaches.incrementAndGet();
-            job.resistsUntil = now + RESISTS_NANOS;
         }
         if (entry.suspended) return;
         detached++;

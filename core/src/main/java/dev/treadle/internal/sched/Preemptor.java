@@ -16,9 +16,28 @@ final class Preemptor {
 
     private static final int WAITERS_PER_PROCESSOR = 4;
 
+    /** Jobs make way for each other at least this often, however far behind the suspender is. */
+    private static final long BACKLOG_NANOS = 100_000_000;
+
+    private static final long ROTATION_NANOS = 20_000_000;
+
+    /** Who a P is taken for. */
+    enum Heir {
+        SHORT_WORK,
+        /** A job that has its own M. */
+        MOUNTED,
+        /** A job that has yielded, or a held goroutine. */
+        UNMOUNTED
+    }
+
     private final SchedulerCore scheduler;
     private final Sysmon sysmon;
     private boolean waitedBefore;
+    private boolean idleBefore;
+    private boolean stalled;
+    private long swappedAt;
+    private long rotatedAt;
+    private int rotations;
 
     /** Whether sysmon is about to return anyway. Read by wakers. */
     private volatile boolean imminent;
@@ -40,7 +59,7 @@ final class Preemptor {
             return;
         }
         int serving = 0;
-        boolean waits = !scheduler.global.isEmpty() || scheduler.longWork.releasesHeld();
+        boolean waits = !scheduler.global.isEmpty();
         for (Processor processor : scheduler.processors.members().all()) {
             Machine machine = processor.machine;
             boolean runsJob = machine != null && Lease.phase(machine.lease.word()) == Lease.LONG;
@@ -52,18 +71,15 @@ final class Preemptor {
         }
         if (scheduler.idle.count() > 0) {
             waits = false;
-            if (scheduler.longWork.queued() > 0 && !scheduler.machines.canStart()) grantIdleProcessor();
+            if (scheduler.longWork.queued() > 0 && (idleBefore || !scheduler.machines.canStart())) grantIdleProcessor();
         } else if (!waits || (serving > 0 && !waitedBefore) || !preemptForShortWork()) {
-            preemptForLongWork();
+            preemptForLongWork(now);
         }
+        if (stalled) rotate(now);
         waitedBefore = waits;
-        pace(now, serving, waits);
-    }
-
-    private void pace(long now, int serving, boolean waits) {
+        idleBefore = scheduler.idle.wantsWaking() && scheduler.longWork.queued() > 0;
         sysmon.returnWithin(serving > 0 ? Sysmon.ALERT_SLEEP_NANOS : CALM_NANOS);
         if (waits || scheduler.sockets.hasWaiters()) sysmon.returnWithin(ANSWER_NANOS);
-        sysmon.returnWithin(scheduler.processors.earliestTimer() - now);
     }
 
     private boolean preemptForShortWork() {
@@ -72,7 +88,7 @@ final class Preemptor {
             LongJob victim = scheduler.longWork.victim(true);
             if (victim == null) break;
             any = true;
-            if (!preempt(victim, true, false)) break;
+            if (!preempt(victim, Heir.SHORT_WORK)) break;
         }
         if (any) {
             imminent = true;
@@ -82,20 +98,26 @@ final class Preemptor {
     }
 
     /** After a P has gone to another M, the policy names the same need until that M has acted. */
-    private void preemptForLongWork() {
+    private void preemptForLongWork(long now) {
+        boolean patient = now - swappedAt < BACKLOG_NANOS;
         for (int left = scheduler.maxProcs(); left > 0; left--) {
-            LongJob victim = scheduler.longWork.victim(false);
-            if (victim == null) return;
-            boolean mounted = scheduler.longWork.isNextMounted();
-            if (!preempt(victim, false, mounted) || !mounted) {
-                sysmon.returnWithin(ANSWER_NANOS);
-                return;
+            LongJob victim = scheduler.longWork.releasesHeld() ? scheduler.longWork.victim(true) : null;
+            Heir heir = Heir.UNMOUNTED;
+            if (victim == null) {
+                victim = scheduler.longWork.victim(false);
+                if (victim == null) return;
+                if (scheduler.longWork.isNextMounted()) heir = Heir.MOUNTED;
             }
+            // Jobs that can never be suspended must not keep others from starting.
+            if (patient && scheduler.preempted.isBacklogged(heir == Heir.MOUNTED)) return;
+            swappedAt = now;
+            sysmon.returnWithin(ANSWER_NANOS);
+            if (!preempt(victim, heir) || heir != Heir.MOUNTED) return;
         }
     }
 
     /** Returns whether the job has lost its P by now. */
-    private boolean preempt(LongJob job, boolean forShortWork, boolean forMountedJob) {
+    private boolean preempt(LongJob job, Heir heir) {
         Machine machine = job.machine;
         if (machine == null) return false;
         long word = machine.lease.word();
@@ -105,15 +127,38 @@ final class Preemptor {
         machine.lease.requestYield(word);
         if (!askedBefore && (job.yields || (!job.preemptedBefore && answersAtOnce(machine, word)))) return false;
         // One mounted job in place of another needs no thread, and leaves as many waiting.
-        boolean swaps = forMountedJob && scheduler.options.maxDetached().isEmpty();
-        if (!swaps && !(scheduler.preempted.hasRoomFor(job) && (forMountedJob || scheduler.machines.canStart()))) {
+        boolean fits = heir == Heir.MOUNTED
+                ? scheduler.preempted.maySwap(job)
+                : scheduler.preempted.hasRoomFor(job, heir == Heir.SHORT_WORK) && scheduler.machines.canStart();
+        if (!fits) {
             scheduler.longWork.spare(job);
+            stalled = true;
             return false;
         }
         job.preemptedBefore = true;
-        if (!scheduler.preempted.add(machine, processor, word, forShortWork)) return false;
-        if (!forMountedJob || !scheduler.longWork.grantNext(processor, null)) scheduler.handOff(processor);
+        if (!scheduler.preempted.add(machine, processor, word, heir == Heir.SHORT_WORK)) return false;
+        if (heir != Heir.MOUNTED || !scheduler.longWork.grant(processor, null)) scheduler.handOff(processor);
         return true;
+    }
+
+    /**
+     * What the policy wants next needs a thread, and there is none. A job that runs may be spinning for one that is suspended,
+     * so those take turns all the same.
+     */
+    private void rotate(long now) {
+        stalled = false;
+        if (now - rotatedAt < ROTATION_NANOS) return;
+        rotatedAt = now;
+        Machine heir = scheduler.preempted.longestWaiting();
+        Processor[] all = scheduler.processors.members().all();
+        Processor processor = all[Math.floorMod(rotations++, all.length)];
+        Machine machine = processor.machine;
+        Routine routine = machine == null ? null : machine.routine;
+        LongJob job = routine == null ? null : routine.job;
+        if (heir == null || machine == null || job == null || !scheduler.preempted.maySwap(job)) return;
+        long word = machine.lease.word();
+        if (Lease.phase(word) != Lease.LONG || !scheduler.preempted.add(machine, processor, word, false)) return;
+        if (!scheduler.longWork.grant(processor, heir)) scheduler.handOff(processor);
     }
 
     private static boolean answersAtOnce(Machine machine, long word) {
@@ -123,10 +168,12 @@ final class Preemptor {
         return false;
     }
 
-    /** No M is to be had that would find the waiting jobs, but those that are mounted have their own. */
+    /** No M is to be had, or has come, to find the waiting jobs. But those that are mounted have their own. */
     private void grantIdleProcessor() {
         Processor free = scheduler.idle.acquire();
-        if (free == null || scheduler.longWork.grantNext(free, scheduler.preempted.any())) return;
+        if (free == null || scheduler.longWork.grant(free, null)) return;
+        Machine waiting = scheduler.preempted.longestWaiting();
+        if (waiting != null && scheduler.longWork.grant(free, waiting)) return;
         scheduler.idle.release(free);
         scheduler.wakeIfNeeded();
     }

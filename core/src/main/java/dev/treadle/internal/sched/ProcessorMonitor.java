@@ -2,7 +2,6 @@ package dev.treadle.internal.sched;
 
 import static dev.treadle.internal.policy.Policy.SLICE_NANOS;
 
-import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sysmon.Suspension;
@@ -23,9 +22,6 @@ final class ProcessorMonitor {
     private static final long STUCK_NANOS = 100_000_000;
     /** A program that keeps Ms busy for fewer rounds does without the real CPU clock. */
     private static final int ESTIMATED_ROUNDS = 20;
-
-    /** Far longer than the kernel's usual slice, so that any thread that wakes gets a job's core at once. */
-    private static final long JOB_SLICE_NANOS = Long.getLong("slice", 40) * 1_000_000;
 
     private final SchedulerCore scheduler;
     private final Processor processor;
@@ -52,13 +48,14 @@ final class ProcessorMonitor {
 
     /** Tells whether its M has long been in the scheduler's own code, perhaps waiting for a thread that is suspended. */
     boolean isStuck() {
-        return machine != null && heldNanos >= STUCK_NANOS;
+        return heldNanos >= STUCK_NANOS;
     }
 
     void observe() {
         Machine holder = processor.machine;
         ThreadProbe probe = holder == null ? null : holder.probe;
         if (holder == null || probe == null) {
+            heldNanos = holder == null ? 0 : heldNanos + scheduler.sysmon.elapsed();
             machine = null;
             return;
         }
@@ -67,6 +64,7 @@ final class ProcessorMonitor {
         boolean lent = holder.lends(processor, word);
         Suspension suspension = holder.suspension;
         if (lent && suspension != null && suspension.isStopped()) {
+            heldNanos = 0;
             machine = null; // It has been granted the P, and is about to be resumed.
             return;
         }
@@ -80,9 +78,6 @@ final class ProcessorMonitor {
             if (!mayStayInCall()) handOff(holder, word);
         } else if (Lease.phase(word) == Lease.LENT) {
             timeTurn(holder, word);
-        } else if (!holder.hasJobSlice && KernelSlice.isLinked()) {
-            probe.setSlice(JOB_SLICE_NANOS);
-            holder.hasJobSlice = true;
         }
     }
 

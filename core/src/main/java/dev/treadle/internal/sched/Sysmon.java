@@ -121,7 +121,7 @@ final class Sysmon extends Thread {
             } catch (OutOfMemoryError e) {
                 LockSupport.parkNanos(FULL_HEAP_PAUSE_NANOS); // A round can be left at any allocation.
             } catch (RuntimeException | Error e) {
-                StandardError.warn(getName() + " goes on after " + e);
+                StandardError.warnGoesOn(e);
                 LockSupport.parkNanos(UPDATE_NANOS);
             }
         }
@@ -129,7 +129,7 @@ final class Sysmon extends Thread {
 
     private void pause() {
         Thread.interrupted(); // It would end every park at once.
-        long planned = scheduler.longWork.isActive() ? Math.max(nextSleep, REST_NANOS) : nextSleep;
+        long planned = scheduler.longWork.isActive() ? sleepBesideJobs() : nextSleep;
         if (trySleepLong()) pace = ALERT_SLEEP_NANOS;
         else LockSupport.parkNanos(this, Math.min(planned, trace.nanosUntilDue()));
         long previous = now;
@@ -140,6 +140,12 @@ final class Sysmon extends Thread {
             pace = Math.min(2 * pace, LONGEST_SLEEP_NANOS);
         }
         nextSleep = pace;
+    }
+
+    /** A round just before a timer's deadline would make it wait for the rest that follows. */
+    private long sleepBesideJobs() {
+        long untilTimer = scheduler.processors.earliestTimer() - Clock.now();
+        return Math.max(untilTimer < Math.max(nextSleep, REST_NANOS) + REST_NANOS ? untilTimer : nextSleep, REST_NANOS);
     }
 
     /** M2, but only after a whole round of idleness, or a server would wake sysmon for each request. */

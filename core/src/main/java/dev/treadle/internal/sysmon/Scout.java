@@ -1,6 +1,7 @@
 package dev.treadle.internal.sysmon;
 
 import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.jdk.ThreadControl;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -34,7 +35,7 @@ final class Scout extends Thread {
     /** Loads what reading a stack needs, since a stopped goroutine might hold the lock for that. */
     static void prepare() {
         synchronized (Scout.class) {
-            var _ = Stacks.jvmLocksOf(Thread.currentThread());
+            for (int i = 0; i < ThreadControl.WARM_UP_CALLS; i++) Stacks.jvmLocksOf(Thread.currentThread());
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.treadle.internal.sysmon;
 
+import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadControl;
@@ -138,6 +139,8 @@ public final class Suspender extends ThreadControl {
                 if (!letGo(newestStopped)) Thread.onSpinWait();
             }
         }
+        Throwable cause = failure;
+        if (cause != null && !portable) StandardError.warnLeftOut("suspension", cause);
     }
 
     private void prepare() throws CapabilityTakenException {
@@ -164,7 +167,6 @@ public final class Suspender extends ThreadControl {
             stops.post(dummy.toStop);
             resumptions.post(dummy.toResume);
             while (newestStopped != null) serve();
-            serve();
             checkHeartbeats();
             watchdog.beginWatch();
             watchdog.endWatch();
@@ -172,17 +174,17 @@ public final class Suspender extends ThreadControl {
         LockSupport.parkNanos(this, 1);
     }
 
-    /** Resumptions go first: a P is waiting for each. */
+    /** A stop goes first, so that the thread which is resumed in its place finds a free core. */
     private void serve() {
-        Suspension next = resumptions.poll();
-        if (next != null) {
+        Suspension toStop = stops.poll();
+        if (toStop != null && toStop.wanted != null && !toStop.isStopped() && !stop(toStop)) toStop.refused = true;
+        Suspension toResume = resumptions.poll();
+        for (Suspension next = toResume; next != null; next = resumptions.poll()) {
             if (next.wanted == null) resume(next);
-        } else if ((next = stops.poll()) != null) {
-            if (next.wanted != null && !next.isStopped() && !stop(next)) next.refused = true;
-        } else if (newestStopped == null) {
-            LockSupport.park(this);
-        } else {
-            LockSupport.parkNanos(this, BEAT_NANOS);
+        }
+        if (toStop == null && toResume == null) {
+            if (newestStopped == null) LockSupport.park(this);
+            else LockSupport.parkNanos(this, BEAT_NANOS);
         }
         long now = System.nanoTime();
         if (now - beatAt >= BEAT_NANOS) {
