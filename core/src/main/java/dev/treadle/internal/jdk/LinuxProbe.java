@@ -80,6 +80,11 @@ final class LinuxProbe implements ThreadProbe {
     }
 
     @Override
+    public void setSlice(long nanos) {
+        KernelSlice.set(threadId, nanos);
+    }
+
+    @Override
     public long cpuNanos() {
         if (!linked) return estimate();
         if (timespecSegment == null) base -= readClock();

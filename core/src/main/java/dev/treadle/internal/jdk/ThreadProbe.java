@@ -17,6 +17,9 @@ public interface ThreadProbe {
     /** Returns a probe of the same thread, for another observer. */
     ThreadProbe copy();
 
+    /** Sets the thread's {@link KernelSlice}, where it has one. */
+    default void setSlice(long nanos) {}
+
     /** Returns the CPU time of a live thread. Only differences mean anything. */
     long cpuNanos();
 

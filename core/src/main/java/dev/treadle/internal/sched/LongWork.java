@@ -107,6 +107,7 @@ final class LongWork extends Padded {
         enter();
         try {
             LongJob job = heldFirst && policy.releasesHeld() ? null : policy.next();
+            stopLender(own, job);
             if (job == null) return startHeld();
             if (!own.queue.isEmpty()) scheduler.processors.spill(own);
             Machine mounted = job.machine;
@@ -121,6 +122,14 @@ final class LongWork extends Padded {
         } finally {
             exit();
         }
+    }
+
+    /** If the P goes to other long work, the M that it was taken from must leave its core, and should do so first. */
+    private void stopLender(Processor processor, @Nullable LongJob next) {
+        Machine lender = processor.lender;
+        processor.lender = null;
+        if (lender == null || (next != null && lender.equals(next.machine))) return;
+        if (Lease.phase(lender.lease.word()) == Lease.DETACHED) requestStop(lender, lender.routine, Suspender.ifReady());
     }
 
     private @Nullable Routine startHeld() {
@@ -242,6 +251,7 @@ final class LongWork extends Padded {
             String state = suspender == null ? Words.DETACHED : Words.SUSPENDED;
             if (processor == null) TraceHooks.reclassified(machine, state);
             else TraceHooks.retaken(processor, machine, state);
+            if (processor != null) processor.lender = suspender == null ? machine : null;
             awaitGrant(routine.job);
             requestStop(machine, routine, suspender);
         }

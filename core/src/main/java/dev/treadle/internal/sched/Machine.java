@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.poll.Netpoller;
@@ -42,6 +43,9 @@ public sealed class Machine extends Thread permits Stepper {
     final BlockedMachines.Call call = new BlockedMachines.Call(this);
     final PreemptedMachines.Entry preemption = new PreemptedMachines.Entry(this);
     final AllocationMeter allocationMeter = new AllocationMeter(this);
+
+    /** Whether it has a short {@link KernelSlice}, to watch beside jobs. Sysmon takes that back from an M that works on. */
+    volatile boolean hasShortSlice;
 
     /** Made by sysmon, before it first asks for one. */
     volatile @Nullable Suspension suspension;
@@ -307,8 +311,9 @@ public sealed class Machine extends Thread permits Stepper {
     /** The rest of F7: watches timers and sockets, or parks. Returns false when the thread is to end. */
     private boolean awaitProcessor() {
         if (scheduler.lifecycle.isStopped()) return false;
-        // With no P idle, the busy ones serve timers and sockets, and a watcher would have nowhere to run.
-        if (scheduler.idle.count() > 0 && scheduler.watcher.watch(this)) {
+        // A P that runs short work serves timers and sockets itself. One that is idle, or runs a job, needs a watcher.
+        boolean needed = scheduler.idle.count() > 0 || scheduler.longWork.holdsEveryProcessor();
+        if (needed && scheduler.watcher.watch(this)) {
             owesWake = true; // The watch is vacant now.
             return true;
         }

@@ -9,12 +9,14 @@ import dev.treadle.internal.sysmon.Suspender;
 import dev.treadle.internal.sysmon.Suspension;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The Ms whose goroutine computes and has lost its P. Each is <i>suspended</i>, or else <i>detached</i>: it runs on, sliced
  * by the kernel. Sysmon keeps their number within the limits, and tries again to suspend those that run. Only sysmon uses
- * this class.
+ * this class, except where a method says so.
  */
 final class PreemptedMachines {
     /** Each costs a thread. Past this a job keeps its P, and starves other work as it would on the JDK. */
@@ -54,12 +56,14 @@ final class PreemptedMachines {
     private long inspectedAt;
     private boolean warned;
 
-    /** Set by whoever else has detached an M. */
-    volatile boolean hasStrangers;
+    private final AtomicReference<@Nullable Entry> newestReport = new AtomicReference<>();
+    private volatile boolean ampleRoom;
 
     /** One M's present or last wait for a P. */
     static final class Entry {
         private final Machine machine;
+        private final AtomicBoolean reported = new AtomicBoolean();
+        private @Nullable Entry olderReport;
         private boolean listed;
         private long word;
         private long since;
@@ -114,15 +118,18 @@ final class PreemptedMachines {
     /** Tells whether this job may lose its P, and has suspension set up if that is what it takes. */
     boolean hasRoomFor(LongJob job, boolean forShortWork) {
         int limit = Math.max(LIMIT, scheduler.options.maxDetached().orElse(0));
-        int mostDetached = scheduler.options.maxDetached().orElse(limit);
-        boolean comes = suspends && Suspender.isComing();
-        int few = (forShortWork ? FEW_PER_PROCESSOR : FEW_FOR_LONG_WORK) * scheduler.maxProcs();
-        if (comes) mostDetached = Math.min(mostDetached, few);
+        int mostDetached = mostDetached(forShortWork);
         if (entries.size() < limit && (detached < mostDetached || suspenderFor(job) != null)) return true;
-        if (comes) scheduler.setup.request(Setup.SUSPENSION);
+        if (suspends && Suspender.isComing()) scheduler.setup.request(Setup.SUSPENSION);
         else if (job.preemptedBefore) warn(job, entries.size() < limit ? mostDetached : limit);
         job.preemptedBefore = true;
         return false;
+    }
+
+    private int mostDetached(boolean forShortWork) {
+        int most = scheduler.options.maxDetached().orElse(LIMIT);
+        int few = (forShortWork ? FEW_PER_PROCESSOR : FEW_FOR_LONG_WORK) * scheduler.maxProcs();
+        return suspends && Suspender.isComing() ? Math.min(most, few) : most;
     }
 
     /** Tells whether this job may change places with one that waits on its M, which adds no thread. */
@@ -169,7 +176,7 @@ final class PreemptedMachines {
 
     /** Each round. */
     void review(long now, boolean locksAreWanted) {
-        if (hasStrangers) findStrangers();
+        takeReports();
         detached = 0;
         stopping = 0;
         retrying = 0;
@@ -185,14 +192,40 @@ final class PreemptedMachines {
             }
         }
         if (suspends && Suspender.isComing()) weighNeed();
+        int processors = scheduler.maxProcs();
+        boolean ample = entries.size() + processors <= LIMIT && detached + processors <= mostDetached(true);
+        if (ampleRoom != ample) ampleRoom = ample;
     }
 
-    private void findStrangers() {
-        hasStrangers = false;
-        for (Machine machine : scheduler.machines.list()) {
-            long word = machine.lease.word();
-            boolean known = machine.preemption.listed && machine.preemption.word == word;
-            if (Lease.phase(word) == Lease.DETACHED && !known) watch(machine, word, false);
+    /** Anyone, having detached an M. */
+    void report(Machine machine) {
+        Entry entry = machine.preemption;
+        if (!entry.reported.compareAndSet(false, true)) return;
+        do {
+            entry.olderReport = newestReport.get();
+        } while (!newestReport.compareAndSet(entry.olderReport, entry));
+    }
+
+    /** Anyone. Tells whether every P could be taken, as of the last review. */
+    boolean hasAmpleRoom() {
+        return ampleRoom;
+    }
+
+    /** Anyone. */
+    boolean canSuspend() {
+        return suspends && Suspender.ifReady() != null;
+    }
+
+    private void takeReports() {
+        for (Entry entry = newestReport.get(); entry != null; entry = newestReport.get()) {
+            entries.ensureCapacity(entries.size() + 1);
+            if (!newestReport.compareAndSet(entry, entry.olderReport)) continue;
+            entry.olderReport = null;
+            entry.reported.set(false); // Before the look, so that a later preemption is reported again.
+            long word = entry.machine.lease.word();
+            Suspension suspension = entry.machine.suspension;
+            boolean known = entry.listed && entry.word == word && suspension != null && suspension.isRequested();
+            if (Lease.phase(word) == Lease.DETACHED && !known) watch(entry.machine, word, false);
         }
     }
 

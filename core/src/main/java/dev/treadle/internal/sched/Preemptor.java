@@ -52,12 +52,36 @@ final class Preemptor {
         if (!imminent && !sysmon.equals(Thread.currentThread())) sysmon.wakeNow();
     }
 
+    /**
+     * The watcher only. Gives it a job's P, if that is within the policy and well within the limits. It has most likely granted
+     * the P back before sysmon sees the job's M, and would suspend that.
+     */
+    boolean lendTo(Machine watcher) {
+        LongJob job = scheduler.longWork.holdsEveryProcessor() ? scheduler.longWork.victim(true) : null;
+        Machine machine = job == null ? null : job.machine;
+        if (job == null || machine == null) return false;
+        long word = machine.lease.word();
+        Processor processor = machine.processor;
+        if (Lease.phase(word) != Lease.LONG || processor == null) return false;
+        scheduler.longWork.timersNeglected = true;
+        if (job.yields || !scheduler.preempted.hasAmpleRoom()) {
+            sysmon.wakeNow();
+            return false;
+        }
+        if (!scheduler.longWork.preempt(machine, processor, word, 0, null)) return false;
+        scheduler.preempted.report(machine);
+        (scheduler.preempted.canSuspend() ? scheduler.preemptions : scheduler.detaches).incrementAndGet();
+        watcher.take(processor);
+        return true;
+    }
+
     void review(long now) {
         imminent = false; // Before the look at the queues, which a waker writes before it reads this.
         if (!scheduler.longWork.isActive()) {
             waitedBefore = false;
             return;
         }
+        boolean watched = scheduler.watcher.isPresent();
         int serving = 0;
         boolean waits = !scheduler.global.isEmpty();
         for (Processor processor : scheduler.processors.members().all()) {
@@ -66,7 +90,7 @@ final class Preemptor {
             if (!runsJob) serving++;
             long due = processor.timers.earliest();
             if (runsJob && due <= now) scheduler.longWork.timersNeglected = true;
-            waits |= due <= (runsJob ? now : now - ANSWER_NANOS) || processor.queue.size() > 0;
+            waits |= due <= (runsJob && !watched ? now : now - ANSWER_NANOS) || processor.queue.size() > 0;
             if (!waits && machine != null && processor.queue.peekNext() != null) waits = Thief.keepsRunning(machine);
         }
         if (scheduler.idle.count() > 0) {
@@ -79,7 +103,7 @@ final class Preemptor {
         waitedBefore = waits;
         idleBefore = scheduler.idle.wantsWaking() && scheduler.longWork.queued() > 0;
         sysmon.returnWithin(serving > 0 ? Sysmon.ALERT_SLEEP_NANOS : CALM_NANOS);
-        if (waits || scheduler.sockets.hasWaiters()) sysmon.returnWithin(ANSWER_NANOS);
+        if (waits || (!watched && scheduler.sockets.hasWaiters())) sysmon.returnWithin(ANSWER_NANOS);
     }
 
     private boolean preemptForShortWork() {

@@ -23,6 +23,10 @@ final class Processor extends Padded {
     /** The tick whose slice has expired. Written by sysmon, and by the owner for locked goroutines. */
     volatile int expiredTick = -1;
 
+    /** The M that it was last taken from for short work, and that was left running. Guarded by LongWork's lock. */
+    @Nullable
+    Machine lender;
+
     // Written under IdleSet's lock.
     volatile boolean idle;
 

@@ -2,6 +2,7 @@ package dev.treadle.internal.sched;
 
 import static dev.treadle.internal.policy.Policy.SLICE_NANOS;
 
+import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sysmon.Suspension;
@@ -67,6 +68,10 @@ final class ProcessorMonitor {
             heldNanos = 0;
             machine = null; // It has been granted the P, and is about to be resumed.
             return;
+        }
+        if (holder.hasShortSlice && holder.equals(machine)) {
+            probe.setSlice(KernelSlice.USUAL); // It works now, and others must be able to get its core.
+            holder.hasShortSlice = false;
         }
         measure(holder, word, probe.cpuNanos());
         long allocated = holder.allocationMeter.read(word);

@@ -88,7 +88,7 @@ final class ProcessorSet {
     private boolean takeFrom(Machine machine, Processor processor, long word) {
         try {
             boolean taken = scheduler.longWork.preempt(machine, processor, word, 0, null);
-            if (taken) scheduler.preempted.hasStrangers = true;
+            if (taken) scheduler.preempted.report(machine);
             return taken;
         } catch (OutOfMemoryError e) {
             return scheduler.longWork.block(machine, processor, word); // It runs on, unwatched.

@@ -144,6 +144,7 @@ final class Sysmon extends Thread {
 
     /** A round just before a timer's deadline would make it wait for the rest that follows. */
     private long sleepBesideJobs() {
+        if (scheduler.watcher.isPresent()) return Math.max(nextSleep, REST_NANOS);
         long untilTimer = scheduler.processors.earliestTimer() - Clock.now();
         return Math.max(untilTimer < Math.max(nextSleep, REST_NANOS) + REST_NANOS ? untilTimer : nextSleep, REST_NANOS);
     }

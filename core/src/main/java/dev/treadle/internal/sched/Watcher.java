@@ -1,5 +1,6 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicReference;
@@ -7,7 +8,8 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one M without a P that waits for the earliest timer and for sockets, on behalf of the idle Ps (N2, N3).
+ * The one M without a P that waits for the earliest timer and for sockets, on behalf of the idle Ps (N2, N3). While jobs
+ * hold every P it watches for those too, and borrows one when there is work, which is quicker than a round of sysmon's.
  *
  * <p>The danger is a timer armed just as the watcher picks its deadline. The watcher first shows itself, with no
  * deadline, and then reads the heaps; whoever arms a timer writes its heap and then looks for the watcher.
@@ -37,7 +39,7 @@ final class Watcher {
 
     /**
      * Blocks the calling M until a timer is due, a socket is ready or it is interrupted, and then has it take an idle P.
-     * Returns false at once if no watcher is needed, or there is one.
+     * Returns false at once if no watcher is needed, or there is one, and afterwards if there was work and no P for it.
      */
     boolean watch(Machine machine) {
         if (!isNeeded()) return false;
@@ -48,20 +50,28 @@ final class Watcher {
         interrupted = false;
         Netpoller poller = scheduler.sockets.poller();
         blockedIn = poller; // Pairs with interrupt(), which sets the flag and then reads this.
+        boolean served = true;
         try {
+            if (scheduler.idle.count() == 0) askForShortSlice(machine);
             long deadline = scheduler.processors.earliestTimer();
             until = deadline;
             block(poller, deadline);
             // The results are read from the watcher's buffer, so before anyone else can be the watcher.
-            machine.acquireIdle();
+            if (!machine.acquireIdle() && !interrupted) served = scheduler.sysmon.preemptor.lendTo(machine);
             if (poller != null) machine.wakeReady(poller);
         } finally {
             until = Clock.NEVER;
             watching.set(null);
         }
         // An M may have idled its P since the try above, and left the watch to this one.
-        if (machine.processor == null) machine.acquireIdle();
-        return true;
+        return machine.processor != null || machine.acquireIdle() || served;
+    }
+
+    /** It must get a core from a job as soon as it wakes. */
+    private static void askForShortSlice(Machine machine) {
+        if (machine.hasShortSlice || !KernelSlice.isLinked()) return;
+        machine.hasShortSlice = true;
+        KernelSlice.set(0, KernelSlice.SHORTEST_NANOS);
     }
 
     private void block(@Nullable Netpoller poller, long deadline) {
