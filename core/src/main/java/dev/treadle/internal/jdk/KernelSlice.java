@@ -1,7 +1,5 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -9,7 +7,6 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /**
@@ -73,24 +70,24 @@ public final class KernelSlice {
     }
 
     private static void set(long call, long threadId, long nanos) {
-        MemorySegment attributes = MemorySegment.ofArray(new long[SIZE / Long.BYTES]);
+        long attributes = NativeMemory.allocate(SIZE);
         try {
             if ((long) Call.SYSCALL.invokeExact(call + 1, threadId, attributes, (long) SIZE, 0L) != 0) return;
-            if (attributes.get(JAVA_INT, POLICY) != SCHED_OTHER || attributes.get(JAVA_INT, NICE) < 0) return;
-            attributes.set(JAVA_LONG, FLAGS, RESET_ON_FORK);
-            attributes.set(JAVA_LONG, RUNTIME, nanos);
+            if (NativeMemory.getInt(attributes + POLICY) != SCHED_OTHER || NativeMemory.getInt(attributes + NICE) < 0) return;
+            NativeMemory.putLong(attributes + FLAGS, RESET_ON_FORK);
+            NativeMemory.putLong(attributes + RUNTIME, nanos);
             var _ = (long) Call.SYSCALL.invokeExact(call, threadId, attributes, 0L, 0L);
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
+        } finally {
+            NativeMemory.free(attributes);
         }
     }
 
-    /** Neither call blocks, so they may use the heap. */
     private static final class Call {
         static final MethodHandle SYSCALL = Libc.function(
                 "syscall",
-                FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, JAVA_LONG, JAVA_LONG),
-                Linker.Option.firstVariadicArg(1),
-                Linker.Option.critical(true));
+                FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+                Linker.Option.firstVariadicArg(1));
     }
 }

@@ -1,15 +1,13 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +30,7 @@ final class LinuxProbe implements ThreadProbe {
     private final int threadId;
     private final String directory;
     private final byte[] stat = new byte[64];
-    private final long[] timespec = new long[2];
-    private @Nullable MemorySegment timespecSegment;
+    private boolean usesClock;
 
     /** The estimate, and later the clock's distance from it, so that the time never jumps. */
     private long base;
@@ -87,19 +84,22 @@ final class LinuxProbe implements ThreadProbe {
     @Override
     public long cpuNanos() {
         if (!linked) return estimate();
-        if (timespecSegment == null) base -= readClock();
+        if (!usesClock) base -= readClock();
+        usesClock = true;
         return base + readClock();
     }
 
     private long readClock() {
-        if (timespecSegment == null) timespecSegment = MemorySegment.ofArray(timespec);
         int clock = (~threadId << 3) | 6; // The kernel's encoding of one thread's scheduler clock.
+        long timespec = NativeMemory.allocate(2 * Long.BYTES);
         try {
-            if ((int) Clock.GET_TIME.invokeExact(clock, timespecSegment) != 0) return -1;
+            if ((int) Clock.GET_TIME.invokeExact(clock, timespec) != 0) return -1;
+            return NativeMemory.getLong(timespec) * 1_000_000_000 + NativeMemory.getLong(timespec + Long.BYTES);
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
+        } finally {
+            NativeMemory.free(timespec);
         }
-        return timespec[0] * 1_000_000_000 + timespec[1];
     }
 
     private long estimate() {
@@ -140,9 +140,8 @@ final class LinuxProbe implements ThreadProbe {
         }
     }
 
-    /** The call never blocks, so it may write to the heap. */
     private static final class Clock {
         static final MethodHandle GET_TIME = Libc.function(
-                "clock_gettime", FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS), Linker.Option.critical(true));
+                "clock_gettime", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG));
     }
 }

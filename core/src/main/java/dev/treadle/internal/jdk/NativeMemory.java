@@ -6,7 +6,8 @@ import java.lang.invoke.MethodHandle;
 
 /**
  * Memory outside the heap for system calls. An automatic arena would count against {@code -XX:MaxDirectMemorySize}, all of
- * which the program may have taken.
+ * which the program may have taken. And the JDK's code for segments is shared, so what the compiler learns from ours would
+ * slow the program's own.
  *
  * <p>Nothing checks an address, so each must stay private to the object that allocated it.
  */
