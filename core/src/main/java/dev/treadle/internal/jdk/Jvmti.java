@@ -1,17 +1,10 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
-import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One thread's calls to JVMTI and JNI. None of them allocates, once the JDK has finished compiling the downcall.
- *
- * <p>All functions share one downcall with six integer arguments, since linking one takes long, and C ignores those that it
- * does not expect.
  *
  * <p>The JVM empties the innermost frame of local references whenever a native method returns, and in the interpreter even
  * a read of memory is one. So each call that makes a reference is followed at once by {@link #shelter}.
@@ -47,9 +40,6 @@ final class Jvmti {
     private static final int GET_STACK_TRACE = 103;
     private static final int ADD_CAPABILITIES = 141;
 
-    private static final MethodHandle CALL = Libc.indirect(
-            FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
-
     /** An environment, with its functions as the downcall takes them. */
     private static final class Table {
         final long environment;
@@ -65,7 +55,7 @@ final class Jvmti {
         }
 
         long call(int function, long a, long b, long c, long d, long e) {
-            return Jvmti.call(functions[function], environment, a, b, c, d, e);
+            return NativeCall.call(functions[function], environment, a, b, c, d, e);
         }
 
         long call(int function, long a, long b) {
@@ -85,10 +75,8 @@ final class Jvmti {
      *
      * @param shared whose environment to use, or null for a new one
      */
-    Jvmti(@Nullable Jvmti shared) throws Throwable {
-        long finder = VmStructs.symbol("JNI_GetCreatedJavaVMs");
-        if (finder == 0) throw new UnsupportedOperationException("this system does not show the JVM's symbols");
-        check(call(MemorySegment.ofAddress(finder), out, 1, out + Long.BYTES, 0, 0, 0));
+    Jvmti(@Nullable Jvmti shared) {
+        check(NativeCall.call(NativeCall.find("JNI_GetCreatedJavaVMs"), out, 1, out + Long.BYTES, 0, 0, 0));
         var vm = new Table(NativeMemory.getLong(out), GET_ENV);
         check(vm.call(GET_ENV, out, JNI_VERSION));
         jni = new Table(NativeMemory.getLong(out), GET_LONG_FIELD);
@@ -190,13 +178,5 @@ final class Jvmti {
 
     private static void check(long error) {
         if ((int) error != 0) throw new UnsupportedOperationException("the JVM answered with error " + (int) error);
-    }
-
-    private static long call(MemorySegment function, long a, long b, long c, long d, long e, long f) {
-        try {
-            return (long) CALL.invokeExact(function, a, b, c, d, e, f);
-        } catch (Throwable thrown) {
-            throw JavaBase.unchecked(thrown);
-        }
     }
 }

@@ -1,13 +1,10 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.FileInputStream;
 import java.io.IOException;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.invoke.MethodHandle;
+import java.lang.foreign.MemorySegment;
 
 /**
  * Sets the length of a thread's time slices in Linux. Since 6.12 a thread that wakes gets a busy core at once if its slice
@@ -72,22 +69,17 @@ public final class KernelSlice {
     private static void set(long call, long threadId, long nanos) {
         long attributes = NativeMemory.allocate(SIZE);
         try {
-            if ((long) Call.SYSCALL.invokeExact(call + 1, threadId, attributes, (long) SIZE, 0L) != 0) return;
+            if (NativeCall.call(Call.SYSCALL, call + 1, threadId, attributes, SIZE, 0, 0) != 0) return;
             if (NativeMemory.getInt(attributes + POLICY) != SCHED_OTHER || NativeMemory.getInt(attributes + NICE) < 0) return;
             NativeMemory.putLong(attributes + FLAGS, RESET_ON_FORK);
             NativeMemory.putLong(attributes + RUNTIME, nanos);
-            var _ = (long) Call.SYSCALL.invokeExact(call, threadId, attributes, 0L, 0L);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
+            var _ = NativeCall.call(Call.SYSCALL, call, threadId, attributes, 0, 0, 0);
         } finally {
             NativeMemory.free(attributes);
         }
     }
 
     private static final class Call {
-        static final MethodHandle SYSCALL = Libc.function(
-                "syscall",
-                FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
-                Linker.Option.firstVariadicArg(1));
+        static final MemorySegment SYSCALL = NativeCall.find("syscall");
     }
 }

@@ -1,14 +1,11 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.invoke.MethodHandle;
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,10 +90,8 @@ final class LinuxProbe implements ThreadProbe {
         int clock = (~threadId << 3) | 6; // The kernel's encoding of one thread's scheduler clock.
         long timespec = NativeMemory.allocate(2 * Long.BYTES);
         try {
-            if ((int) Clock.GET_TIME.invokeExact(clock, timespec) != 0) return -1;
+            if ((int) NativeCall.call(Clock.GET_TIME, clock, timespec, 0, 0, 0, 0) != 0) return -1;
             return NativeMemory.getLong(timespec) * 1_000_000_000 + NativeMemory.getLong(timespec + Long.BYTES);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
         } finally {
             NativeMemory.free(timespec);
         }
@@ -141,7 +136,6 @@ final class LinuxProbe implements ThreadProbe {
     }
 
     private static final class Clock {
-        static final MethodHandle GET_TIME = Libc.function(
-                "clock_gettime", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG));
+        static final MemorySegment GET_TIME = NativeCall.find("clock_gettime");
     }
 }

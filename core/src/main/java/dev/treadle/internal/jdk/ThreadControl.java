@@ -60,6 +60,7 @@ public abstract class ThreadControl extends Thread {
                         getClass(),
                         ThreadControl.class,
                         Jvmti.class,
+                        NativeCall.class,
                         JavaThreads.class,
                         VirtualThreads.class,
                         Stacks.class,

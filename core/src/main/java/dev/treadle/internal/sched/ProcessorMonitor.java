@@ -92,7 +92,7 @@ final class ProcessorMonitor {
         if (sharesSlice && cpu - Math.min(cpuAtTick, cpuAtTurn) >= SLICE_NANOS) holder.lease.requestYield(word);
         long left = scheduler.longWork.thresholdNanos() - (cpu - cpuAtTurn);
         if (left > 0) {
-            if (cpu > cpuAtTurn) scheduler.sysmon.returnWithin(Math.max(left, Sysmon.ALERT_SLEEP_NANOS));
+            if (cpu > cpuAtTurn) scheduler.sysmon.returnWithin(Math.max(left, STILL_NANOS));
         } else if (scheduler.idle.count() == 0) {
             scheduler.longWork.begin(holder, processor, word, cpu - cpuAtTurn, holder.allocationMeter.sinceTurnBegan());
         }

@@ -1,0 +1,37 @@
+package dev.treadle.internal.jdk;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+
+/**
+ * Calls any C function of up to six integers or pointers. Linking a downcall takes tens of milliseconds, so sysmon's and the
+ * suspender's calls share this one: C ignores the arguments that it does not expect. A narrower result needs a cast.
+ */
+final class NativeCall {
+    private static final MethodHandle CALL = Libc.indirect(
+            FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+
+    private NativeCall() {}
+
+    /** Finds a function of the JVM's or of the C library's, or throws {@link UnsupportedOperationException}. */
+    static MemorySegment find(String name) {
+        try {
+            long address = VmStructs.symbol(name);
+            if (address == 0) throw new UnsupportedOperationException("this system does not show " + name);
+            return MemorySegment.ofAddress(address);
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
+    }
+
+    static long call(MemorySegment function, long a, long b, long c, long d, long e, long f) {
+        try {
+            return (long) CALL.invokeExact(function, a, b, c, d, e, f);
+        } catch (Throwable thrown) {
+            throw JavaBase.unchecked(thrown);
+        }
+    }
+}
