@@ -1,5 +1,6 @@
 package dev.treadle;
 
+import java.util.Optional;
 import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.Snapshot;
@@ -20,6 +21,12 @@ record Stats(
         long goroutinesCreated,
         int blocked,
         int detached,
+        int suspended,
+        int queuedLongWork,
+        int held,
+        boolean savesMemory,
+        Suspension suspension,
+        Optional<String> suspensionFailure,
         int timers,
         long steals,
         long handOffs,
@@ -46,6 +53,19 @@ record Stats(
                 now.goroutinesCreated(),
                 now.blocked(),
                 now.detached(),
+                now.suspended(),
+                now.queuedLongWork(),
+                now.held(),
+                now.savesMemory(),
+                switch (now.suspension()) {
+                    case NOT_STARTED -> Suspension.NOT_NEEDED_YET;
+                    case STARTING -> Suspension.STARTING;
+                    case READY -> Suspension.READY;
+                    case OFF -> Suspension.TURNED_OFF;
+                    case TAKEN -> Suspension.TAKEN;
+                    case UNAVAILABLE -> Suspension.UNAVAILABLE;
+                },
+                Optional.ofNullable(now.suspensionFailure()),
                 now.timers(),
                 now.steals(),
                 now.handOffs(),

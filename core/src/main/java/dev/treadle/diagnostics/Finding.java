@@ -21,7 +21,7 @@ public final class Finding implements Report {
         THREADS_MULTIPLYING,
         /** Many goroutines are locked to threads, end while locked, or wait very often while locked. */
         LOCKED_THREAD_MISUSE,
-        /** A goroutine computes without ever waiting. */
+        /** One goroutine computes without ever waiting, or many that take turns do. */
         CPU_HOG,
         /** Goroutines do less work than it takes to start them. */
         GOROUTINE_CHURN,

@@ -12,12 +12,24 @@ public final class GoroutineInfo implements Report {
     public enum State {
         /** It has a thread, and computes. */
         RUNNING,
-        /** It waits for a P. */
+        /** It waits for a P. {@link GoroutineInfo#delay} may say why. */
         RUNNABLE,
         /** It waits for a channel, a lock, a timer, a socket or the like. */
         WAITING,
         /** It holds a thread in a blocking call. */
         SYSCALL
+    }
+
+    /** Why the scheduler keeps a runnable goroutine waiting. Later releases may add to these. */
+    public enum Delay {
+        /** It computes for long, and is stopped on its OS thread until its turn comes. */
+        SUSPENDED,
+        /** It computes for long, has yielded, and waits for its turn. */
+        LONG_WORK,
+        /** It is not started yet, because long work is ahead of it. */
+        HELD,
+        /** It is not started yet, because long work has much of the heap. */
+        HELD_FOR_MEMORY
     }
 
     private final Portrait portrait;
@@ -44,6 +56,11 @@ public final class GoroutineInfo implements Report {
     /** Returns why it waits, such as {@code chan receive} or {@code ReentrantLock.lock}, or else its state's name. */
     public String status() {
         return portrait.status();
+    }
+
+    /** Returns why it waits for a P, unless it is simply in a run queue, or is not runnable. */
+    public Optional<Delay> delay() {
+        return Optional.ofNullable(portrait.delay()).map(delay -> Delay.valueOf(delay.name()));
     }
 
     /** Returns how long it has been waiting or blocked, to within a second. */

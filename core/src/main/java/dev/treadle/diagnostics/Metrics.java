@@ -45,7 +45,7 @@ public final class Metrics implements Report {
         return figures.running();
     }
 
-    /** Returns the goroutines that wait for a P. */
+    /** Returns the goroutines that wait for a P, suspended and held ones included. */
     public long runnable() {
         return figures.runnable();
     }
@@ -65,6 +65,26 @@ public final class Metrics implements Report {
         return figures.detached();
     }
 
+    /** Returns the runnable goroutines that are stopped on their OS threads. */
+    public long suspended() {
+        return figures.suspended();
+    }
+
+    /** Returns the runnable goroutines that compute for long, have yielded, and wait for their turn. */
+    public long queuedLongWork() {
+        return figures.queuedLongWork();
+    }
+
+    /** Returns the runnable goroutines that are not started yet, because long work is ahead of them. */
+    public long held() {
+        return figures.held();
+    }
+
+    /** Returns those of the held goroutines that wait because long work has much of the heap. */
+    public long heldForMemory() {
+        return figures.heldForMemory();
+    }
+
     /** Returns how often a P has taken goroutines from another. */
     public long steals() {
         return figures.steals();
@@ -75,17 +95,17 @@ public final class Metrics implements Report {
         return figures.handOffs();
     }
 
-    /** Returns how often a goroutine has yielded because it was asked to. */
+    /** Returns how often a goroutine has yielded when asked, or been suspended. */
     public long preemptions() {
         return figures.preemptions();
     }
 
-    /** Returns how often a P has left a goroutine that would not yield. */
+    /** Returns how often a P has left a goroutine that went on computing. */
     public long detaches() {
         return figures.detaches();
     }
 
-    /** Returns one in eight of the times that goroutines spent runnable before they ran. */
+    /** Returns one in eight of the times that goroutines spent runnable, suspended or held before they ran. */
     public Histogram schedulingLatency() {
         return new Histogram(figures.latencies());
     }

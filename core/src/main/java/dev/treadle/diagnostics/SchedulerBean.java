@@ -94,6 +94,26 @@ final class SchedulerBean implements SchedulerMXBean {
     }
 
     @Override
+    public long getSuspended() {
+        return metrics().suspended();
+    }
+
+    @Override
+    public long getQueuedLongWork() {
+        return metrics().queuedLongWork();
+    }
+
+    @Override
+    public long getHeld() {
+        return metrics().held();
+    }
+
+    @Override
+    public long getHeldForMemory() {
+        return metrics().heldForMemory();
+    }
+
+    @Override
     public long getSteals() {
         return metrics().steals();
     }

@@ -23,7 +23,7 @@ public interface SchedulerMXBean {
     /** Returns the goroutines that compute, detached ones included. */
     long getRunning();
 
-    /** Returns the goroutines that wait for a P. */
+    /** Returns the goroutines that wait for a P, suspended and held ones included. */
     long getRunnable();
 
     /** Returns the goroutines that wait for anything else, and hold no thread. */
@@ -35,16 +35,28 @@ public interface SchedulerMXBean {
     /** Returns the goroutines that compute without a P. */
     long getDetached();
 
+    /** Returns the runnable goroutines that are stopped on their OS threads. */
+    long getSuspended();
+
+    /** Returns the runnable goroutines that compute for long, have yielded, and wait for their turn. */
+    long getQueuedLongWork();
+
+    /** Returns the runnable goroutines that are not started yet, because long work is ahead of them. */
+    long getHeld();
+
+    /** Returns those of the held goroutines that wait because long work has much of the heap. */
+    long getHeldForMemory();
+
     /** Returns how often a P has taken goroutines from another. */
     long getSteals();
 
     /** Returns how often a P has left a blocked goroutine. */
     long getHandOffs();
 
-    /** Returns how often a goroutine has yielded because it was asked to. */
+    /** Returns how often a goroutine has yielded when asked, or been suspended. */
     long getPreemptions();
 
-    /** Returns how often a P has left a goroutine that would not yield. */
+    /** Returns how often a P has left a goroutine that went on computing. */
     long getDetaches();
 
     /** Returns the median wait for a P, over all the time that it has been sampled. */

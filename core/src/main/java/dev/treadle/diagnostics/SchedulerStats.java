@@ -1,5 +1,6 @@
 package dev.treadle.diagnostics;
 
+import java.util.Optional;
 import java.util.List;
 
 /**
@@ -23,6 +24,22 @@ public interface SchedulerStats {
         QUOTA
     }
 
+    /** Whether a goroutine that computes can be suspended. If not, it is detached: it loses its P and runs on. */
+    enum Suspension {
+        /** Nothing has had to be suspended, so the JVM has not been asked. */
+        NOT_NEEDED_YET,
+        /** It is being set up, which takes a few tenths of a second. */
+        STARTING,
+        /** It works. */
+        READY,
+        /** The setting {@code treadle.suspend} is false. */
+        TURNED_OFF,
+        /** A debugger or another agent holds JVMTI's capability to suspend, which only one can have. */
+        TAKEN,
+        /** It does not work on this JVM. {@link SchedulerStats#suspensionFailure} says why. */
+        UNAVAILABLE
+    }
+
     /** Returns the number of Ps. */
     int maxProcs();
 
@@ -44,7 +61,7 @@ public interface SchedulerStats {
     /** Returns how many OS threads it has ever started. */
     int threadsCreated();
 
-    /** Returns the runnable goroutines that are in no P's queue, preempted ones included. */
+    /** Returns the runnable goroutines that are in no P's queue, suspended and held ones and queued long work included. */
     int globalQueue();
 
     /** Returns the length of each P's ring, without its runnext slot. */
@@ -62,6 +79,24 @@ public interface SchedulerStats {
     /** Returns the goroutines that compute on an OS thread without a P. */
     int detached();
 
+    /** Returns the runnable goroutines that are stopped on their OS threads until they get a P again. */
+    int suspended();
+
+    /** Returns the runnable goroutines that compute for long, have yielded, and wait for their turn. */
+    int queuedLongWork();
+
+    /** Returns the new goroutines that are not started yet, because long work is ahead of them. */
+    int held();
+
+    /** Tells whether long work has so much of the heap that finishing it goes before starting more. */
+    boolean savesMemory();
+
+    /** Returns whether goroutines can be suspended. */
+    Suspension suspension();
+
+    /** Says why, if that is {@link Suspension#TAKEN} or {@link Suspension#UNAVAILABLE}. */
+    Optional<String> suspensionFailure();
+
     /** Returns the timers in the Ps' heaps, with cancelled ones that have not been removed yet. */
     int timers();
 
@@ -71,10 +106,10 @@ public interface SchedulerStats {
     /** Returns how often a P has left a blocked goroutine. */
     long handOffs();
 
-    /** Returns how often a goroutine has yielded because it was asked to. */
+    /** Returns how often a goroutine has yielded when asked, or been suspended. */
     long preemptions();
 
-    /** Returns how often a P has left a goroutine that would not yield. */
+    /** Returns how often a P has left a goroutine that went on computing. */
     long detaches();
 
     /** Tells whether Treadle's netpoller serves sockets. If not, the JDK's pollers do. */

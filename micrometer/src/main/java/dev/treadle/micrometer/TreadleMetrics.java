@@ -53,12 +53,16 @@ public final class TreadleMetrics implements MeterBinder, AutoCloseable {
         state(registry, "runnable", Metrics::runnable);
         state(registry, "waiting", Metrics::waiting);
         state(registry, "blocked", Metrics::blocked);
+        delayed(registry, "suspended", Metrics::suspended);
+        delayed(registry, "long_work", Metrics::queuedLongWork);
+        delayed(registry, "held", now -> now.held() - now.heldForMemory());
+        delayed(registry, "held_for_memory", Metrics::heldForMemory);
         counter(registry, "threads.started", tags, "OS threads started", Metrics::threadsCreated);
         counter(registry, "goroutines.started", tags, "Goroutines started", Metrics::goroutinesCreated);
         counter(registry, "steals", tags, "Times that a P took goroutines from another", Metrics::steals);
         counter(registry, "handoffs", tags, "Times that a P left a blocked goroutine", Metrics::handOffs);
-        counter(registry, "preemptions", tags, "Times that a goroutine yielded when asked", Metrics::preemptions);
-        counter(registry, "detaches", tags, "Times that a P left a goroutine that would not yield", Metrics::detaches);
+        counter(registry, "preemptions", tags, "Times that a goroutine yielded when asked, or was suspended", Metrics::preemptions);
+        counter(registry, "detaches", tags, "Times that a P left a goroutine that went on computing", Metrics::detaches);
         counter(registry, "lock.wait.seconds", tags, "Estimated time waited for locks", now -> seconds(now.lockWait()));
         for (Duration limit : LATENCY_LIMITS) {
             latency(
@@ -78,6 +82,11 @@ public final class TreadleMetrics implements MeterBinder, AutoCloseable {
 
     private void state(MeterRegistry registry, String state, ToDoubleFunction<Metrics> value) {
         gauge(registry, "goroutines", tags.and("state", state), "Goroutines in each state", value);
+    }
+
+    /** A meter of its own, since these are runnable too, and the states must add up. */
+    private void delayed(MeterRegistry registry, String reason, ToDoubleFunction<Metrics> value) {
+        gauge(registry, "delayed", tags.and("reason", reason), "Runnable goroutines that the policy holds back", value);
     }
 
     /** Cumulative buckets, from which a monitoring system takes quantiles over any window and any set of hosts. */

@@ -23,6 +23,7 @@ final class Analysis implements Step.Listener {
     final Top<Region> slowestRegions = new Top<>();
     final long[] latencies = new long[BUCKETS];
     long thefts;
+    long holds;
 
     private final Map<Action, long[]> counts = new EnumMap<>(Action.class);
     private final Map<Long, Ledger> live = new HashMap<>();
@@ -64,6 +65,8 @@ final class Analysis implements Step.Listener {
         Goroutine goroutine = change.goroutine();
         Ledger ledger = live.computeIfAbsent(goroutine.id, _ -> new Ledger(goroutine, new Account()));
         if (step.action() == Action.STEAL && change.queue() == null) thefts++;
+        if (step.action() == Action.QUEUE && change.queue() != null && change.queue().isHeld()) holds++;
+        ledger.account().times.addQueued(change.left(), step.time() - change.queuedSince());
         if (change.after().is(change.before())) return;
         long nanos = step.time() - change.since();
         if (change.before().isLive()) ledger.account().times.add(change.before().index(), nanos);
@@ -132,6 +135,7 @@ final class Analysis implements Step.Listener {
         Goroutine goroutine = ledger.goroutine();
         account.times.add(ledger.account().times, sign);
         if (goroutine.state.isLive()) account.times.add(goroutine.state.index(), sign * (time - goroutine.since));
+        account.times.addQueued(goroutine.queue, sign * (time - goroutine.queuedSince));
     }
 
     private static Account named(Map<String, Account> accounts, String name) {

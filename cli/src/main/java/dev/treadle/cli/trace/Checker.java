@@ -29,7 +29,12 @@ final class Checker {
         now = time;
         progress.advance(time);
         switch (event.kind()) {
-            case PROCESSOR_START, PROCESSOR_IDLE, PROCESSOR_PASS, RETAKE -> checkProcessor(event);
+            case PROCESSOR_START, PROCESSOR_IDLE, PROCESSOR_PASS -> checkProcessor(event, event.thread());
+            case RETAKE, GRANT -> {
+                checkProcessor(event, world.thread(event.subject()));
+                checkMounted(event);
+            }
+            case ABSENCE -> checkMounted(event);
             case RESIZE -> progress.resized(world.scheduler(event), event.processor());
             case STATE -> {
                 Goroutine goroutine = world.goroutine(event);
@@ -58,11 +63,10 @@ final class Checker {
         progress.finish();
     }
 
-    private void checkProcessor(Event event) {
+    private void checkProcessor(Event event, Actor thread) {
         Processor processor = world.processor(event);
-        Actor thread = event.kind() == Kind.RETAKE ? world.thread(event.subject()) : event.thread();
         boolean legal = switch (event.kind()) {
-            case PROCESSOR_START -> processor.status != Status.HELD;
+            case PROCESSOR_START, GRANT -> processor.status != Status.HELD;
             // Whoever is handing a P on may idle it, and so may whoever fails to find an M for an idle one.
             case PROCESSOR_IDLE -> processor.status != Status.HELD || thread.equals(processor.holder);
             default -> holds(thread, processor);
@@ -73,7 +77,35 @@ final class Checker {
         if (givesUp && thread.equals(processor.holder) && mounted != null && mounted.certain) {
             report(ONE_MACHINE, mounted + " runs on " + processor + ", yet " + thread + " " + does(event));
         }
+        // A goroutine that is back from a call may take an idle P for itself, while it counts as suspended.
+        if (event.kind() == Kind.PROCESSOR_START && mounted != null && mounted.isSuspended()) progress.left(mounted);
         progress.processorChanged(processor, event.kind() == Kind.PROCESSOR_IDLE);
+    }
+
+    /** Checks what becomes of a goroutine that stays on its M. Version 1 does not name it. */
+    private void checkMounted(Event event) {
+        if (event.other() == 0) return;
+        Actor machine = world.thread(event.subject());
+        Goroutine goroutine = world.mounted(event);
+        String what = ", yet " + machine + " " + switch (event.kind()) {
+            case GRANT -> "is granted P" + event.processor() + " for it";
+            case RETAKE -> "loses P" + event.processor() + " under it";
+            default -> "has it without a P";
+        };
+        if (goroutine == null) {
+            report(LEGAL, "G" + event.other() + " has ended" + what);
+            return;
+        }
+        boolean wantsProcessor = goroutine.isSuspended() || goroutine.state.is(State.DETACHED);
+        boolean legal = switch (event.kind()) {
+            case GRANT -> wantsProcessor;
+            case RETAKE -> goroutine.state.is(State.RUNNING);
+            default -> wantsProcessor || goroutine.state.is(State.SYSCALL);
+        };
+        if (goroutine.certain && !(legal && machine.equals(goroutine.machine))) report(LEGAL, describe(goroutine) + what);
+        Queue queue = world.queue(event);
+        if (queue == null) progress.left(goroutine);
+        else progress.queued(goroutine, queue, false, event.thread());
     }
 
     private void checkGoroutine(Event event, Goroutine goroutine) {
@@ -109,9 +141,10 @@ final class Checker {
             return state.isBlocked() || (state.is(State.RUNNABLE) && mayMove(event, goroutine)) ? null : ONE_PLACE;
         }
         if (event.kind() != Kind.RUN && event.kind() != Kind.STEAL) {
-            return state.hasMachine() && event.thread().equals(goroutine.machine) ? null : LEGAL;
+            return goroutine.isMounted() && event.thread().equals(goroutine.machine) ? null : LEGAL;
         }
-        if (!state.is(State.RUNNABLE)) return state.hasMachine() ? ONE_PLACE : LEGAL;
+        if (goroutine.isMounted()) return ONE_PLACE;
+        if (!state.is(State.RUNNABLE)) return LEGAL;
         if (event.kind() == Kind.STEAL) return owner != null && owner.id == event.other() ? null : ONE_PLACE;
         return owner == null || owner.id == event.processor() ? null : ONE_PLACE;
     }
@@ -125,6 +158,10 @@ final class Checker {
         Processor target = to == null ? null : to.processor;
         // A waker that loses the race for runnext tries again.
         if (from.equals(to)) return from.name.equals(Words.RUNNEXT) && progress.wasQueuedBy(goroutine, event.thread());
+        // An M takes a new goroutine from its own P or from the global queue, and only then asks the policy about it.
+        if (to != null && to.isHeld()) {
+            return source == null ? from.equals(goroutine.scheduler.global) : holds(event.thread(), source);
+        }
         if (source == null) {
             return from.equals(goroutine.scheduler.global) && target != null && target.ring.equals(to); // Q5.
         }
@@ -140,6 +177,7 @@ final class Checker {
     }
 
     private static String describe(Goroutine goroutine) {
+        if (goroutine.isSuspended()) return goroutine + " is suspended on " + goroutine.machine;
         if (goroutine.queue != null) return goroutine + " is in " + goroutine.queue;
         return goroutine + " is " + goroutine.state + (goroutine.machine == null ? "" : " on " + goroutine.machine);
     }
@@ -150,6 +188,7 @@ final class Checker {
             case PROCESSOR_IDLE -> "idles it";
             case PROCESSOR_PASS -> "passes it on";
             case RETAKE -> "loses it";
+            case GRANT -> "is granted it";
             case CREATE -> "creates it";
             case ENQUEUE -> "puts it in " + world.queue(event);
             case STEAL -> "steals it from P" + event.other();

@@ -15,6 +15,9 @@ final class Goroutine {
     State state = State.UNKNOWN;
     long since;
 
+    /** When it came to its queue. */
+    long queuedSince;
+
     /** Whether an event gave the state. A description, which was read on the run, may have been out of date. */
     boolean certain;
 
@@ -33,6 +36,15 @@ final class Goroutine {
     Goroutine(long id, Scheduler scheduler) {
         this.id = id;
         this.scheduler = scheduler;
+    }
+
+    /** Tells whether it is runnable and yet has an M. */
+    boolean isSuspended() {
+        return scheduler.suspended.equals(queue);
+    }
+
+    boolean isMounted() {
+        return state.hasMachine() || isSuspended();
     }
 
     /** Threads that differ only in their numbers form a group, and unnamed ones that run the same task do. */

@@ -1,5 +1,6 @@
 package dev.treadle.cli.trace;
 
+import dev.treadle.internal.sched.Inspector.Delay;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.treadle.cli.trace.Step.Action;
@@ -31,6 +32,9 @@ import tools.jackson.core.JsonGenerator;
 final class Page implements Step.Listener {
     /** About 500 MB of heap in the browser. */
     static final int MOST_STEPS = 5_000_000;
+
+    /** After the global queue and the policy's. */
+    private static final int FIRST_LOCAL_QUEUE = 1 + Delay.values().length;
 
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\S+)}}");
     private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
@@ -117,6 +121,7 @@ final class Page implements Step.Listener {
     private void writeWorld(JsonGenerator json, World world) {
         strings(json, "actions", List.of(Action.values()), Action::name);
         strings(json, "states", world.states, State::name);
+        strings(json, "delays", List.of(Delay.values()), Delay::label);
         strings(json, "threads", world.threads.values(), Actor::toString);
         strings(json, "schedulers", world.schedulers.values(), scheduler -> scheduler.name);
         numbers(json, "processorId", world.processors, processor -> processor.id);
@@ -176,12 +181,13 @@ final class Page implements Step.Listener {
         return goroutine == null ? -1 : goroutine.row;
     }
 
+    @SuppressWarnings("EnumOrdinal") // The page gets the table of delays too.
     private static int queue(Change change) {
         Queue queue = change.queue();
         if (queue == null) return -1;
         Processor owner = queue.processor;
-        if (owner == null) return queue.equals(change.goroutine().scheduler.global) ? 0 : 1;
-        return 2 + 2 * owner.index + (queue.equals(owner.ring) ? 1 : 0);
+        if (owner == null) return queue.delay == null ? 0 : 1 + queue.delay.ordinal();
+        return FIRST_LOCAL_QUEUE + 2 * owner.index + (queue.equals(owner.ring) ? 1 : 0);
     }
 
     private int text(String text) {

@@ -1,5 +1,7 @@
 package dev.treadle.cli.trace;
 
+import org.jspecify.annotations.Nullable;
+import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.cli.trace.Step.Action;
 import dev.treadle.cli.trace.Step.Change;
 import java.io.OutputStream;
@@ -41,11 +43,13 @@ final class Perfetto implements Step.Listener {
     public void step(Step step) {
         Change change = step.change();
         if (change != null) {
-            if (!change.after().is(change.before())) changeState(step, change);
+            if (!change.after().is(change.before()) || isSuspension(change.left())) changeState(step, change);
+            delay("e", change.left(), step, change.goroutine());
+            delay("b", change.queue(), step, change.goroutine());
             if (step.action() == Action.WAKE || step.action() == Action.CREATE) beginFlow(step, change.goroutine());
         }
         switch (step.action()) {
-            case STEAL, HAND_OFF, DETACH, PREEMPT -> instant(step);
+            case STEAL, HAND_OFF, DETACH, SUSPEND, GRANT, PREEMPT -> instant(step);
             case REGION_BEGIN, REGION_END -> {
                 begin(step.action() == Action.REGION_BEGIN ? "b" : "e", step.text(), PAUSES, step.time());
                 json.writeStringProperty("cat", "region")
@@ -74,18 +78,36 @@ final class Perfetto implements Step.Listener {
         Goroutine goroutine = change.goroutine();
         Track before = mounted.remove(goroutine);
         if (before != null) {
-            slice(goroutine.label(), before, change.since(), step.time()).writeObjectPropertyStart("args");
-            json.writeStringProperty("state", change.before().toString());
-            json.writeStringProperty("then", change.after().toString())
+            long since = isSuspension(change.left()) ? change.queuedSince() : change.since();
+            slice(goroutine.label(), before, since, step.time()).writeObjectPropertyStart("args");
+            json.writeStringProperty("state", describe(change.before(), change.left()));
+            json.writeStringProperty("then", describe(change.after(), change.queue()))
                     .writeEndObject()
                     .writeEndObject();
         }
-        if (!change.after().hasMachine()) return;
+        if (!change.after().hasMachine() && !isSuspension(change.queue())) return;
         Track track = track(step, goroutine.scheduler, change.after().is(State.RUNNING));
         mounted.put(goroutine, track);
         Long flow = flows.remove(goroutine);
         if (flow != null)
             flow("f", flow, track, step.time()).writeStringProperty("bp", "e").writeEndObject();
+    }
+
+    /** Begins or ends a wait in one of the policy's queues. A suspended goroutine has a slice on its M instead. */
+    private void delay(String phase, @Nullable Queue queue, Step step, Goroutine goroutine) {
+        if (queue == null || queue.delay == null || isSuspension(queue)) return;
+        begin(phase, queue.name, new Track(goroutine.scheduler.index + 1, 0), step.time())
+                .writeStringProperty("cat", "delay")
+                .writeStringProperty("id", goroutine.toString())
+                .writeEndObject();
+    }
+
+    private static boolean isSuspension(@Nullable Queue queue) {
+        return queue != null && queue.delay == Delay.SUSPENDED;
+    }
+
+    private static String describe(State state, @Nullable Queue queue) {
+        return isSuspension(queue) ? state + ", " + Delay.SUSPENDED.label() : state.toString();
     }
 
     /** A flow can only leave a slice, so there is none for a wake-up by a timer or a plain thread. */

@@ -1,6 +1,5 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.internal.trace.Words;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -88,8 +87,7 @@ final class Progress {
         Wait wait = waits.remove(goroutine);
         if (wait == null) return;
         judge(goroutine, wait);
-        // The queue of spent goroutines is not first come, first served.
-        if (wait.queue() != null && !wait.jumped() && !wait.queue().name.equals(Words.SPENT)) {
+        if (wait.queue() != null && !wait.jumped() && wait.queue().isFirstComeFirstServed()) {
             served.merge(wait.queue(), wait.since(), Math::max);
         }
     }

@@ -1,5 +1,6 @@
 package dev.treadle.cli.trace;
 
+import dev.treadle.internal.sched.Inspector.Delay;
 import org.jspecify.annotations.Nullable;
 
 /** A place where runnable goroutines wait. Each goroutine knows its own, so this lists none. */
@@ -7,13 +8,36 @@ final class Queue {
     final String name;
     final @Nullable Processor processor;
 
+    /** Why the policy keeps goroutines here, or null for a run queue. Suspended ones wait on their Ms. */
+    final @Nullable Delay delay;
+
     Queue(String name, @Nullable Processor processor) {
         this.name = name;
         this.processor = processor;
+        this.delay = null;
+    }
+
+    Queue(Delay delay) {
+        this.name = delay.label();
+        this.processor = null;
+        this.delay = delay;
+    }
+
+    boolean isHeld() {
+        return delay == Delay.HELD || delay == Delay.HELD_FOR_MEMORY;
+    }
+
+    boolean isFirstComeFirstServed() {
+        return delay == null || isHeld();
     }
 
     @Override
     public String toString() {
-        return processor == null ? "the " + name + " queue" : processor + "'s " + name;
+        return switch (delay) {
+            case null -> processor == null ? "the " + name + " queue" : processor + "'s " + name;
+            case SUSPENDED -> "suspension";
+            case LONG_WORK -> "the queue of long work";
+            case HELD, HELD_FOR_MEMORY -> "the queue of those " + name;
+        };
     }
 }

@@ -28,6 +28,7 @@ final class Recording {
     final List<String> warnings = new ArrayList<>();
     Instant start = Instant.EPOCH;
     long pid;
+    long version;
 
     private final World world;
     private final Predicate<Event> consumer;
@@ -138,7 +139,7 @@ final class Recording {
                 case SCHEDULER -> scheduler = Math.toIntExact(recorded.getLong(field.name()));
                 case PROCESSOR -> processor = Math.toIntExact(recorded.getLong(field.name()));
                 case SUBJECT -> subject = recorded.getLong(field.name());
-                case OTHER -> other = recorded.getLong(field.name());
+                case OTHER -> other = lacksOther(layout.kind()) ? 0 : recorded.getLong(field.name());
                 case TEXT -> text = Objects.requireNonNull(recorded.getString(field.name()), "a text is missing");
             }
         }
@@ -146,9 +147,13 @@ final class Recording {
         return new Event(time, layout.kind(), thread(recorded.getThread()), scheduler, processor, subject, other, text);
     }
 
+    private boolean lacksOther(Kind kind) {
+        return version == 1 && (kind == Kind.RETAKE || kind == Kind.ABSENCE);
+    }
+
     private void begin(RecordedEvent first, @Nullable Layout layout) throws UnreadableTraceException {
         if (layout == null || layout.kind() != Kind.CHUNK) throw foreign();
-        long version = first.getLong("version");
+        version = first.getLong("version");
         if (version > Kind.VERSION) {
             throw new UnreadableTraceException("it has format version " + version + ", and this Treadle reads up to "
                     + Kind.VERSION + ". View it with a newer Treadle");
@@ -169,6 +174,6 @@ final class Recording {
     }
 
     private static boolean takes(Kind kind) {
-        return kind == Kind.RUN || kind == Kind.STEAL || kind == Kind.PROCESSOR_START;
+        return kind == Kind.RUN || kind == Kind.STEAL || kind == Kind.PROCESSOR_START || kind == Kind.GRANT;
     }
 }

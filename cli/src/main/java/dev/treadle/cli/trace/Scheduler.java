@@ -1,5 +1,6 @@
 package dev.treadle.cli.trace;
 
+import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.internal.trace.Words;
 import java.util.HashMap;
 import java.util.Map;
@@ -8,7 +9,10 @@ import java.util.Map;
 final class Scheduler {
     final int index;
     final Queue global = new Queue(Words.GLOBAL, null);
-    final Queue spent = new Queue(Words.SPENT, null);
+    final Queue suspended = new Queue(Delay.SUSPENDED);
+    final Queue longWork = new Queue(Delay.LONG_WORK);
+    final Queue held = new Queue(Delay.HELD);
+    final Queue heldForMemory = new Queue(Delay.HELD_FOR_MEMORY);
     final Map<Integer, Processor> processors = new HashMap<>();
     String name;
     int maxProcs = Integer.MAX_VALUE;

@@ -24,7 +24,7 @@ record State(int index, String name) {
         return index >= FIRST_REASON;
     }
 
-    /** Tells whether the goroutine has an M and no P. */
+    /** Tells whether the goroutine has an M and no P. So has a suspended one, which is {@link #RUNNABLE}. */
     boolean isAbsent() {
         return is(SYSCALL) || is(DETACHED);
     }

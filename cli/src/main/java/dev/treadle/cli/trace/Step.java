@@ -37,7 +37,10 @@ record Step(
         END,
         HAND_OFF,
         DETACH,
-        /** A goroutine without a P has turned from waiting to computing, or back. */
+        SUSPEND,
+        /** A suspended or detached goroutine gets a P. */
+        GRANT,
+        /** A goroutine without a P has changed between waiting in a call, computing and being suspended. */
         ABSENCE,
         PROCESSOR_START,
         PROCESSOR_IDLE,
@@ -48,11 +51,17 @@ record Step(
         REGION_END
     }
 
-    /** The goroutine has been in one state from {@code since}, and is now in another, or in another queue. */
+    /**
+     * The goroutine has been in one state from {@code since}, and is now in another, or in another queue.
+     *
+     * @param left the queue that it has been in from {@code queuedSince}
+     */
     record Change(
             Goroutine goroutine,
             State before,
             long since,
+            @Nullable Queue left,
+            long queuedSince,
             State after,
             @Nullable Queue queue) {}
 

@@ -1,5 +1,6 @@
 package dev.treadle.cli.trace;
 
+import dev.treadle.internal.sched.Inspector.Delay;
 import static dev.treadle.cli.trace.Units.count;
 import static dev.treadle.cli.trace.Units.time;
 
@@ -46,9 +47,13 @@ final class Summary {
         lines.add("Goroutines: " + count(analysis.all.count) + ", of which " + count(analysis.count(Action.CREATE))
                 + " started and " + count(analysis.count(Action.END)) + " ended. Ps: "
                 + replay.world.processors.size() + ". Ms: " + count(analysis.count(Action.MACHINE_START)) + ".");
+        long suspensions = analysis.count(Action.SUSPEND);
         lines.add("Steals: " + count(analysis.thefts) + " (" + count(analysis.count(Action.STEAL))
-                + " goroutines). Preemptions: " + count(analysis.count(Action.PREEMPT)) + ". Hand-offs: "
+                + " goroutines). Preemptions: " + count(analysis.count(Action.PREEMPT) + suspensions) + ". Hand-offs: "
                 + count(analysis.count(Action.HAND_OFF)) + ". Detaches: " + count(analysis.count(Action.DETACH)) + ".");
+        if (suspensions + analysis.holds > 0) {
+            lines.add("Preemptions by suspension: " + count(suspensions) + ". New goroutines held: " + count(analysis.holds) + ".");
+        }
         analysis.gaps.forEach((cause, gaps) -> lines.add(cause + ": " + count(gaps.samples) + ", " + time(gaps.total)
                 + " in all, at most " + time(gaps.longest) + "."));
         lines.addAll(replay.verdict());
@@ -58,10 +63,24 @@ final class Summary {
         var rows = new ArrayList<List<String>>();
         for (State state : List.of(State.RUNNING, State.RUNNABLE, State.SYSCALL, State.DETACHED)) {
             rows.add(List.of(state.name(), time(times.in(state))));
+            if (!state.is(State.RUNNABLE)) continue;
+            for (Delay delay : delays(times)) rows.add(List.of("  " + delay.label(), time(times.delayed(delay))));
         }
         rows.add(List.of("blocked", time(times.blocked())));
         for (State reason : reasons(times)) rows.add(List.of("  " + reason.name(), time(times.in(reason))));
         for (String line : align(rows)) lines.add(indent + line);
+    }
+
+    /** Version 1 was written under another policy, in which the stored queue was not one of long work. */
+    private List<Delay> delays(Times times) {
+        if (replay.recording.version == 1) return List.of();
+        return Arrays.stream(Delay.values()).filter(delay -> times.delayed(delay) > 0).toList();
+    }
+
+    private String delayParts(Times times) {
+        return delays(times).stream()
+                .map(delay -> delay.label() + " " + time(times.delayed(delay)))
+                .collect(Collectors.joining(", "));
     }
 
     private List<State> reasons(Times times) {
@@ -94,6 +113,7 @@ final class Summary {
         for (int i = 0; i < shown.size(); i++) {
             lines.add("  " + aligned.get(i + 1));
             Times times = shown.get(i).times;
+            if (!delays(times).isEmpty()) lines.add("      runnable as " + delayParts(times));
             if (times.blocked() > 0) lines.add("      blocked in " + parts(times, reasons(times)));
         }
         if (accounts.size() > shown.size()) lines.add("  and " + count(accounts.size() - shown.size()) + " more");
@@ -148,6 +168,7 @@ final class Summary {
                     .toList();
             lines.add("  " + time(account.total) + " from " + Units.instant(region.start()) + ": " + account.name
                     + " in " + owner + (states.isEmpty() ? "" : " (" + parts(account.times, states) + ")"));
+            if (!delays(account.times).isEmpty()) lines.add("      runnable as " + delayParts(account.times));
         }
     }
 

@@ -1,10 +1,15 @@
 package dev.treadle.cli.trace;
 
+import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.EnumMap;
+import dev.treadle.internal.sched.Inspector.Delay;
 import java.util.Arrays;
 
-/** Nanoseconds by state. */
+/** Nanoseconds by state, and those of the runnable time that the policy caused. */
 final class Times {
     private long[] nanos = new long[State.FIRST_REASON];
+    private final Map<Delay, Long> delays = new EnumMap<>(Delay.class);
 
     void add(int state, long more) {
         if (state >= nanos.length) nanos = Arrays.copyOf(nanos, state + 1);
@@ -13,6 +18,16 @@ final class Times {
 
     void add(Times other, int sign) {
         for (int state = 0; state < other.nanos.length; state++) add(state, sign * other.nanos[state]);
+        other.delays.forEach((delay, more) -> delays.merge(delay, sign * more, Long::sum));
+    }
+
+    /** Counts time in a queue, if that is one of the policy's. It is also to be added as runnable. */
+    void addQueued(@Nullable Queue queue, long more) {
+        if (queue != null && queue.delay != null) delays.merge(queue.delay, more, Long::sum);
+    }
+
+    long delayed(Delay delay) {
+        return delays.getOrDefault(delay, 0L);
     }
 
     long in(State state) {

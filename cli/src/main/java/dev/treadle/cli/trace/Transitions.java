@@ -34,6 +34,7 @@ final class Transitions {
             case PROCESSOR_IDLE -> release(world.processor(event), Status.IDLE, Action.PROCESSOR_IDLE, thread, null);
             case PROCESSOR_PASS -> release(world.processor(event), Status.PASSING, Action.PROCESSOR_PASS, thread, null);
             case RETAKE -> retake(event);
+            case GRANT -> grant(event);
             case ABSENCE -> reclassify(event);
             case REGION_BEGIN -> region(Action.REGION_BEGIN, event);
             case REGION_END -> region(Action.REGION_END, event);
@@ -97,7 +98,8 @@ final class Transitions {
         goroutine.state = world.state(event);
         goroutine.queue = world.queue(event);
         goroutine.since = knownSince;
-        if (goroutine.state.hasMachine()) {
+        goroutine.queuedSince = knownSince;
+        if (goroutine.isMounted()) {
             Actor machine = world.thread(event.other());
             mount(goroutine, machine);
             Processor processor = world.processor(event);
@@ -145,7 +147,7 @@ final class Transitions {
     private void start(Processor processor, Actor machine) {
         Goroutine back = machine.goroutine;
         assign(processor, machine);
-        emit(Action.PROCESSOR_START, machine, back == null ? null : changeOnMachine(back, State.RUNNING), 0);
+        emit(Action.PROCESSOR_START, machine, back == null ? null : changeOnMachine(back, State.RUNNING, null), 0);
     }
 
     /** Learns of a P that was taken before the recording began. */
@@ -168,27 +170,41 @@ final class Transitions {
         steps.accept(new Step(now, action, thread, processor, change, 0, ""));
     }
 
-    /** The M may have noticed its loss, and gone on to other work, before sysmon could add this event. */
+    /** In version 1, the M may have noticed its loss, and gone on to other work, before sysmon could add this event. */
     private void retake(Event event) {
         Processor processor = world.processor(event);
         Actor machine = world.thread(event.subject());
-        Goroutine goroutine = processor.equals(machine.processor) ? machine.goroutine : null;
-        State state = world.state(event);
-        Action action = state.is(State.SYSCALL) ? Action.HAND_OFF : Action.DETACH;
-        release(
-                processor,
-                Status.PASSING,
-                action,
-                machine,
-                goroutine == null ? null : changeOnMachine(goroutine, state));
+        Action action = switch (event.text()) {
+            case Words.SYSCALL -> Action.HAND_OFF;
+            case Words.SUSPENDED -> Action.SUSPEND;
+            default -> Action.DETACH;
+        };
+        boolean applies = event.other() != 0 || processor.equals(machine.processor);
+        Change change = applies ? changeMounted(event, world.state(event), world.queue(event)) : null;
+        release(processor, Status.PASSING, action, machine, change);
+    }
+
+    private void grant(Event event) {
+        Actor machine = world.thread(event.subject());
+        assign(world.processor(event), machine);
+        emit(Action.GRANT, machine, changeMounted(event, State.RUNNING, null), 0);
     }
 
     private void reclassify(Event event) {
         Actor machine = world.thread(event.subject());
-        Goroutine goroutine = machine.goroutine;
-        if (goroutine != null && goroutine.state.isAbsent()) {
-            emit(Action.ABSENCE, machine, changeOnMachine(goroutine, world.state(event)), 0);
-        }
+        Goroutine mounted = machine.goroutine;
+        if (event.other() == 0 && (mounted == null || !mounted.state.isAbsent())) return;
+        Change change = changeMounted(event, world.state(event), world.queue(event));
+        if (change != null) emit(Action.ABSENCE, machine, change, 0);
+    }
+
+    /** Changes the goroutine on the event's M. One that only takes turns there is in no other event. */
+    private @Nullable Change changeMounted(Event event, State state, @Nullable Queue queue) {
+        Goroutine goroutine = world.mounted(event);
+        if (goroutine == null) return null;
+        if (event.other() == 0) return changeOnMachine(goroutine, state, queue);
+        mount(goroutine, world.thread(event.subject()));
+        return change(goroutine, state, queue);
     }
 
     private void region(Action action, Event event) {
@@ -197,19 +213,20 @@ final class Transitions {
     }
 
     /** An event that names only the M does not confirm a description, which may be of a later moment. */
-    private Change changeOnMachine(Goroutine goroutine, State state) {
+    private Change changeOnMachine(Goroutine goroutine, State state, @Nullable Queue queue) {
         boolean certain = goroutine.certain;
-        Change change = change(goroutine, state, null);
+        Change change = change(goroutine, state, queue);
         goroutine.certain = certain;
         return change;
     }
 
     private Change change(Goroutine goroutine, State state, @Nullable Queue queue) {
-        var change = new Change(goroutine, goroutine.state, goroutine.since, state, queue);
+        var change = new Change(goroutine, goroutine.state, goroutine.since, goroutine.queue, goroutine.queuedSince, state, queue);
         if (!state.is(goroutine.state)) goroutine.since = now;
-        if (!state.hasMachine()) mount(goroutine, null);
         goroutine.state = state;
         goroutine.queue = queue;
+        goroutine.queuedSince = now;
+        if (!goroutine.isMounted()) mount(goroutine, null);
         goroutine.certain = state.isLive();
         return change;
     }
@@ -227,7 +244,7 @@ final class Transitions {
 
     private void show(Goroutine goroutine, Actor reporter) {
         Actor thread = goroutine.machine == null ? reporter : goroutine.machine;
-        var change = new Change(goroutine, State.UNKNOWN, knownSince, goroutine.state, goroutine.queue);
+        var change = new Change(goroutine, State.UNKNOWN, knownSince, null, knownSince, goroutine.state, goroutine.queue);
         Processor processor = goroutine.state.is(State.RUNNING) ? thread.processor : null;
         steps.accept(new Step(knownSince, Action.FOUND, thread, processor, change, 0, ""));
     }
@@ -242,6 +259,7 @@ final class Transitions {
         }
         for (Goroutine goroutine : world.goroutines.values()) {
             goroutine.since = time;
+            goroutine.queuedSince = time;
             if (goroutine.state.isLive()) show(goroutine, anyThread());
         }
     }

@@ -45,11 +45,21 @@ final class World {
     /** Returns the event's goroutine, or null if that has ended. */
     @Nullable
     Goroutine goroutine(Event event) {
-        Goroutine known = goroutines.get(event.subject());
+        return goroutine(event, event.subject());
+    }
+
+    /** Returns the goroutine on the M that the event is about, if that is known and has not ended. */
+    @Nullable
+    Goroutine mounted(Event event) {
+        return event.other() == 0 ? thread(event.subject()).goroutine : goroutine(event, event.other());
+    }
+
+    private @Nullable Goroutine goroutine(Event event, long id) {
+        Goroutine known = goroutines.get(id);
         if (known != null) return known;
-        BitSet page = ended.get(event.subject() >> PAGE_BITS);
-        if (page != null && page.get(bit(event.subject()))) return null;
-        var fresh = new Goroutine(event.subject(), scheduler(event));
+        BitSet page = ended.get(id >> PAGE_BITS);
+        if (page != null && page.get(bit(id))) return null;
+        var fresh = new Goroutine(id, scheduler(event));
         goroutines.put(fresh.id, fresh);
         return fresh;
     }
@@ -66,7 +76,10 @@ final class World {
             case Words.RUNNEXT -> processor(event).runnext;
             case Words.RING -> processor(event).ring;
             case Words.GLOBAL, Words.GLOBAL_FRONT -> scheduler(event).global;
-            case Words.SPENT -> scheduler(event).spent;
+            case Words.SPENT -> scheduler(event).longWork;
+            case Words.SUSPENDED -> scheduler(event).suspended;
+            case Words.HELD -> scheduler(event).held;
+            case Words.HELD_FOR_MEMORY -> scheduler(event).heldForMemory;
             default -> null;
         };
     }
@@ -77,7 +90,8 @@ final class World {
             case Words.RUNNING -> State.RUNNING;
             case Words.SYSCALL -> State.SYSCALL;
             case Words.DETACHED -> State.DETACHED;
-            case Words.RUNNEXT, Words.RING, Words.GLOBAL, Words.SPENT, Words.NO_QUEUE -> State.RUNNABLE;
+            case Words.RUNNEXT, Words.RING, Words.GLOBAL, Words.NO_QUEUE -> State.RUNNABLE;
+            case Words.SPENT, Words.SUSPENDED, Words.HELD, Words.HELD_FOR_MEMORY -> State.RUNNABLE;
             default -> reasons.computeIfAbsent(event.text(), this::reason);
         };
     }

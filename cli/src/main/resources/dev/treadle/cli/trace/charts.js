@@ -2,7 +2,7 @@ const BUCKETS = 500;
 /** Beyond this many Ps, their queues are summed. */
 const MOST_QUEUE_LINES = 8;
 // The counters that follow the states up to FIRST_REASON, which stands for all reasons. The queues come last.
-const THREADS = FIRST_REASON + 1, HELD = THREADS + 1, QUEUES = HELD + 1;
+const THREADS = FIRST_REASON + 1, WITH_P = THREADS + 1, QUEUES = WITH_P + 1;
 
 /** Counts over the timeline's range. Each point is the mean over its share of the range, so no burst is missed. */
 class Charts {
@@ -11,12 +11,13 @@ class Charts {
     this.perProcessor = model.processorId.length <= MOST_QUEUE_LINES;
     const locals = this.perProcessor ? model.processorId.map((_, p) => model.processorName(p)) : ['all Ps'];
     const state = index => [model.states[index], index, model.stateColor(index)];
+    const delay = queue => [model.delayName(queue), QUEUES + queue, DELAY_COLORS[queue - SUSPENDED]];
     this.counters = QUEUES + FIRST_LOCAL + locals.length;
     this.plots = [
       ['Goroutines by state', [...[RUNNING, RUNNABLE, SYSCALL, DETACHED].map(state), ['blocked (right axis)', FIRST_REASON, '#6f8bb0', 'right']]],
-      ['Queue lengths', [['global', QUEUES + GLOBAL, '#1d2733'], ['spent', QUEUES + SPENT, '#8e5bd6'],
+      ['Queue lengths', [['global', QUEUES + GLOBAL, '#1d2733'], ...DELAYS.map(delay),
         ...locals.map((name, i) => [name, QUEUES + FIRST_LOCAL + i, `hsl(${210 + i * 137} 65% 48%)`])]],
-      ['Threads', [['all Ms', THREADS, '#1d2733'], ['with a P', HELD, model.stateColor(RUNNING)], ...[SYSCALL, DETACHED].map(state)]],
+      ['Threads', [['all Ms', THREADS, '#1d2733'], ['with a P', WITH_P, model.stateColor(RUNNING)], ...[SYSCALL, DETACHED].map(state), delay(SUSPENDED)]],
     ].map(([title, lines]) => ({ lines, plot: this.plot(title, lines) }));
     addEventListener('resize', () => this.update());
   }
@@ -57,7 +58,7 @@ class Charts {
     const level = new Float64Array(this.counters), area = new Float64Array(this.counters);
     const means = Array.from(level, () => []), held = new Uint8Array(this.model.processorId.length);
     const queueCounter = at => QUEUES + (at < FIRST_LOCAL ? at : FIRST_LOCAL + (this.perProcessor ? (at - FIRST_LOCAL) >> 1 : 0));
-    const releases = this.model.actions.map(name => ['HAND_OFF', 'DETACH', 'PROCESSOR_IDLE', 'PROCESSOR_PASS', 'FORGET'].includes(name));
+    const releases = this.model.actions.map(name => ['HAND_OFF', 'DETACH', 'SUSPEND', 'PROCESSOR_IDLE', 'PROCESSOR_PASS', 'FORGET'].includes(name));
     let left; // The share of the bucket that follows the step.
     const add = (counter, change) => {
       level[counter] += change;
@@ -78,7 +79,7 @@ class Charts {
         else if (action[i] === ACTION.MACHINE_END) add(THREADS, -1);
         if (processor[i] < 0 || (action[i] === ACTION.FORGET && state[i] >= 0)) continue;
         const holds = releases[action[i]] ? 0 : 1;
-        add(HELD, holds - held[processor[i]]);
+        add(WITH_P, holds - held[processor[i]]);
         held[processor[i]] = holds;
       }
       area.forEach((mean, counter) => means[counter].push(Math.max(mean, 0)));

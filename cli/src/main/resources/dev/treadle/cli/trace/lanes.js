@@ -64,7 +64,7 @@ class Lanes {
     this.model = model;
     const byGroup = span => this.look(span, model.color(model.goroutine[span]), () => model.label(model.goroutine[span]));
     const byState = span => this.look(span, model.stateColor(model.state[span]) + '99',
-      () => `${model.id(model.goroutine[span])} ${model.stateName(model.state[span])}`);
+      () => `${model.id(model.goroutine[span])} ${model.spanName(span)}`);
     this.processors = model.processorId.map((_, processor) => new Lane(model.processorName(processor), byGroup, 38));
     this.machines = new Map();
     this.outside = new Lane('other threads', null, 18);
@@ -72,9 +72,11 @@ class Lanes {
       const state = model.state[i], thread = model.thread[i];
       if (model.next[i] < 0) continue;
       if (state === RUNNING) this.processors[model.processor[i]]?.add(model.time[i], model.end(i), i);
-      if (state !== SYSCALL && state !== DETACHED) continue;
+      const suspended = model.queue[i] === SUSPENDED;
+      if (state !== SYSCALL && state !== DETACHED && !suspended) continue;
       if (!this.machines.has(thread)) this.machines.set(thread, new Lane(model.threads[thread], byState, 24));
-      this.machines.get(thread).add(model.time[i], model.end(i), i);
+      // One that yields before it has stopped stays runnable, but leaves its M.
+      this.machines.get(thread).add(model.time[i], suspended ? model.delaysIn(i)[0].end : model.end(i), i);
     }
     const order = model.processorId.map((_, i) => i).sort((a, b) =>
       model.processorScheduler[a] - model.processorScheduler[b] || model.processorId[a] - model.processorId[b]);
@@ -89,12 +91,12 @@ class Lanes {
   describe(span) {
     const model = this.model, next = model.next[span], action = model.action[span];
     const lines = [model.label(model.goroutine[span]),
-      `${model.stateName(model.state[span])} for ${duration(model.end(span) - model.time[span])} from ${instant(model.time[span])}`];
+      `${model.spanName(span)} for ${duration(model.end(span) - model.time[span])} from ${instant(model.time[span])}`];
     if (action === model.ACTION.WAKE) lines.push('woken by ' + model.cause(span));
-    if (model.state[span] === RUNNING) lines.push('on ' + model.threads[model.thread[span]]);
+    if (model.state[span] === RUNNING || model.queue[span] === SUSPENDED) lines.push('on ' + model.threads[model.thread[span]]);
     if (model.action[next] === model.ACTION.PREEMPT) lines.push('then preempted');
     else if (model.action[next] === model.ACTION.WAKE) lines.push('then woken by ' + model.cause(next));
-    else if (model.state[next] > UNKNOWN) lines.push('then ' + model.stateName(model.state[next]));
+    else if (model.state[next] > UNKNOWN) lines.push('then ' + model.spanName(next));
     return lines.join('\n');
   }
 
@@ -114,7 +116,7 @@ class Lanes {
   of(goroutine) {
     const model = this.model, regions = [];
     const states = new Lane(model.id(goroutine), span =>
-      this.look(span, model.stateColor(model.state[span]) + 'bb', () => model.stateName(model.state[span])));
+      this.look(span, model.stateColor(model.state[span]) + 'bb', () => model.spanName(span)));
     for (const span of model.spans(goroutine)) states.add(model.time[span], model.end(span), span);
     const look = ({ name, start, end, step }) => ({ color: '#ffe08a', goroutine, step, label: () => model.texts[name],
       tooltip: () => `region ${model.texts[name]}\n${duration(end - start)} from ${instant(start)}` });

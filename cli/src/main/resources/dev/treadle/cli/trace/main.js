@@ -25,7 +25,8 @@ class App {
     $('title').title = `Process ${model.pid}, recorded at ${model.recorded}`;
     $('facts').textContent = [duration(model.to - model.from), some(model.events, 'event'), some(model.goroutineId.length, 'goroutine'),
       some(model.processorId.length, 'P'), some(counts[ACTION.MACHINE_START], 'M'), some(counts[ACTION.STEAL], 'steal'),
-      some(counts[ACTION.PREEMPT], 'preemption'), some(counts[ACTION.HAND_OFF], 'hand-off'), `${count(counts[ACTION.DETACH])} detached`].join(' · ');
+      some(counts[ACTION.PREEMPT] + counts[ACTION.SUSPEND], 'preemption'), `${count(counts[ACTION.SUSPEND])} by suspension`,
+      some(counts[ACTION.HAND_OFF], 'hand-off'), `${count(counts[ACTION.DETACH])} detached`].join(' · ');
     $('warnings').append(...[...model.warnings, ...model.violations].map(warning => element('li', {}, warning)));
   }
 

@@ -1,7 +1,9 @@
 // States, as State.java numbers them. Each from FIRST_REASON on is a reason for blocking.
 const UNKNOWN = 0, ENDED = 1, RUNNING = 2, RUNNABLE = 3, SYSCALL = 4, DETACHED = 5, FIRST_REASON = 6;
-// Queues. From FIRST_LOCAL on, each P has two: its runnext and its ring.
-const GLOBAL = 0, SPENT = 1, FIRST_LOCAL = 2;
+// Queues: the global one, and one for each of the policy's delays. From FIRST_LOCAL on, each P has two: its runnext and its ring.
+const GLOBAL = 0, SUSPENDED = 1, LONG_WORK = 2, HELD = 3, HELD_FOR_MEMORY = 4, FIRST_LOCAL = 5;
+const DELAYS = [SUSPENDED, LONG_WORK, HELD, HELD_FOR_MEMORY];
+const isRing = queue => queue >= FIRST_LOCAL && (queue - FIRST_LOCAL) % 2 === 1;
 const WORST_WAITS = 10;
 
 /**
@@ -90,18 +92,29 @@ class Model {
     return spans;
   }
 
+  /** Returns the parts of a span that were spent in the policy's queues, in order. */
+  delaysIn(span) {
+    const delays = [];
+    if (this.state[span] !== RUNNABLE) return delays;
+    for (let step = this.previous[this.next[span]], end = this.end(span); step >= span; end = this.time[step], step = this.previous[step]) {
+      if (DELAYS.includes(this.queue[step])) delays.unshift({ queue: this.queue[step], start: this.time[step], end });
+    }
+    return delays;
+  }
+
   isWait(span) {
     return this.state[span] === RUNNABLE && this.state[this.next[span]] === RUNNING;
   }
 
-  /** Sums the goroutines' nanoseconds by state, and calls `onWait` with each wait for a P. */
+  /** Sums the goroutines' nanoseconds by state and by the policy's queue, and calls `onWait` with each wait for a P. */
   account(goroutines, onWait) {
-    const account = { times: new Float64Array(this.states.length), longest: 0, count: goroutines.length };
+    const account = { times: new Float64Array(this.states.length), delays: new Float64Array(FIRST_LOCAL), longest: 0, count: goroutines.length };
     for (const goroutine of goroutines) {
       for (let i = this.first[goroutine]; i >= 0; i = this.next[i]) {
         if (this.state[i] < RUNNING) continue;
         const nanos = this.end(i) - this.time[i];
         account.times[this.state[i]] += nanos;
+        for (const { queue, start, end } of this.delaysIn(i)) account.delays[queue] += end - start;
         if (!this.isWait(i)) continue;
         account.longest = Math.max(account.longest, nanos);
         onWait?.(i, nanos);
@@ -145,6 +158,15 @@ class Model {
     return (state >= FIRST_REASON ? 'blocked in ' : '') + this.states[state];
   }
 
+  delayName(queue) {
+    return this.delays[queue - SUSPENDED];
+  }
+
+  /** Names a span's state, with the reason if the policy has kept the goroutine waiting. */
+  spanName(span) {
+    return [this.stateName(this.state[span]), ...this.delaysIn(span).map(({ queue }) => this.delayName(queue))].join(', ');
+  }
+
   stateColor(state) {
     return state < FIRST_REASON ? STATE_COLORS[this.states[state]] : REASON_COLORS[(state - FIRST_REASON) % REASON_COLORS.length];
   }
@@ -155,8 +177,10 @@ class Model {
   }
 
   queueName(queue) {
-    if (queue < FIRST_LOCAL) return queue === GLOBAL ? 'the global queue' : 'the spent queue';
-    return `${this.processorName((queue - FIRST_LOCAL) >> 1)}’s ${queue % 2 ? 'ring' : 'runnext'}`;
+    if (queue === GLOBAL) return 'the global queue';
+    if (queue === SUSPENDED) return 'suspension';
+    if (queue < FIRST_LOCAL) return `the queue of ${queue === LONG_WORK ? '' : 'those '}${this.delayName(queue)}`;
+    return `${this.processorName((queue - FIRST_LOCAL) >> 1)}’s ${isRing(queue) ? 'ring' : 'runnext'}`;
   }
 
   /** Names whoever woke or created the goroutine of a step. */

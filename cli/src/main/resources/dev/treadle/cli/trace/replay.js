@@ -48,11 +48,13 @@ class Replay {
     switch (action[step]) {
       case ACTION.MACHINE_START: return this.machines.set(thread[step], other[step]);
       case ACTION.MACHINE_END: return this.machines.delete(thread[step]);
+      case ACTION.GRANT:
       case ACTION.PROCESSOR_START: return this.holders[p] = thread[step];
       case ACTION.FORGET: return state[step] < 0 && this.release(p, false);
       case ACTION.PROCESSOR_IDLE: return this.release(p, false);
       case ACTION.HAND_OFF:
       case ACTION.DETACH:
+      case ACTION.SUSPEND:
       case ACTION.PROCESSOR_PASS: return this.release(p, true);
     }
   }
@@ -69,13 +71,14 @@ class Replay {
     const P = model.processor[step] < 0 ? '' : model.processorName(model.processor[step]);
     const queue = model.queue[step] < 0 ? '' : model.queueName(model.queue[step]);
     const state = model.stateName(model.state[step]), from = before >= 0 ? ' from ' + model.queueName(before) : '';
+    const suspended = model.queue[step] === SUSPENDED;
     switch (model.actions[model.action[step]]) {
-      case 'FOUND': return `${G} is ${queue ? 'in ' + queue : state} already.`;
+      case 'FOUND': return `${G} is ${suspended ? 'suspended' : queue ? 'in ' + queue : state} already.`;
       case 'FORGET': return `Events are lost here, so what becomes of ${goroutine < 0 ? P : G} is unknown.`;
       case 'CREATE': return `${model.label(goroutine)} is created by ${model.cause(step)}.`;
       case 'WAKE': return `${G} is woken by ${model.cause(step)}, and goes to ${queue}.`;
-      case 'QUEUE': return from ? `${G} moves${from} to ${queue}${this.whyMoved(before, model.queue[step])}.` : `${G} goes to ${queue}.`;
-      case 'QUEUE_FIRST': return `${G} moves${from} to the front of the global queue, since its P cannot go on.`;
+      case 'QUEUE': return `${G} ${from ? 'moves' + from : 'goes'} to ${queue}${this.whyMoved(before, model.queue[step])}.`;
+      case 'QUEUE_FIRST': return `${G} moves${from} to the front of the global queue, since its P runs long work or cannot go on.`;
       case 'STEAL': return `${P} has no work, so it steals ${G}${from}, ${queue ? 'into its own ring' : 'to run it next'}.`;
       case 'RUN': return `${M} takes ${G}${from}, and runs it on ${P}.`;
       case 'BLOCK': return `${G} is ${state}. It holds no M and no P while it waits.`;
@@ -84,10 +87,12 @@ class Replay {
       case 'END': return `${G} ends.`;
       case 'HAND_OFF': return `${M} is in a blocking call with ${G}, so ${P} is handed off to run other work.`;
       case 'DETACH': return `${P} is taken from ${M}, where ${G} has not given way. It computes on without a P.`;
-      case 'ABSENCE': return `${G}, which has no P, now ${model.state[step] === SYSCALL ? 'waits in a call' : 'computes'}.`;
+      case 'SUSPEND': return `${P} is taken from ${M}, which is suspended in ${G}, so that others can run.`;
+      case 'GRANT': return `${M} is granted ${P}, and ${G} ${before === SUSPENDED ? 'is resumed' : 'goes on'} there.`;
+      case 'ABSENCE': return `${G}, which has no P, ${suspended ? 'is now suspended' : model.state[step] === SYSCALL ? 'now waits in a call' : 'now computes'}.`;
       case 'PROCESSOR_START': return `${M} takes ${P}, ${goroutine < 0 ? 'and looks for work' : 'to go on with ' + G}.`;
       case 'PROCESSOR_IDLE': return `${P} has nothing to run, and goes idle.`;
-      case 'PROCESSOR_PASS': return `${M} passes ${P} on, for a goroutine that is locked to its thread.`;
+      case 'PROCESSOR_PASS': return `${M} passes ${P} on, for a goroutine that has an M already: a suspended, detached or locked one.`;
       case 'MACHINE_START': return `Thread ${M} is there to run goroutines.`;
       case 'MACHINE_END': return `Thread ${M} ends.`;
       default: return `${goroutine < 0 ? M : G} ${model.action[step] === model.ACTION.REGION_BEGIN ? 'enters' : 'leaves'} region ${model.texts[model.other[step]]}.`;
@@ -95,8 +100,11 @@ class Replay {
   }
 
   whyMoved(from, to) {
+    if (to === HELD) return ', since the last few new goroutines have all turned out long';
+    if (to === HELD_FOR_MEMORY) return ', since long work has much of the heap';
+    if (from < 0) return '';
     if (from === GLOBAL) return ', as part of that P’s share';
-    if (from % 2) return ', since the ring is full';
+    if (isRing(from)) return ', since the ring is full';
     return to === GLOBAL ? ', since the slice that it would inherit is over' : ', since it has lost its place as the next to run';
   }
 
@@ -112,13 +120,16 @@ class Replay {
         this.place('running', running.get(i)), this.place('runnext', queued.get(FIRST_LOCAL + 2 * i)), this.place('ring', queued.get(FIRST_LOCAL + 2 * i + 1)));
     });
     const machine = thread => element('span', { className: 'chip machine' }, model.threads[thread]);
-    const busy = new Set([...this.holders, ...absent.map(at => model.thread[at])]);
+    const mounted = at => element('span', {}, machine(model.thread[at]), this.chip(at)), suspended = queued.get(SUSPENDED) ?? [];
+    const busy = new Set([...this.holders, ...[...absent, ...suspended].map(at => model.thread[at])]);
     const idle = [...this.machines].filter(([thread, scheduler]) => scheduler === this.scheduler && !busy.has(thread));
     const card = (title, ...places) => element('div', { className: 'card' }, element('h2', {}, title), ...places);
     $('diagram').replaceChildren(element('div', { className: 'processors' }, ...cards), element('div', { className: 'processors' },
-      card('Shared by all Ps', this.place('global queue', queued.get(GLOBAL)), this.place('spent queue', queued.get(SPENT)), this.place('in transit', queued.get(-1))),
+      card('Shared by all Ps', this.place('global queue', queued.get(GLOBAL)),
+        ...[LONG_WORK, HELD, HELD_FOR_MEMORY].map(queue => this.place(model.delayName(queue), queued.get(queue))), this.place('in transit', queued.get(-1))),
       card('Ms without a P', ...[SYSCALL, DETACHED].map(state => this.place(model.states[state],
-        absent.filter(at => model.state[at] === state), at => element('span', {}, machine(model.thread[at]), this.chip(at)))),
+        absent.filter(at => model.state[at] === state), mounted)),
+        this.place('suspended', suspended, mounted),
         this.place('idle', idle, ([thread]) => machine(thread))),
       card('Blocked', ...[...blocked].map(([state, steps]) => this.place(model.states[state], steps)))));
   }
@@ -134,7 +145,7 @@ class Replay {
       else absent.push(step);
     }
     // Runnext holds one. Its last occupant is on its way out, which a later step shows.
-    for (const [at, steps] of [...queued]) if (at >= FIRST_LOCAL && at % 2 === 0) listIn(queued, -1).push(...steps.splice(0, steps.length - 1));
+    for (const [at, steps] of [...queued]) if (at >= FIRST_LOCAL && !isRing(at)) listIn(queued, -1).push(...steps.splice(0, steps.length - 1));
     queued.get(GLOBAL)?.sort((a, b) => (action[b] === ACTION.QUEUE_FIRST) - (action[a] === ACTION.QUEUE_FIRST));
     return { queued, running, absent, blocked };
   }

@@ -46,11 +46,15 @@ class Tables {
     return [...times.keys()].filter(state => times[state] > 0);
   }
 
-  breakdown(times) {
+  /** `delays` are parts of the runnable time. */
+  breakdown(times, delays = []) {
     const total = times.reduce((sum, nanos) => sum + nanos, 0);
-    const rows = this.statesIn(times).sort((a, b) => times[b] - times[a]).map(state => element('tr', {},
-      element('td', {}, element('span', { className: 'swatch', style: 'background: ' + this.model.stateColor(state) }), this.model.stateName(state)),
-      element('td', {}, duration(times[state])), element('td', {}, (100 * times[state] / total).toFixed(1) + '%')));
+    const row = (name, color, nanos, className = '') => element('tr', { className },
+      element('td', {}, element('span', { className: 'swatch', style: 'background: ' + color }), name),
+      element('td', {}, duration(nanos)), element('td', {}, (100 * nanos / total).toFixed(1) + '%'));
+    const parts = DELAYS.filter(queue => delays[queue] > 0).map(queue => row(this.model.delayName(queue), DELAY_COLORS[queue - SUSPENDED], delays[queue], 'part'));
+    const rows = this.statesIn(times).sort((a, b) => times[b] - times[a]).flatMap(state =>
+      [row(this.model.stateName(state), this.model.stateColor(state), times[state]), ...state === RUNNABLE ? parts : []]);
     return element('table', { className: 'data breakdown' }, ...rows);
   }
 
@@ -74,7 +78,7 @@ class Tables {
 
   showDetail(title, goroutines) {
     const model = this.model, histogram = LATENCY_LABELS.map(() => 0), worst = [];
-    const { times } = model.account(goroutines, (span, nanos) => {
+    const { times, delays } = model.account(goroutines, (span, nanos) => {
       histogram[clamp(Math.floor(Math.log10(nanos)) - 2, 0, histogram.length - 1)]++;
       if (worst.length === WORST_WAITS && nanos <= worst.at(-1).nanos) return;
       worst.splice(firstWhere(worst.length, i => worst[i].nanos < nanos), 0, { span, nanos });
@@ -84,7 +88,7 @@ class Tables {
       element('td', {}, link(model.label(model.goroutine[span]), () => this.reveal(model.goroutine[span], span, model.time[span], model.end(span)))),
       element('td', {}, duration(nanos)), element('td', {}, 'from ' + instant(model.time[span]))));
     const chart = element('div'), creator = goroutines.length === 1 && model.goroutineCreator[goroutines[0]];
-    $('detail').replaceChildren(element('h2', {}, title + (creator ? `, created by G${creator}` : '')), this.breakdown(times),
+    $('detail').replaceChildren(element('h2', {}, title + (creator ? `, created by G${creator}` : '')), this.breakdown(times, delays),
       element('h2', {}, 'Scheduling latency: waits from runnable to running'), chart,
       element('h2', {}, 'Worst waits'), element('table', { className: 'data', id: 'worst' }, ...waits));
     this.drawHistogram(chart, histogram);

@@ -44,4 +44,5 @@ function listIn(map, key) {
 
 const GROUP_COLORS = ['#7db7f0', '#8fd19e', '#f09aa6', '#74d0cf', '#dcd06e', '#c3a6ec', '#f3b572', '#c9ad93', '#a9b9f5', '#b5d874'];
 const STATE_COLORS = { running: '#2e9e5b', runnable: '#e5484d', syscall: '#f08c1a', detached: '#8e5bd6' };
+const DELAY_COLORS = ['#e5484d', '#8e5bd6', '#c77700', '#c2187a'];
 const REASON_COLORS = ['#8ea6c4', '#b7c4d4', '#6f8bb0', '#a3bfc7', '#c8c2d9', '#7fa3ad'];

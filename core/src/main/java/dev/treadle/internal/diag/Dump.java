@@ -39,7 +39,7 @@ public final class Dump {
     public static String text(Portrait goroutine) {
         String name = goroutine.name().isEmpty() ? "" : ", name \"" + Text.inert(goroutine.name()) + "\"";
         long minutes = goroutine.waitedSeconds() / 60;
-        var text = new StringBuilder("goroutine " + goroutine.id() + " [" + goroutine.status());
+        var text = new StringBuilder("goroutine " + goroutine.id() + " [" + goroutine.fullStatus());
         if (minutes > 0) text.append(", ").append(minutes).append(" minutes");
         text.append(marks(goroutine)).append(name).append("]:\n").append(text(goroutine.stack()));
         String parent = goroutine.creatorId() == 0 ? "" : "goroutine " + goroutine.creatorId();
@@ -55,7 +55,7 @@ public final class Dump {
         long most = group.longestWait() / 60;
         String waited = most == 0 ? "" : ", " + (least == most ? "" : least + " to ") + most + " minutes";
         String ids = group.ids().stream().map(String::valueOf).collect(Collectors.joining(", "));
-        return group.count() + " goroutines [" + first.status() + waited + marks(first) + "]: " + ids
+        return group.count() + " goroutines [" + first.fullStatus() + waited + marks(first) + "]: " + ids
                 + (group.count() > group.ids().size() ? ", ...\n" : "\n") + text(first.stack())
                 + (first.creator() == null ? "" : createdBy(first.creator(), ""));
     }
@@ -89,6 +89,7 @@ public final class Dump {
     private static Json likeness(Json json, Portrait goroutine) {
         return json.put("state", goroutine.state().name().toLowerCase(Locale.ROOT))
                 .put("status", goroutine.status())
+                .put("delay", goroutine.delayLabel())
                 .put("lockedToThread", goroutine.locked())
                 .put("pinned", goroutine.pinned())
                 .put("lockOwner", goroutine.lockOwner())

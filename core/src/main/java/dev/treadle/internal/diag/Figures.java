@@ -25,6 +25,10 @@ public record Figures(
         long runnable,
         long blocked,
         long detached,
+        long suspended,
+        long queuedLongWork,
+        long held,
+        long heldForMemory,
         long steals,
         long handOffs,
         long preemptions,
@@ -55,6 +59,10 @@ public record Figures(
                 runnable,
                 sum(live, Snapshot::blocked),
                 sum(live, Snapshot::detached),
+                sum(live, Snapshot::suspended),
+                sum(live, Snapshot::queuedLongWork),
+                sum(live, Snapshot::held),
+                sum(live, Snapshot::heldForMemory),
                 roll.steals() + sum(live, Snapshot::steals),
                 roll.handOffs() + sum(live, Snapshot::handOffs),
                 roll.preemptions() + sum(live, Snapshot::preemptions),
@@ -121,6 +129,10 @@ public record Figures(
         all.put("/sched/goroutines/waiting:goroutines", waiting());
         all.put("/sched/goroutines/not-in-go:goroutines", blocked);
         all.put("/sched/goroutines/detached:goroutines", detached);
+        all.put("/sched/goroutines/suspended:goroutines", suspended);
+        all.put("/sched/goroutines/long-work:goroutines", queuedLongWork);
+        all.put("/sched/goroutines/held:goroutines", held);
+        all.put("/sched/goroutines/held/memory:goroutines", heldForMemory);
         all.put("/sched/steals:events", steals);
         all.put("/sched/hand-offs:events", handOffs);
         all.put("/sched/preemptions:events", preemptions);

@@ -27,7 +27,7 @@ public final class Group {
         Map<List<Object>, Group> groups = new LinkedHashMap<>();
         portraits.forEachOrdered(next -> {
             List<Object> likeness =
-                    Arrays.asList(next.status(), next.locked(), next.pinned(), next.creator(), next.stack());
+                    Arrays.asList(next.fullStatus(), next.locked(), next.pinned(), next.creator(), next.stack());
             groups.computeIfAbsent(likeness, _ -> new Group(next)).add(next);
         });
         return groups.values().stream()

@@ -33,7 +33,11 @@ public final class Overview {
 
     private record Slot(SchedulerCore scheduler, int processor) {}
 
-    private record Place(String status, @Nullable StackTraceElement site) {}
+    private record Place(String status, @Nullable String delay, String fullStatus, @Nullable StackTraceElement site) {
+        Place(Portrait goroutine) {
+            this(goroutine.status(), goroutine.delayLabel(), goroutine.fullStatus(), goroutine.site());
+        }
+    }
 
     private Overview() {}
 
@@ -84,6 +88,7 @@ public final class Overview {
                 ROOT,
                 """
                 Goroutines  %,d: %,d running, %,d runnable, %,d waiting, %,d in syscalls
+                Held back   %,d suspended, %,d long work, %,d held behind long work, %,d held for memory
                 Threads     %,d, of which %,d compute without a P
                 Per second  %,d started, %,d steals, %,d hand-offs, %,d preemptions
                 Latency     %s
@@ -93,6 +98,10 @@ public final class Overview {
                 now.runnable(),
                 now.waiting(),
                 now.blocked(),
+                now.suspended(),
+                now.queuedLongWork(),
+                now.held() - now.heldForMemory(),
+                now.heldForMemory(),
                 now.threads(),
                 now.detached(),
                 started,
@@ -107,11 +116,12 @@ public final class Overview {
 
     private Json addScheduler(SchedulerCore scheduler, Map<Slot, Integer> busy, int looks) {
         Snapshot state = Snapshot.of(scheduler);
+        String saving = state.savesMemory() ? ", saving memory" : "";
         text.append(String.format(ROOT, """
 
-                Scheduler %s: global queue %,d, waiting for sockets %,d
+                Scheduler %s: global queue %,d, waiting for sockets %,d%s
                    P  BUSY             QUEUE  TIMERS     M  GOROUTINE
-                """, Text.inert(scheduler.name()), state.globalQueue(), state.socketWaiters()));
+                """, Text.inert(scheduler.name()), state.globalQueue(), state.socketWaiters(), saving));
         List<Json> rows = new ArrayList<>();
         for (ProcessorView processor : Inspector.processors(scheduler)) {
             int percent = 100 * busy.getOrDefault(new Slot(scheduler, processor.id()), 0) / looks;
@@ -143,6 +153,7 @@ public final class Overview {
         return new Json()
                 .put("name", scheduler.name())
                 .put("globalQueue", state.globalQueue())
+                .put("savesMemory", state.savesMemory())
                 .put("processors", rows);
     }
 
@@ -152,8 +163,8 @@ public final class Overview {
         Census.routines(routine -> Census.isSampled(routine.id(), stride)).stream()
                 .map(routine -> Portrait.of(routine, null))
                 .filter(Objects::nonNull)
-                .forEach(one -> counts.merge(new Place(one.status(), one.site()), (long) stride, Long::sum));
-        text.append("\n     COUNT  STATE OR WAIT REASON        WHERE");
+                .forEach(one -> counts.merge(new Place(one), (long) stride, Long::sum));
+        text.append("\n     COUNT  STATE OR WAIT REASON             WHERE");
         text.append(stride == 1 ? "\n" : " (from 1 goroutine in " + stride + ")\n");
         List<Json> rows = new ArrayList<>();
         counts.entrySet().stream()
@@ -162,9 +173,9 @@ public final class Overview {
                 .forEach(entry -> {
                     Place place = entry.getKey();
                     String where = place.site() == null ? "not started" : Frames.describe(place.site());
-                    text.append(String.format(ROOT, "%,10d  %-26s  %s\n", entry.getValue(), place.status(), where));
+                    text.append(String.format(ROOT, "%,10d  %-31s  %s\n", entry.getValue(), place.fullStatus(), where));
                     var row = new Json().put("count", entry.getValue()).put("status", place.status());
-                    rows.add(row.put("at", Frames.json(place.site())));
+                    rows.add(row.put("delay", place.delay()).put("at", Frames.json(place.site())));
                 });
         json.put("sampledOneIn", stride).put("goroutines", rows);
     }

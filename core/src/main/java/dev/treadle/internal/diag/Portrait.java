@@ -1,5 +1,6 @@
 package dev.treadle.internal.diag;
 
+import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * One goroutine at one moment. It does not keep the goroutine reachable.
  *
  * @param status the wait reason, or else the state's name (O3)
+ * @param delay why the policy keeps it runnable
  * @param timed whether a timeout will end the wait
  * @param since when it began to wait or block, in {@link Ticks}
  * @param pinned whether it waits without letting go of its M
@@ -24,6 +26,7 @@ public record Portrait(
         String name,
         State state,
         String status,
+        @Nullable Delay delay,
         boolean timed,
         int since,
         long waitedSeconds,
@@ -76,6 +79,7 @@ public record Portrait(
                         case SYSCALL -> "syscall";
                         case WAITING -> waitOf(seen, reason, stack);
                     },
+                    state == State.RUNNABLE ? Inspector.delayOf(routine, activity) : null,
                     seen == Thread.State.TIMED_WAITING,
                     since,
                     (now - since) * Ticks.NANOS / 1_000_000_000,
@@ -91,7 +95,7 @@ public record Portrait(
     /** Returns a copy with other ties. The test kit numbers goroutines and records their creators by itself. */
     public Portrait renamed(long number, long parent, @Nullable StackTraceElement origin, @Nullable String owner) {
         return new Portrait(
-                number, name, state, status, timed, since, waitedSeconds, pinned, locked, parent, origin, owner, stack);
+                number, name, state, status, delay, timed, since, waitedSeconds, pinned, locked, parent, origin, owner, stack);
     }
 
     /** Returns a copy that shares an equal stack. */
@@ -101,6 +105,7 @@ public record Portrait(
                 name,
                 state,
                 status,
+                delay,
                 timed,
                 since,
                 waitedSeconds,
@@ -110,6 +115,16 @@ public record Portrait(
                 creator,
                 lockOwner,
                 shared);
+    }
+
+    /** Returns the status as people see it. Programs get the delay apart, so that {@code runnable} finds all that are. */
+    String fullStatus() {
+        return delay == null ? status : status + ", " + delay.label();
+    }
+
+    @Nullable
+    String delayLabel() {
+        return delay == null ? null : delay.label();
     }
 
     /** Tells whether the collector itself may wake it. */

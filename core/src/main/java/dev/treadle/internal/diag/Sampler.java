@@ -104,12 +104,23 @@ public final class Sampler implements Observer, NotificationListener {
     @Override
     public void running(Machine machine, Routine routine) {
         endLockWait(routine); // In case it was woken before it had left its M.
-        long nanos = runnable.stop(routine.id());
-        if (nanos >= 0) LATENCIES.add(nanos);
+        endRunnableWait(routine);
+    }
+
+    @Override
+    public void absent(Routine routine, boolean suspended) {
+        var _ = runnable.stop(routine.id()); // One that could not be suspended has not waited.
+        if (suspended && isChosen()) runnable.start(routine.id());
+    }
+
+    @Override
+    public void granted(Routine routine) {
+        endRunnableWait(routine);
     }
 
     @Override
     public void stopped(Machine machine, Routine routine, int state) {
+        var _ = runnable.stop(routine.id()); // It may have ended its turn before it could be suspended.
         if (VirtualThreads.isTerminated(state) || !isChosen()) return;
         if (VirtualThreads.isYielded(state)) runnable.start(routine.id());
         else if (Contention.awaitsLock(routine, state)) locking.start(routine.id());
@@ -123,6 +134,11 @@ public final class Sampler implements Observer, NotificationListener {
                 && info.get("duration") instanceof Long millis) {
             PAUSES.add(millis * 1_000_000);
         }
+    }
+
+    private void endRunnableWait(Routine routine) {
+        long nanos = runnable.stop(routine.id());
+        if (nanos >= 0) LATENCIES.add(nanos);
     }
 
     private void endLockWait(Routine routine) {

@@ -64,6 +64,10 @@ public final class SchedLines {
                 .put("needspinning", state.needsSpinning())
                 .put("idlethreads", state.idleThreads())
                 .put("runqueue", state.globalQueue())
+                .put("suspended", state.suspended())
+                .put("longwork", state.queuedLongWork())
+                .put("held", state.held())
+                .put("heldformemory", state.heldForMemory())
                 .put("runqueues", state.localQueues())
                 .put(
                         "schedticks",

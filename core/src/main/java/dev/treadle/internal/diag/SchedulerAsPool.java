@@ -20,6 +20,7 @@ public final class SchedulerAsPool extends ForkJoinPool {
     private static final int JDK_PARALLELISM_LIMIT = 0x7fff;
 
     private static final Set<Activity> COMPUTING = EnumSet.of(Activity.RUNNING, Activity.DETACHED);
+    /** A suspended goroutine counts as queued, and so not here too. */
     private static final Set<Activity> MOUNTED = EnumSet.of(Activity.RUNNING, Activity.DETACHED, Activity.BLOCKED);
     private static final SchedulerAsPool INSTANCE = new SchedulerAsPool();
 

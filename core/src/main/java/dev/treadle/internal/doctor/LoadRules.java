@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import dev.treadle.internal.sysmon.Suspender;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
@@ -31,7 +32,7 @@ final class LoadRules {
     private static final int LONG_RING = 32;
     private static final int IMBALANCE = 8;
     /** Runnable goroutines for each P that are too many, while CPUs are to spare. */
-    private static final int BACKLOG = 2;
+    static final int BACKLOG = 2;
     /** With every CPU in use, a short queue is only a batch job that keeps them fed. */
     private static final int BACKLOG_WITHOUT_SPARE_CPU = 20;
 
@@ -54,8 +55,14 @@ final class LoadRules {
             if (loads.size() < Watch.FEWEST_LOOKS) continue;
             String name = Text.inert(scheduler.name());
             quota(name, loads.getLast().state());
-            if (!churns && !growth(name, loads) && !imbalance(name, loads)) backlog(name, loads);
-            hogs(loads);
+            boolean explained = churns || growth(name, loads) || imbalance(name, loads);
+            var hogs = new HogRules(watch, loads, this.blamed);
+            // More Ps would not help where hogs fill every CPU.
+            boolean filled = hogs.areMany && loads.getLast().state().maxProcs() >= cpus;
+            if (!explained && !filled) backlog(name, loads);
+            findings.addAll(hogs.findings);
+            heldBack(name, loads);
+            suspension(name, loads.getLast().state());
         }
     }
 
@@ -129,38 +136,24 @@ final class LoadRules {
                 waits()));
     }
 
-    private void hogs(List<Load> loads) {
-        Set<@Nullable StackTraceElement> reported = new HashSet<>();
-        for (List<OnCpu> seen : onCpu(loads)
-                .collect(groupingBy(OnCpu::id, TreeMap::new, toList()))
-                .values()) {
-            StackTraceElement site = busiest(seen.stream());
-            if (!isHog(seen, loads) || !reported.add(site)) continue;
-            boolean detached = seen.stream().filter(one -> one.processor() < 0).count() * 2 > seen.size();
-            findings.add(Problem.of(
-                    Cause.CPU_HOG,
-                    site,
-                    "Goroutine %d never waited in %.1f s, and used %d%% of a CPU.%s",
-                    seen.getFirst().id(),
-                    watch.seconds(),
-                    Math.min(100 * cpuNanos(seen) / watch.nanos, 100),
-                    detached ? " It reaches no preemption check, so it was detached from its P." : ""));
+    private void heldBack(String name, List<Load> loads) {
+        long held = Crowd.usual(series(loads, load -> load.state().held()));
+        boolean savesMemory = Crowd.usual(series(loads, load -> load.state().savesMemory() ? 1 : 0)) > 0;
+        if (savesMemory) {
+            notes.add("Long work has much of the heap, so scheduler " + name + " finishes it before it starts more."
+                    + (held == 0 ? "" : " New goroutines that it mostly held: " + held + " or more.")
+                    + " A larger heap would let other work go first.");
+        } else if (held > 0) {
+            notes.add("Scheduler " + name + " mostly held " + held + " or more new goroutines behind long work.");
         }
     }
 
-    /** A hog never waits, and computes for at least half of the time. Many that share the Ps are a backlog instead. */
-    private boolean isHog(List<OnCpu> seen, List<Load> loads) {
-        long id = seen.getFirst().id();
-        if (blamed.contains(id) || watch.witness.hasPaused(id) || seen.stream().anyMatch(OnCpu::paused)) return false;
-        boolean crowded = Crowd.usual(series(loads, Load::runnable))
-                >= (long) BACKLOG * loads.getLast().state().maxProcs();
-        long computing = seen.stream().filter(one -> !one.inIo()).count();
-        // The kernel may give a busy thread only a small part of a CPU.
-        return computing >= (crowded ? Crowd.MOSTLY : 0.5) * loads.size() && 10 * cpuNanos(seen) >= watch.nanos;
-    }
-
-    private static long cpuNanos(List<OnCpu> seen) {
-        return seen.stream().mapToLong(OnCpu::cpuNanos).sum();
+    private void suspension(String name, Snapshot state) {
+        boolean missed = state.suspension() == Suspender.Status.OFF && state.detaches() > 0;
+        String cause = missed ? "treadle.suspend is false" : state.suspensionFailure();
+        if (cause == null) return;
+        notes.add("Scheduler " + name + " cannot suspend goroutines: " + Text.inert(cause)
+                + ". Those that compute are detached instead, and compete with other work for the CPUs.");
     }
 
     /** Two Ps are the least that a quota gives by default (P2). */
@@ -198,11 +191,11 @@ final class LoadRules {
         return (load.runnable() - ring(load, processor)) / Math.max(load.state().maxProcs() - 1, 1);
     }
 
-    private static long[] series(List<Load> loads, ToLongFunction<Load> figure) {
+    static long[] series(List<Load> loads, ToLongFunction<Load> figure) {
         return loads.stream().mapToLong(figure).toArray();
     }
 
-    private static Stream<OnCpu> onCpu(List<Load> loads) {
+    static Stream<OnCpu> onCpu(List<Load> loads) {
         return loads.stream().flatMap(load -> load.onCpu().stream());
     }
 

@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.Snapshot;
 import java.util.List;
@@ -17,13 +18,15 @@ record Look(Map<SchedulerCore, Load> loads, List<Sighting> sample, int stride) {
     record Load(Snapshot state, long runnable, List<OnCpu> onCpu) {}
 
     /**
-     * A goroutine that computes.
+     * A goroutine that computes, or has been suspended since the last look.
      *
-     * @param processor -1 if it is detached
+     * @param processor -1 if it has none
+     * @param site null if its stack was not read
+     * @param longWork whether the scheduler has found that it computes for long
      * @param cpuNanos what its M has used since the last look
      * @param paused whether it is known to have begun or waited during the watch
      * @param inIo whether it is working on a file or a socket, which a quick device does without a wait
      */
     record OnCpu(
-            long id, int processor, @Nullable StackTraceElement site, long cpuNanos, boolean paused, boolean inIo) {}
+            long id, int processor, Activity activity, boolean longWork, @Nullable StackTraceElement site, long cpuNanos, boolean paused, boolean inIo) {}
 }

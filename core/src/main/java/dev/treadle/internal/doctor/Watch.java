@@ -40,7 +40,9 @@ final class Watch {
     /** For each look, of the goroutines that have moved and of those that have not. */
     private static final int SAMPLE = 256;
 
-    private static final int MOST_ON_CPU = 64;
+    /** For each look, of the goroutines that compute. */
+    private static final int MOST_STACKS = 64;
+
     private static final Pattern IO_CLASS =
             Pattern.compile("(sun\\.nio\\.(fs|ch)\\.|java\\.nio\\.file\\.|java\\.io\\.(File|RandomAccessFile)).*");
 
@@ -163,15 +165,19 @@ final class Watch {
             long used = Math.max(earlier != null ? cpu - earlier : looks.isEmpty() ? 0 : cpu, 0);
             cpuNanos += used;
             Routine routine = machine.routine();
-            if (routine == null || machine.activity() == Activity.BLOCKED || found.size() == MOST_ON_CPU) continue;
-            if (routine.thread().equals(Thread.currentThread())) continue;
-            List<StackTraceElement> stack = Frames.visible(Stacks.of(routine.thread()));
+            if (routine == null || routine.thread().equals(Thread.currentThread())) continue;
+            Activity activity = machine.activity();
+            if (activity == Activity.BLOCKED || (activity == Activity.SUSPENDED && used == 0)) continue;
+            List<StackTraceElement> stack =
+                    found.size() < MOST_STACKS ? Frames.visible(Stacks.of(routine.thread())) : List.of();
             boolean inIo = stack.stream()
                     .takeWhile(frame -> !Frames.isProgram(frame))
                     .anyMatch(frame -> IO_CLASS.matcher(frame.getClassName()).matches());
             found.add(new Look.OnCpu(
                     routine.id(),
                     machine.processor(),
+                    activity,
+                    Inspector.isLongWork(routine),
                     Frames.site(stack),
                     used,
                     witness.hasPaused(routine.id()),

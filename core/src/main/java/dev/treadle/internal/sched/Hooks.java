@@ -74,6 +74,7 @@ final class Hooks {
             BlockedMachines.Call.class,
             Inspector.class,
             Inspector.Activity.class,
+            Inspector.Delay.class,
             LongJob.class,
             PreemptedMachines.Entry.class,
             PreemptedMachines.Warning.class,

@@ -21,6 +21,25 @@ public final class Inspector {
         SUSPENDED
     }
 
+    /** Why the policy keeps a runnable goroutine waiting. */
+    public enum Delay {
+        SUSPENDED("suspended"),
+        LONG_WORK("long work"),
+        HELD("held behind long work"),
+        HELD_FOR_MEMORY("held for memory");
+
+        private final String label;
+
+        Delay(String label) {
+            this.label = label;
+        }
+
+        /** Returns the words that every tool shows for it. */
+        public String label() {
+            return label;
+        }
+    }
+
     /**
      * An M.
      *
@@ -79,9 +98,15 @@ public final class Inspector {
         return routine.waitingSince;
     }
 
-    /** Returns the goroutines that the policy does not start yet. */
-    public static List<Routine> held(SchedulerCore scheduler) {
-        return scheduler.longWork.listHeld();
+    /**
+     * Returns why a runnable goroutine waits, or null if it is simply in a run queue.
+     *
+     * @param activity its M's, or {@link Activity#BETWEEN} if it has none
+     */
+    public static @Nullable Delay delayOf(Routine routine, Activity activity) {
+        if (activity == Activity.SUSPENDED) return Delay.SUSPENDED;
+        if (routine.held) return routine.scheduler.longWork.savesMemory() ? Delay.HELD_FOR_MEMORY : Delay.HELD;
+        return routine.job == null ? null : Delay.LONG_WORK;
     }
 
     /** Tells whether a goroutine has computed for a while, and so waits behind short work. */

@@ -127,6 +127,7 @@ final class LongWork extends Padded {
         Routine routine = held.poll();
         if (routine == null) return null;
         heldCount--;
+        routine.held = false;
         policy.startHeld();
         return routine;
     }
@@ -138,6 +139,7 @@ final class LongWork extends Padded {
         if (holds) {
             TraceHooks.queuedByPolicy(routine, policy.savesMemory() ? Words.HELD_FOR_MEMORY : Words.HELD);
             held.addLast(routine);
+            routine.held = true;
             heldCount++;
         }
         exit();

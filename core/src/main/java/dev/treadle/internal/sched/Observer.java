@@ -30,4 +30,10 @@ public interface Observer {
      * @param state the JDK's, for the tests in {@code VirtualThreads}
      */
     default void stopped(Machine machine, Routine routine, int state) {}
+
+    /** Under {@link LongWork}'s lock: the G has lost its P, or is still without one, and is now suspended or is not. */
+    default void absent(Routine routine, boolean suspended) {}
+
+    /** Under that lock: the G, which was suspended or detached, has a P again. */
+    default void granted(Routine routine) {}
 }

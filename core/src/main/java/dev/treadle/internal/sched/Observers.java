@@ -62,5 +62,17 @@ public final class Observers {
             first.stopped(machine, routine, state);
             second.stopped(machine, routine, state);
         }
+
+        @Override
+        public void absent(Routine routine, boolean suspended) {
+            first.absent(routine, suspended);
+            second.absent(routine, suspended);
+        }
+
+        @Override
+        public void granted(Routine routine) {
+            first.granted(routine);
+            second.granted(routine);
+        }
     }
 }

@@ -55,6 +55,9 @@ public final class Routine implements Executor, Registry.Entry {
     @Nullable
     LongJob job;
 
+    /** Whether the policy keeps it from starting. Written under LongWork's lock, and diagnostics read it racily. */
+    boolean held;
+
     // Guarded by LockHolders's lock.
     boolean awaitsLock;
 

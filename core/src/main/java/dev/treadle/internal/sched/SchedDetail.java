@@ -1,5 +1,7 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.sched.Inspector.Delay;
+import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.jdk.VirtualThreads;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -63,8 +65,8 @@ public final class SchedDetail implements Consumer<Routine> {
         Thread.State visible = routine.thread().getState();
         if (visible == Thread.State.TERMINATED) return;
         String status;
-        if (machine != null) status = mountedStatus(Inspector.activityOf(machine, machine.lease.word()));
-        else if (visible == Thread.State.RUNNABLE) status = "1()";
+        if (machine != null) status = mountedStatus(routine, machine);
+        else if (visible == Thread.State.RUNNABLE) status = runnableStatus(routine, Activity.BETWEEN);
         else if (routine.waitReason() != WaitReason.NONE)
             status = "4(" + routine.waitReason().label() + ")";
         else if (VirtualThreads.isTimedParked(state) && LockSupport.getBlocker(routine.thread()) == null)
@@ -75,8 +77,15 @@ public final class SchedDetail implements Consumer<Routine> {
                 "  G" + routine.id() + ": status=" + status + " m=" + id(machine) + " lockedm=" + id(routine.lockedTo));
     }
 
-    private static String mountedStatus(Inspector.Activity activity) {
-        return activity == Inspector.Activity.SUSPENDED ? "1()" : activity == Inspector.Activity.BLOCKED ? "3()" : "2()";
+    private static String mountedStatus(Routine routine, Machine machine) {
+        Activity activity = Inspector.activityOf(machine, machine.lease.word());
+        if (activity == Activity.SUSPENDED) return runnableStatus(routine, activity);
+        return activity == Activity.BLOCKED ? "3()" : "2()";
+    }
+
+    private static String runnableStatus(Routine routine, Activity activity) {
+        Delay delay = Inspector.delayOf(routine, activity);
+        return "1(" + (delay == null ? "" : delay.label()) + ")";
     }
 
     private static String id(@Nullable Machine machine) {

@@ -1,5 +1,6 @@
 package dev.treadle.internal.sched;
 
+import org.jspecify.annotations.Nullable;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sysmon.Suspender;
 import java.util.ArrayList;
@@ -23,6 +24,7 @@ public record Snapshot(
         int blocked,
         int detached,
         int suspended,
+        int queuedLongWork,
         int held,
         boolean savesMemory,
         Suspender.Status suspension,
@@ -53,6 +55,9 @@ public record Snapshot(
             if (activity == Activity.DETACHED) detached++;
             if (activity == Activity.SUSPENDED) suspended++;
         }
+        int held = scheduler.longWork.held();
+        // A detached job waits for a P too, but it runs meanwhile.
+        int delayed = Math.max(scheduler.longWork.queued() - detached, 0);
         MachinePool.Totals totals = scheduler.machines.totals();
         Lifecycle.Count count = scheduler.lifecycle.count();
         return new Snapshot(
@@ -64,7 +69,7 @@ public record Snapshot(
                 scheduler.idle.needsSpinning(),
                 totals.idleMachines(),
                 totals.created() + 1,
-                scheduler.global.size() + Math.max(scheduler.longWork.queued() - detached, 0),
+                scheduler.global.size() + delayed,
                 List.copyOf(queues),
                 List.copyOf(ticks),
                 count.live(),
@@ -72,7 +77,8 @@ public record Snapshot(
                 blocked,
                 detached,
                 suspended,
-                scheduler.longWork.held(),
+                Math.max(delayed - suspended - held, 0),
+                held,
                 scheduler.longWork.savesMemory(),
                 scheduler.options.settings().suspends() ? Suspender.status() : Suspender.Status.OFF,
                 timers,
@@ -83,5 +89,18 @@ public record Snapshot(
                 !Hooks.isPortable(),
                 scheduler.sockets.waiting(),
                 scheduler.sockets.declinedWaits());
+    }
+
+    /** Returns those of the held goroutines that wait because long work has much of the heap: all or none. */
+    public int heldForMemory() {
+        return savesMemory ? held : 0;
+    }
+
+    /** Says why suspension cannot be had, or returns null unless that has been found so. */
+    public @Nullable String suspensionFailure() {
+        if (suspension == Suspender.Status.TAKEN) return "a debugger or another agent holds JVMTI's capability to suspend";
+        if (suspension != Suspender.Status.UNAVAILABLE) return null;
+        Throwable failure = Suspender.failure();
+        return failure == null ? "the thread treadle-suspender was interrupted" : failure.toString();
     }
 }

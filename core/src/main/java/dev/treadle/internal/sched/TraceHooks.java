@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What only a trace wants to know, beyond an {@link Observer}'s transitions: queues, Ps and Ms. While nothing records,
- * each hook is one test, and loads no class.
+ * each hook is a test or two, and loads no class.
  *
  * <p>Call a hook <i>before</i> a G or a P is published, and <i>after</i> one has been taken. That keeps causes ahead of
  * their effects in the recording.
@@ -82,21 +82,39 @@ public final class TraceHooks {
         if (on != null) on.add(Kind.PROCESSOR_PASS, processor.schedulerNumber, processor.id, 0, 0, "");
     }
 
+    // The next three also tell the observers. The caller has LongWork's lock, which keeps the goroutine on its M.
+
     /** The caller has taken the P from under that M's goroutine, which is now in this state. */
     static void retaken(Processor processor, Machine from, String state) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.RETAKE, processor.schedulerNumber, processor.id, from.threadId(), 0, state);
+        if (on != null) on.add(Kind.RETAKE, processor.schedulerNumber, processor.id, from.threadId(), idOn(from), state);
+        observeAbsence(from, state);
     }
 
     /** The caller gives a P to the M of a goroutine that is suspended or detached. */
     static void granted(Processor processor, Machine to) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.GRANT, processor.schedulerNumber, processor.id, to.threadId(), 0, "");
+        if (on != null) on.add(Kind.GRANT, processor.schedulerNumber, processor.id, to.threadId(), idOn(to), "");
+        Observer observer = Observers.current;
+        Routine routine = to.routine;
+        if (observer != null && routine != null) observer.granted(routine);
     }
 
     static void reclassified(Machine machine, String state) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.ABSENCE, machine.scheduler.number, 0, machine.threadId(), 0, state);
+        if (on != null) on.add(Kind.ABSENCE, machine.scheduler.number, 0, machine.threadId(), idOn(machine), state);
+        observeAbsence(machine, state);
+    }
+
+    private static void observeAbsence(Machine machine, String state) {
+        Observer observer = Observers.current;
+        Routine routine = machine.routine;
+        if (observer != null && routine != null) observer.absent(routine, state.equals(Words.SUSPENDED));
+    }
+
+    private static long idOn(Machine machine) {
+        Routine routine = machine.routine;
+        return routine == null ? 0 : routine.id();
     }
 
     static void resized(SchedulerCore scheduler, int count) {

@@ -27,9 +27,10 @@ public enum Kind {
     PROCESSOR_START("ProcessorStart", "scheduler", "processor", null, null, null),
     PROCESSOR_IDLE("ProcessorIdle", "scheduler", "processor", null, null, null),
     PROCESSOR_PASS("ProcessorPass", "scheduler", "processor", null, null, null),
-    RETAKE("ProcessorRetake", "scheduler", "processor", "machine", null, "state"),
-    GRANT("ProcessorGrant", "scheduler", "processor", "machine", null, null),
-    ABSENCE("Absence", "scheduler", null, "machine", null, "state"),
+    /** Version 1 lacks the goroutine, here and in {@link #ABSENCE}. */
+    RETAKE("ProcessorRetake", "scheduler", "processor", "machine", "goroutine", "state"),
+    GRANT("ProcessorGrant", "scheduler", "processor", "machine", "goroutine", null),
+    ABSENCE("Absence", "scheduler", null, "machine", "goroutine", "state"),
     CREATE("GoroutineCreate", "scheduler", null, "goroutine", "creator", "task"),
     ALIVE("GoroutineAlive", "scheduler", null, "goroutine", "creator", "task"),
     STATE("GoroutineState", "scheduler", "processor", "goroutine", "machine", "state"),
@@ -46,7 +47,7 @@ public enum Kind {
     REGION_END("RegionEnd", null, null, "owner", null, "name");
 
     /** The format that this release writes, and the newest that it reads. */
-    public static final int VERSION = 1;
+    public static final int VERSION = 2;
 
     /** JFR wants a field of this name right after the start time. */
     static final String DURATION = "duration";

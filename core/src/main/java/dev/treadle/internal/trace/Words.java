@@ -7,6 +7,7 @@ public final class Words {
     public static final String RING = "ring";
     public static final String GLOBAL = "global";
     public static final String GLOBAL_FRONT = "global front";
+    /** The queue of long work, for jobs that have yielded. */
     public static final String SPENT = "spent";
     /** New goroutines that the policy does not start yet: behind long work, or because that has much of the heap. */
     public static final String HELD = "held";
