@@ -74,6 +74,8 @@ public final class VirtualThreads {
             THREAD_OF_STEP = JdkUnsafe.getterByOffset(step.getClass().getDeclaredFields()[0])
                     .asType(methodType(Thread.class, Runnable.class));
 
+            Handles.compileNow(CURRENT_CARRIER, SUBMIT, EXECUTOR);
+
             STARTED = constant(type, "STARTED");
             RUNNING = constant(type, "RUNNING");
             TIMED_PARKING = constant(type, "TIMED_PARKING");

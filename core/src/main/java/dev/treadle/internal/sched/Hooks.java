@@ -21,6 +21,7 @@ import dev.treadle.internal.sysmon.Suspender;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
 import dev.treadle.internal.timer.TimerBatch;
+import java.util.Objects;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +71,11 @@ final class Hooks {
     /** An M or sysmon that loaded a class could wait for a class loader's lock, held by a goroutine that needs it. */
     private static void loadWhatMachinesNeed() {
         Class<?>[] classes = {
+            // The first use of a JDK class calls our loader too, which throws on a full heap, perhaps under a lock.
+            Math.class,
+            Objects.class,
+            OutOfMemoryError.class,
+            StackOverflowError.class,
             AllocationMeter.class,
             BlockedMachines.Call.class,
             Inspector.class,
@@ -113,6 +119,7 @@ final class Hooks {
             WaitReason.class
         };
         load(classes);
+        if (Observers.current != null) load(Stacks.class);
         var _ = Headroom.suffices();
         var _ = Allocations.of(Thread.currentThread());
         var _ = ThreadProbe.ofCurrentThread(portable);

@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -51,6 +52,7 @@ final class Sysmon extends Thread {
     private long pace = ALERT_SLEEP_NANOS;
     private long nextSleep = ALERT_SLEEP_NANOS;
     private int roundsSinceRetake = ROUNDS_BEFORE_BACKING_OFF;
+    private boolean prompt;
     private long heapUsed;
     private long heapAtLastRound;
     private long globalDueAt;
@@ -157,6 +159,7 @@ final class Sysmon extends Thread {
 
     private void round() {
         Ticks.advance();
+        shortage.review(); // First, since a full heap ends the round at any allocation.
         LongWork longWork = scheduler.longWork;
         sampleHeap();
         pollSockets(scheduler.options.responsive() ? REST_NANOS : LONGEST_SLEEP_NANOS);
@@ -172,16 +175,22 @@ final class Sysmon extends Thread {
         scheduler.preempted.review(now, locksAreWanted);
         preemptor.review(now);
         if (!stuck) heartbeat.incrementAndGet();
-        if (longWork.isActive()) scheduler.setup.request(Setup.SHORT_SLICES);
-        else scheduler.lockHolders.clear();
+        if (!longWork.isActive()) scheduler.lockHolders.clear();
+        else if (!prompt) becomePrompt();
         scheduler.setup.review(now);
         if (scheduler.options.responsive()) reviewGlobalQueue();
         useIdleProcessors();
-        shortage.review();
         if (now - updatedAt >= UPDATE_NANOS) {
             updatedAt = now;
             scheduler.maxProcs.update();
         }
+    }
+
+    /** Jobs now hold the cores, and every due timer waits for this thread to get one. */
+    private void becomePrompt() {
+        scheduler.setup.request(Setup.KERNEL_SLICES);
+        prompt = KernelSlice.isLinked();
+        if (prompt) KernelSlice.set(0, KernelSlice.SHORTEST_NANOS);
     }
 
     private void sampleHeap() {
