@@ -1,5 +1,8 @@
 package dev.treadle;
 
+import dev.treadle.diagnostics.SchedulerStats;
+import dev.treadle.testing.Spin;
+import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -147,6 +150,40 @@ class DiagnosticsTest {
         // The 200 wait for 100 ms each on average, or longer.
         assertThat(end.lockWait().minus(start.lockWait())).isBetween(Duration.ofSeconds(2), elapsed.multipliedBy(400));
         assertThat(end.goroutinesCreated() - start.goroutinesCreated()).isEqualTo(402);
+    }
+
+    @Test
+    void aSuspendedGoroutineIsRunnableAndItsWaitsAreTimed() throws Exception {
+        var stop = new AtomicBoolean();
+        var loops = new ArrayList<Goroutine>();
+        try (var _ = Diagnostics.registerMXBean()) {
+            for (int i = 0; i < 6; i++) loops.add(scheduler.go(() -> Spin.until(stop::get)));
+            Await.until(() -> scheduler.stats().suspended() == 4 && scheduler.stats().globalQueue() == 4);
+            assertThat(scheduler.stats().suspension()).isEqualTo(SchedulerStats.Suspension.READY);
+            assertThat(scheduler.stats().suspensionFailure()).isEmpty();
+            Await.until(() -> {
+                GoroutineInfo info = describe(loops.getFirst());
+                if (info.delay().isEmpty()) return false;
+                assertThat(info.delay()).contains(GoroutineInfo.Delay.SUSPENDED);
+                assertThat(info.state()).isEqualTo(GoroutineInfo.State.RUNNABLE);
+                assertThat(info.status()).isEqualTo("runnable");
+                assertThat(info.toString()).contains("[runnable, suspended]:", "Spin.until");
+                return true;
+            });
+            Await.until(() -> {
+                Metrics now = Diagnostics.metrics();
+                return now.suspended() == 4 && now.runnable() == 4 && now.running() == 2 && now.queuedLongWork() == 0;
+            });
+            var name = new ObjectName(SchedulerMXBean.OBJECT_NAME);
+            var bean = JMX.newMXBeanProxy(ManagementFactory.getPlatformMBeanServer(), name, SchedulerMXBean.class);
+            Await.until(() -> bean.getSuspended() == 4);
+
+            // All have started, and none leaves its thread, so only suspensions can add samples.
+            Histogram before = Diagnostics.metrics().schedulingLatency();
+            Await.until(() -> Diagnostics.metrics().schedulingLatency().since(before).count() >= 3);
+        } finally {
+            stop.set(true);
+        }
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.treadle.cli;
 
+import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.Go;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.Spin;
@@ -8,7 +9,7 @@ import java.time.Duration;
 import java.util.concurrent.Semaphore;
 
 /** Programs with more long work than two Ps can do. The argument names one. */
-final class Crunchers {
+public final class Crunchers {
     private static final int BACKLOG = 100;
 
     static volatile boolean stop;
@@ -28,8 +29,8 @@ final class Crunchers {
                 Await.until(() -> Go.stats().held() > BACKLOG / 2);
             }
             case "memory" -> {
-                keepBacklog(16 << 20);
-                Await.until(() -> Go.stats().held() > 0 && Go.stats().savesMemory());
+                keepBacklog((int) (Runtime.getRuntime().maxMemory() / 10));
+                Await.until(() -> Diagnostics.metrics().heldForMemory() > 0);
             }
             default -> throw new IllegalArgumentException(args[0]);
         }
@@ -57,18 +58,20 @@ final class Crunchers {
         Thread.ofPlatform().start(() -> {
             while (!stop) {
                 room.acquireUninterruptibly();
-                Go.go("job", () -> job(bytesEach, room));
+                Go.go("job", () -> {
+ compute(bytesEach);
+ room.release();
+ });
             }
         });
     }
 
-    /** Counts the milliseconds that it has seen, so that time without a P is no progress. */
-    private static void job(int bytes, Semaphore room) {
+    /** Holds a buffer for 30 ms of computing. It counts them one by one, so that time without a P is no progress. */
+    public static void compute(int bytes) {
         byte[] buffer = new byte[bytes];
-        for (int i = 0; i < 50; i++) {
+        for (int i = 0; i < 30; i++) {
             for (long end = System.nanoTime() + 1_000_000; System.nanoTime() < end; ) Thread.onSpinWait();
         }
         Reference.reachabilityFence(buffer);
-        room.release();
     }
 }

@@ -15,7 +15,11 @@ import tools.jackson.databind.json.JsonMapper;
 record Patient(Running child, Path sockets) implements AutoCloseable {
     /** Returns once the program has printed "ready". */
     static Patient start(ChildJvm jvm, Path sockets, Class<?> main, String... args) throws Exception {
-        jvm.flags("-Dtreadle.control.dir=" + sockets, "-XX:ActiveProcessorCount=2", "-Xmx2g");
+        return start(jvm, "2g", sockets, main, args);
+    }
+
+    static Patient start(ChildJvm jvm, String heap, Path sockets, Class<?> main, String... args) throws Exception {
+        jvm.flags("-Dtreadle.control.dir=" + sockets, "-XX:ActiveProcessorCount=2", "-Xmx" + heap);
         var patient = new Patient(jvm.start(main, args), sockets);
         try {
             patient.child.awaitOutput("ready");

@@ -28,7 +28,7 @@ public final class GoroutineInfo implements Report {
         LONG_WORK,
         /** It is not started yet, because long work is ahead of it. */
         HELD,
-        /** It is not started yet, because long work has much of the heap. */
+        /** It waits for long work to finish, because that has much of the heap. */
         HELD_FOR_MEMORY
     }
 

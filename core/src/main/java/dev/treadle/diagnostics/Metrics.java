@@ -75,7 +75,7 @@ public final class Metrics implements Report {
         return figures.queuedLongWork();
     }
 
-    /** Returns the runnable goroutines that are not started yet, because long work is ahead of them. */
+    /** Returns the runnable goroutines that are held behind long work: new ones, or to save memory all short work. */
     public long held() {
         return figures.held();
     }

@@ -41,7 +41,7 @@ public interface SchedulerMXBean {
     /** Returns the runnable goroutines that compute for long, have yielded, and wait for their turn. */
     long getQueuedLongWork();
 
-    /** Returns the runnable goroutines that are not started yet, because long work is ahead of them. */
+    /** Returns the runnable goroutines that are held behind long work: new ones, or to save memory all short work. */
     long getHeld();
 
     /** Returns those of the held goroutines that wait because long work has much of the heap. */

@@ -85,7 +85,7 @@ public interface SchedulerStats {
     /** Returns the runnable goroutines that compute for long, have yielded, and wait for their turn. */
     int queuedLongWork();
 
-    /** Returns the new goroutines that are not started yet, because long work is ahead of them. */
+    /** Returns the runnable goroutines that are held behind long work: new ones, or to save memory all short work. */
     int held();
 
     /** Tells whether long work has so much of the heap that finishing it goes before starting more. */

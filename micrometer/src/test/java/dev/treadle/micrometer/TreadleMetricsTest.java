@@ -1,5 +1,7 @@
 package dev.treadle.micrometer;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import dev.treadle.testing.Spin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.Channel;
@@ -44,6 +46,30 @@ class TreadleMetricsTest {
             assertThat(latency("+Inf").count()).isBetween(125.0, 400.0); // One in eight of 2,000 waits.
             assertThat(latency("1.0E-5").count()).isLessThan(latency("10.0").count());
         }
+    }
+
+    @Test
+    void workThatIsHeldBackHasAGaugeForEachReason() {
+        var stop = new AtomicBoolean();
+        try (var metrics = new TreadleMetrics();
+                var scheduler = Scheduler.builder().maxProcs(1).build()) {
+            metrics.bindTo(registry);
+            try {
+                for (int i = 0; i < 3; i++) scheduler.go(() -> Spin.preemptiblyUntil(stop::get));
+                Await.until(() -> delayed("long_work") > 0);
+                for (int i = 0; i < 200; i++) scheduler.go(() -> Spin.until(stop::get));
+                Await.until(() -> delayed("held") > 0);
+                assertThat(delayed("held_for_memory")).isZero();
+                Await.until(() -> delayed("suspended") > 0);
+            } finally {
+                stop.set(true);
+            }
+        }
+        assertThat(registry.get("treadle.delayed").gauges()).hasSize(4).allMatch(gauge -> gauge.value() == 0);
+    }
+
+    private double delayed(String reason) {
+        return registry.get("treadle.delayed").tag("reason", reason).gauge().value();
     }
 
     private FunctionCounter latency(String limit) {

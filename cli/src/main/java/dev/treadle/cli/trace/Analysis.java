@@ -1,5 +1,7 @@
 package dev.treadle.cli.trace;
 
+import java.util.HashSet;
+import java.util.Set;
 import dev.treadle.cli.trace.Step.Action;
 import dev.treadle.cli.trace.Step.Change;
 import java.util.ArrayList;
@@ -24,9 +26,14 @@ final class Analysis implements Step.Listener {
     final long[] latencies = new long[BUCKETS];
     long thefts;
     long holds;
+    long suspensions;
+
+    /** A goroutine that is suspended after a moment without its P counts as a suspension only. */
+    long detaches;
 
     private final Map<Action, long[]> counts = new EnumMap<>(Action.class);
     private final Map<Long, Ledger> live = new HashMap<>();
+    private final Set<Goroutine> justDetached = new HashSet<>();
     private final Map<Long, List<Region>> open = new HashMap<>();
 
     record Wait(Goroutine goroutine, long start, long nanos) {}
@@ -44,6 +51,7 @@ final class Analysis implements Step.Listener {
     public void step(Step step) {
         counts.computeIfAbsent(step.action(), _ -> new long[1])[0]++;
         Change change = step.change();
+        if (step.action() == Action.DETACH) detaches++;
         if (change != null) account(step, change);
         else if (step.action() == Action.REGION_BEGIN) begin(step);
         else if (step.action() == Action.REGION_END) end(step);
@@ -65,7 +73,7 @@ final class Analysis implements Step.Listener {
         Goroutine goroutine = change.goroutine();
         Ledger ledger = live.computeIfAbsent(goroutine.id, _ -> new Ledger(goroutine, new Account()));
         if (step.action() == Action.STEAL && change.queue() == null) thefts++;
-        if (step.action() == Action.QUEUE && change.queue() != null && change.queue().isHeld()) holds++;
+        countPolicy(step.action(), change);
         ledger.account().times.addQueued(change.left(), step.time() - change.queuedSince());
         if (change.after().is(change.before())) return;
         long nanos = step.time() - change.since();
@@ -80,6 +88,18 @@ final class Analysis implements Step.Listener {
             open.remove(goroutine.id);
             settle(ledger);
             live.remove(goroutine.id);
+        }
+    }
+
+    private void countPolicy(Action action, Change change) {
+        Queue queue = change.queue();
+        if (action == Action.QUEUE && queue != null && queue.isHeld()) holds++;
+        if (action == Action.SUSPEND) suspensions++;
+        if (action == Action.DETACH) {
+            justDetached.add(change.goroutine());
+        } else if (change.before().is(State.DETACHED) && justDetached.remove(change.goroutine()) && change.goroutine().isSuspended()) {
+            suspensions++;
+            detaches--;
         }
     }
 

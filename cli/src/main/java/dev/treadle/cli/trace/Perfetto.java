@@ -18,6 +18,7 @@ import tools.jackson.core.json.JsonFactory;
 /** Writes a replay as Trace Event JSON while it goes. A scheduler is a process there, and each P or M a thread. */
 final class Perfetto implements Step.Listener {
     private static final Track PAUSES = new Track(0, 1);
+    private static final Track MEMORY = new Track(0, 2);
     private static final int FIRST_THREAD = 1_000_000;
 
     private final JsonGenerator json;
@@ -62,7 +63,9 @@ final class Perfetto implements Step.Listener {
 
     @Override
     public void gap(long start, long end, String cause) {
-        slice(cause, PAUSES, start, end).writeEndObject();
+        Track track = cause.equals(Replay.MEMORY) ? MEMORY : PAUSES; // Slices on one track may not cross.
+        if (track.equals(MEMORY) && named.add(track)) name("thread_name", track, "Memory");
+        slice(cause, track, start, end).writeEndObject();
     }
 
     void finish(Replay replay) {

@@ -1,5 +1,7 @@
 package dev.treadle.cli.trace;
 
+import java.util.HashMap;
+import java.util.Map;
 import dev.treadle.cli.trace.Step.Listener;
 import dev.treadle.internal.trace.Kind;
 import dev.treadle.internal.trace.Words;
@@ -11,6 +13,7 @@ import java.util.List;
 /** One pass over a recording: checks each event, applies it, and tells the listeners of those in the window. */
 final class Replay {
     static final String LOST = "lost events";
+    static final String MEMORY = "short work held for memory";
 
     final World world = new World();
     final Checker checker = new Checker(world);
@@ -24,6 +27,9 @@ final class Replay {
     private final Window window;
     private final List<Listener> listeners;
     private final Transitions transitions = new Transitions(world, this::tell);
+    /** Since when each scheduler has stopped short work. */
+    private final Map<Integer, Long> stoppedSince = new HashMap<>();
+
     private boolean inWindow;
     private long now;
     private long lostUntil = -1;
@@ -39,6 +45,7 @@ final class Replay {
         if (!inWindow && window.from() > 0) {
             throw new UnreadableTraceException("it ends after " + Units.time(now) + ", before the window begins");
         }
+        endStops();
         checker.finish(now);
         transitions.forgetAll(now);
         return this;
@@ -85,6 +92,7 @@ final class Replay {
         switch (event.kind()) {
             case PAUSE -> pause(event);
             case LOST -> lose(event);
+            case SHORT_WORK -> shortWork(event);
             default -> apply(event);
         }
         return true;
@@ -107,10 +115,22 @@ final class Replay {
         gap(event, event.text().equals(Words.STALL) ? event.text() : "GC: " + event.text());
     }
 
+    private void shortWork(Event event) {
+        Long since = stoppedSince.remove(event.scheduler());
+        if (since != null) gap(since, now, MEMORY);
+        if (event.text().equals(Words.HELD_FOR_MEMORY) && now > lostUntil) stoppedSince.put(event.scheduler(), now);
+    }
+
+    private void endStops() {
+        stoppedSince.values().forEach(since -> gap(since, now, MEMORY));
+        stoppedSince.clear();
+    }
+
     /** Any state may have changed unseen, so each is learned anew once the loss is over. */
     private void lose(Event event) {
         if (inWindow) lostEvents += event.other();
         lostUntil = Math.max(lostUntil, event.time() + event.subject());
+        endStops();
         checker.forget();
         transitions.forgetAll(now);
         transitions.knownSince = lostUntil;
@@ -118,8 +138,12 @@ final class Replay {
     }
 
     private void gap(Event event, String cause) {
-        long start = Math.max(event.time(), window.from());
-        long end = Math.min(event.time() + event.subject(), window.to());
+        gap(event.time(), event.time() + event.subject(), cause);
+    }
+
+    private void gap(long from, long to, String cause) {
+        long start = Math.max(from, window.from());
+        long end = Math.min(to, window.to());
         if (start > end) return;
         for (Listener listener : listeners) listener.gap(start, end, cause);
     }

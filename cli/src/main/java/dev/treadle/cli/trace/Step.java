@@ -69,7 +69,7 @@ record Step(
     interface Listener {
         void step(Step step);
 
-        /** A collector's pause, a stall of the process, or a stretch in which events were lost. */
+        /** A collector's pause, a stall of the process, or a stretch in which short work was stopped or events were lost. */
         default void gap(long start, long end, String cause) {}
     }
 }

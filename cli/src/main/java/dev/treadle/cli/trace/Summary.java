@@ -47,10 +47,10 @@ final class Summary {
         lines.add("Goroutines: " + count(analysis.all.count) + ", of which " + count(analysis.count(Action.CREATE))
                 + " started and " + count(analysis.count(Action.END)) + " ended. Ps: "
                 + replay.world.processors.size() + ". Ms: " + count(analysis.count(Action.MACHINE_START)) + ".");
-        long suspensions = analysis.count(Action.SUSPEND);
+        long suspensions = analysis.suspensions;
         lines.add("Steals: " + count(analysis.thefts) + " (" + count(analysis.count(Action.STEAL))
                 + " goroutines). Preemptions: " + count(analysis.count(Action.PREEMPT) + suspensions) + ". Hand-offs: "
-                + count(analysis.count(Action.HAND_OFF)) + ". Detaches: " + count(analysis.count(Action.DETACH)) + ".");
+                + count(analysis.count(Action.HAND_OFF)) + ". Detaches: " + count(analysis.detaches) + ".");
         if (suspensions + analysis.holds > 0) {
             lines.add("Preemptions by suspension: " + count(suspensions) + ". New goroutines held: " + count(analysis.holds) + ".");
         }

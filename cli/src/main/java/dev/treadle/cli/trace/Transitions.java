@@ -27,7 +27,7 @@ final class Transitions {
         now = time;
         Actor thread = event.thread();
         switch (event.kind()) {
-            case CHUNK, COMPLETE, LOST, PAUSE -> {}
+            case CHUNK, COMPLETE, LOST, PAUSE, SHORT_WORK -> {}
             case RESIZE -> resize(event);
             case MACHINE_START, MACHINE_END -> machine(event);
             case PROCESSOR_START -> start(world.processor(event), thread);

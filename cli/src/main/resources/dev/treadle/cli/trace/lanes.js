@@ -102,7 +102,8 @@ class Lanes {
 
   gaps() {
     const { gapStart, gapEnd, gapCause } = this.model;
-    const lanes = [['GC pauses', 'GC', '#566273'], ['stalls', 'process', '#b9c0ca'], ['lost events', 'lost', '#e5484d']];
+    const lanes = [['GC pauses', 'GC', '#566273'], ['stalls', 'process', '#b9c0ca'], ['lost events', 'lost', '#e5484d'],
+      ['held for memory', 'short work', DELAY_COLORS[HELD_FOR_MEMORY - SUSPENDED]]];
     return lanes.map(([name, prefix, color]) => {
       const tooltip = i => `${gapCause[i]}\n${duration(gapEnd[i] - gapStart[i])} from ${instant(gapStart[i])}`;
       const lane = new Lane(name, i => ({ color, label: () => '', tooltip: () => tooltip(i) }), 20);

@@ -18,7 +18,10 @@ class App {
 
   describe() {
     const model = this.model, { ACTION } = model, counts = model.actions.map(() => 0);
-    model.action.forEach((action, i) => counts[action] += action !== ACTION.STEAL || model.queue[i] < 0);
+    model.action.forEach((action, i) => {
+      if (action === ACTION.DETACH && model.queue[model.next[i]] === SUSPENDED) counts[ACTION.SUSPEND]++;
+      else counts[action] += action !== ACTION.STEAL || model.queue[i] < 0;
+    });
     const some = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
     document.title = model.title + ' – Treadle trace';
     $('title').textContent = model.title;

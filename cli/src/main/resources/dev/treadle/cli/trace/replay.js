@@ -86,7 +86,7 @@ class Replay {
       case 'PREEMPT': return `${G} is preempted, so that others can run.`;
       case 'END': return `${G} ends.`;
       case 'HAND_OFF': return `${M} is in a blocking call with ${G}, so ${P} is handed off to run other work.`;
-      case 'DETACH': return `${P} is taken from ${M}, where ${G} has not given way. It computes on without a P.`;
+      case 'DETACH': return `${P} is taken from ${M}, where ${G} has not given way. It computes on without a P, unless it is suspended.`;
       case 'SUSPEND': return `${P} is taken from ${M}, which is suspended in ${G}, so that others can run.`;
       case 'GRANT': return `${M} is granted ${P}, and ${G} ${before === SUSPENDED ? 'is resumed' : 'goes on'} there.`;
       case 'ABSENCE': return `${G}, which has no P, ${suspended ? 'is now suspended' : model.state[step] === SYSCALL ? 'now waits in a call' : 'now computes'}.`;

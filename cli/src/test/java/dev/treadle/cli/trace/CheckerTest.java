@@ -1,5 +1,8 @@
 package dev.treadle.cli.trace;
 
+import dev.treadle.internal.sched.Inspector.Delay;
+import static dev.treadle.internal.trace.Kind.PROCESSOR_PASS;
+import static dev.treadle.internal.trace.Kind.ABSENCE;
 import static dev.treadle.internal.trace.Kind.BLOCK;
 import static dev.treadle.internal.trace.Kind.CREATE;
 import static dev.treadle.internal.trace.Kind.END;
@@ -97,6 +100,57 @@ class CheckerTest {
                 .spawn(3, "ring")
                 .enqueue(0, 3, "global front", 0)
                 .run(1, 3, 1));
+    }
+
+    @Test
+    void aSuspendedGoroutineStaysOnItsMachineUntilThatIsGrantedAProcessor() {
+        breaks(new Script().retake("suspended").run(1, 1, 1), "G1 is suspended on M0, yet M1 runs it on P1");
+        breaks(new Script().retake("suspended").enqueue(1, 1, "global", 0), "G1 is suspended on M0, yet M1 puts");
+        breaks(new Script().retake("suspended").grant(1, 0, 1), "M1 holds P1, yet M0 is granted it");
+        breaks(new Script().retake("suspended").grant(0, 2, 1), "G1 is suspended on M0, yet M2 is granted P0 for it");
+        breaks(new Script().retake("syscall").grant(0, 0, 1), "G1 is syscall on M0, yet M0 is granted P0");
+        breaks(new Script().retake("suspended").stop(0, END, 1).grant(0, 0, 1), "G1 has ended, yet M0 is granted");
+        breaks(new Script().add(8, ABSENCE, 0, 0, 1, "suspended"), "G1 is running on M0, yet M0 has it without a P");
+        holds(new Script().retake("suspended").grant(0, 0, 1).stop(0, END, 1));
+        holds(new Script().retake("suspended").stop(0, BLOCK, 1)); // Before it had stopped.
+        holds(new Script()
+                .retake("detached")
+                .add(8, ABSENCE, 0, 0, 1, "suspended")
+                .processor(1, PROCESSOR_PASS, 1)
+                .grant(1, 0, 1));
+    }
+
+    @Test
+    void aHeldGoroutineComesFromAMachinesHandAndLeavesOnlyToRun() {
+        breaks(new Script().spawn(2, "ring").enqueue(1, 2, "held", 0), "G2 is in P0's ring, yet M1 puts it in the queue");
+        breaks(new Script().spawn(2, "held").enqueue(1, 2, "global", 0), "G2 is in the queue of those held behind");
+        breaks(new Script().spawn(2, "spent").enqueue(1, 2, "held", 0), "G2 is in the queue of long work");
+        holds(new Script().spawn(2, "global").enqueue(1, 2, "held for memory", 0).run(1, 2, 1));
+        holds(new Script().stop(0, END, 1).spawn(2, "ring").enqueue(0, 2, "held", 0).run(1, 2, 1));
+    }
+
+    @Test
+    void whatThePolicyHoldsBackCanBeForgottenToo() {
+        breaks(
+                new Script().retake("suspended").processor(8, PROCESSOR_IDLE, 0).seconds(3),
+                "forgotten: G1 has waited in suspension while a P was idle");
+        breaks(new Script().spawn(2, "held").seconds(3).spawn(3, "held").run(1, 3, 1), "served one that came 3.000 s later");
+        holds(new Script().retake("detached").processor(8, PROCESSOR_IDLE, 0).seconds(3));
+        holds(new Script().spawn(2, "spent").seconds(3).spawn(3, "spent").run(1, 3, 1)); // It goes by age and level.
+    }
+
+    @Test
+    void suspendedTimeIsAWaitForAProcessor() {
+        Script script = new Script()
+                .retake("detached")
+                .add(8, ABSENCE, 0, 0, 1, "suspended")
+                .seconds(1)
+                .grant(0, 0, 1)
+                .stop(0, END, 1);
+        Account all = script.analysis.all;
+        assertThat(all.longest).isEqualTo(all.times.delayed(Delay.SUSPENDED)).isBetween(1_000_000_000L, all.times.in(State.RUNNABLE));
+        assertThat(script.analysis.suspensions).isOne();
+        assertThat(script.analysis.detaches).isZero();
     }
 
     private static void breaks(Script script, String message) {

@@ -1,5 +1,10 @@
 package dev.treadle.cli.trace;
 
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.treadle.internal.sched.Inspector.Delay;
+import static org.assertj.core.api.Assertions.within;
+import static dev.treadle.cli.trace.Recorded.VERSION_2;
 import static dev.treadle.cli.trace.Recorded.VERSION_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
@@ -37,6 +42,15 @@ class FormatTest {
     }
 
     @Test
+    void everyLaterReleaseReadsVersionTwo() throws Exception {
+        Times times = Recorded.sound(VERSION_2).analysis().all.times;
+        assertThat(Delay.values()).allMatch(delay -> times.delayed(delay) > 0);
+        assertThat(Arrays.stream(Delay.values()).mapToLong(times::delayed).sum()).isLessThan(times.in(State.RUNNABLE));
+        assertThat(new Views(VERSION_2, 0, Long.MAX_VALUE, _ -> {}).summary())
+                .containsExactlyElementsOf(Files.readAllLines(VERSION_2.resolveSibling("version-2.txt")));
+    }
+
+    @Test
     void namesWhatIsWrongWithAFileThatShowsNothing() throws Exception {
         byte[] whole = Files.readAllBytes(VERSION_1);
         refuses(new byte[0], "it is empty");
@@ -44,8 +58,8 @@ class FormatTest {
         refuses(Arrays.copyOf(whole, 3), "truncated");
         refuses(Arrays.copyOf(whole, 500), "truncated");
         byte[] newer = whole.clone();
-        newer[72] = 2; // After the header, and the first event's size, type, time and thread.
-        refuses(newer, "format version 2, and this Treadle reads up to 1");
+        newer[72] = 3; // After the header, and the first event's size, type, time and thread.
+        refuses(newer, "format version 3, and this Treadle reads up to 2");
         Path foreign = directory.resolve("foreign.jfr");
         try (var recording = new jdk.jfr.Recording()) {
             recording.enable("jdk.JVMInformation");
@@ -96,21 +110,22 @@ class FormatTest {
         assertThat(noticed).isGreaterThan(30);
     }
 
-    @Test
-    void windowsAddUpToTheWhole() throws Exception {
-        Recorded whole = Recorded.of(VERSION_1);
+    @ParameterizedTest
+    @MethodSource("kept")
+    void windowsAddUpToTheWhole(Path file) throws Exception {
+        Recorded whole = Recorded.of(file);
         long middle = whole.steps().get(whole.steps().size() / 2).time();
-        Times first = Recorded.of(VERSION_1, new Window(0, middle)).analysis().all.times;
-        Times second =
-                Recorded.of(VERSION_1, new Window(middle, Long.MAX_VALUE)).analysis().all.times;
+        Times all = whole.analysis().all.times;
+        Times first = Recorded.of(file, new Window(0, middle)).analysis().all.times;
+        Times second = Recorded.of(file, new Window(middle, Long.MAX_VALUE)).analysis().all.times;
         for (State state : whole.replay().world.states) {
-            assertThat(first.in(state) + second.in(state))
-                    .as(state.name())
-                    .isEqualTo(whole.analysis().all.times.in(state));
+            assertThat(first.in(state) + second.in(state)).as(state.name()).isEqualTo(all.in(state));
+        }
+        for (Delay delay : Delay.values()) {
+            assertThat(first.delayed(delay) + second.delayed(delay)).as(delay.label()).isEqualTo(all.delayed(delay));
         }
         assertThatIOException()
-                .isThrownBy(
-                        () -> Recorded.of(VERSION_1, new Window(whole.replay().to() + 1, Long.MAX_VALUE)))
+                .isThrownBy(() -> Recorded.of(file, new Window(whole.replay().to() + 1, Long.MAX_VALUE)))
                 .withMessageContaining("before the window begins");
     }
 
@@ -127,25 +142,41 @@ class FormatTest {
         assertThat(page.size()).isPositive();
     }
 
-    @Test
-    void perfettoGetsEachRunAndBothEndsOfEachFlow() throws Exception {
+    @ParameterizedTest
+    @MethodSource("kept")
+    void perfettoGetsEachRunEachDelayAndBothEndsOfEachFlow(Path file) throws Exception {
         var out = new ByteArrayOutputStream();
-        new Views(VERSION_1, 0, Long.MAX_VALUE, _ -> {}).perfetto(out);
+        new Views(file, 0, Long.MAX_VALUE, _ -> {}).perfetto(out);
         List<JsonNode> events = new JsonMapper()
                 .readTree(out.toByteArray())
                 .get("traceEvents")
                 .valueStream()
                 .toList();
-        Analysis analysis = Recorded.of(VERSION_1).analysis();
+        Analysis analysis = Recorded.of(file).analysis();
         double running = events.stream()
                 .filter(event -> event.at("/args/state").asString("").equals("running"))
                 .mapToDouble(event -> event.get("dur").asDouble())
                 .sum();
         assertThat(Math.round(running * 1_000)).isEqualTo(analysis.all.times.in(State.RUNNING));
         assertThat(count(events, "s")).isPositive().isEqualTo(count(events, "f"));
-        assertThat(count(events, "b"))
-                .isEqualTo(analysis.count(Action.REGION_BEGIN))
-                .isEqualTo(count(events, "e"));
+        assertThat(count(events, "b")).isEqualTo(count(events, "e"));
+        assertThat(events.stream().filter(event -> event.at("/cat").asString("").equals("region")))
+                .hasSize(2 * (int) analysis.count(Action.REGION_BEGIN));
+        for (Delay delay : Delay.values()) {
+            double micros = events.stream().mapToDouble(event -> microsIn(delay, event)).sum();
+            assertThat(micros * 1_000).as(delay.label()).isCloseTo(analysis.all.times.delayed(delay), within(1.0));
+        }
+    }
+
+    /** Returns an event's part in the sum of one delay's times. */
+    private static double microsIn(Delay delay, JsonNode event) {
+        if (event.at("/args/state").asString("").equals("runnable, " + delay.label())) return event.get("dur").asDouble();
+        if (!event.get("name").asString().equals(delay.label())) return 0;
+        return (event.get("ph").asString().equals("e") ? 1 : -1) * event.get("ts").asDouble();
+    }
+
+    static List<Path> kept() {
+        return List.of(VERSION_1, VERSION_2);
     }
 
     private static long count(List<JsonNode> events, String phase) {

@@ -1,5 +1,8 @@
 package dev.treadle.cli.trace;
 
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.treadle.internal.sched.Inspector.Delay;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -133,7 +136,7 @@ class PageIT {
     void replaysRunnextAndTheRingAsTheRulesSay() throws Exception {
         Path file = directory.resolve("five.jfr");
         try (var _ = Trace.start(file);
-                var scheduler = Scheduler.builder().maxProcs(1).maxDetached(0).build()) {
+                var scheduler = Scheduler.builder().maxProcs(1).maxDetached(0).policy(Scheduler.Policy.GO).build()) {
             scheduler.run(() -> {
                 for (int i = 1; i <= 3; i++) scheduler.go("child " + i, () -> {});
                 Trace.region("spawned").close();
@@ -153,13 +156,38 @@ class PageIT {
         assertThat(chips("ring")).isEqualTo("child 1");
     }
 
-    @Test
-    void tellsEveryStepOfARealProgram() throws Exception {
-        open(Recorded.VERSION_1);
-        assertThat(
-                        script(
-                                "[...app.model.time.keys()].map(i => app.replay.tell(i)).filter(s => /undefined|NaN|null/.test(s)).join()"))
+    @ParameterizedTest
+    @MethodSource("dev.treadle.cli.trace.FormatTest#kept")
+    void tellsEveryStepOfARealProgram(Path file) throws Exception {
+        open(file);
+        assertThat(script("[...app.model.time.keys()].map(i => app.replay.tell(i)).filter(s => /undefined|NaN|null/.test(s)).join()"))
                 .isEmpty();
+    }
+
+    @Test
+    void showsWhatThePolicyHoldsBack() throws Exception {
+        open(Recorded.VERSION_2);
+        Analysis analysis = Recorded.of(Recorded.VERSION_2).analysis();
+        assertThat(find("#facts").getText()).contains(analysis.suspensions + " by suspension", analysis.detaches + " detached");
+        assertThat(script("app.timeline.lanes.all.map(lane => lane.name)")).contains("held for memory");
+        assertThat(number("Math.max(...app.charts.plots[2].plot.data[2])")).as("Ms with a P").isBetween(1.9, 2.001);
+        find("[data-panel=goroutines]").click();
+        assertThat(script("JSON.stringify(app.tables.histogram.data[1])"))
+                .isEqualTo(Arrays.toString(analysis.latencies).replace(" ", ""));
+        for (Delay delay : Delay.values()) {
+            assertThat(find("#detail .breakdown").getText()).contains(delay.label());
+            String queue = "SUSPENDED + app.model.delays.indexOf('" + delay.label() + "')";
+            assertThat(number("app.model.account([...app.model.goroutineId.keys()]).delays[" + queue + "]"))
+                    .isEqualTo((double) analysis.all.times.delayed(delay));
+        }
+
+        find("[data-panel=replay]").click();
+        script("app.replay.seek(app.model.action.indexOf(app.model.ACTION.SUSPEND))");
+        assertThat(find("#story").getText()).contains("which is suspended in G");
+        assertThat(chips("suspended")).isNotEmpty();
+        script("app.replay.seek(app.model.queue.indexOf(HELD))");
+        assertThat(find("#story").getText()).contains("have all turned out long");
+        assertThat(chips("held behind long work")).isNotEmpty();
     }
 
     @Test

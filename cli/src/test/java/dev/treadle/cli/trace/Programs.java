@@ -1,5 +1,11 @@
 package dev.treadle.cli.trace;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.ArrayList;
+import dev.treadle.testing.Spin;
+import dev.treadle.sync.WaitGroup;
+import dev.treadle.cli.Crunchers;
+import dev.treadle.Goroutine;
 import static dev.treadle.Go.go;
 
 import dev.treadle.Channel;
@@ -26,6 +32,7 @@ final class Programs {
                 System.exit(3);
             }
             case "serve" -> serve();
+            case "policy" -> policy();
             case "deadlock" -> Channel.<String>unbuffered().receive();
             case "overload" -> overload(Path.of(args[1]));
             default -> sabotage(args[0]);
@@ -49,6 +56,34 @@ final class Programs {
             pingPong(100);
         }
         System.out.println("worked");
+    }
+
+    /** On two Ps and a heap of 128 MB: endless loops, a burst of long jobs, and one of jobs with large buffers. */
+    private static void policy() {
+        var stop = new AtomicBoolean();
+        var loops = new WaitGroup();
+        for (int i = 0; i < 3; i++) {
+            loops.go(() -> Spin.until(stop::get));
+            loops.go(() -> Spin.preemptiblyUntil(stop::get));
+        }
+        while (Go.stats().suspended() == 0 || Go.stats().queuedLongWork() == 0) Go.sleep(Duration.ofMillis(10));
+        Go.sleep(Duration.ofMillis(100));
+        stop.set(true);
+        loops.await();
+        burst("job", 0);
+        burst("buffer", 12 << 20);
+    }
+
+    private static void burst(String name, int bytesEach) {
+        var jobs = new ArrayList<Goroutine>();
+        for (int i = 0; i < 24; i++) {
+            jobs.add(go(name, () -> {
+                try (var _ = Trace.region(name)) {
+                    Crunchers.compute(bytesEach);
+                }
+            }));
+        }
+        jobs.forEach(Goroutine::join);
     }
 
     private static void serve() {

@@ -12,6 +12,9 @@ record Recorded(Replay replay, Analysis analysis, List<Step> steps) {
     /** Made by the first release, from {@code examples/Shop.java}. Never replace it: add another beside it. */
     static final Path VERSION_1 = Path.of("src/test/resources/dev/treadle/cli/trace/version-1.jfr");
 
+    /** Made from {@link Programs}' {@code policy}, under which each of the policy's delays occurs. Never replace it either. */
+    static final Path VERSION_2 = VERSION_1.resolveSibling("version-2.jfr");
+
     static Recorded of(Path file) throws IOException {
         return of(file, Window.ALL);
     }

@@ -1,5 +1,6 @@
 package dev.treadle.cli.trace;
 
+import dev.treadle.testing.Spin;
 import static dev.treadle.Go.go;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
@@ -52,9 +53,10 @@ class RecordingTest {
         assertThat(analysis.count(Action.CREATE)).isEqualTo(stats.goroutinesCreated());
         assertThat(analysis.count(Action.END)).isEqualTo(stats.goroutinesCreated());
         assertThat(analysis.thefts).isEqualTo(stats.steals());
-        assertThat(analysis.count(Action.PREEMPT)).isPositive().isEqualTo(stats.preemptions());
+        assertThat(analysis.count(Action.PREEMPT)).isPositive().isLessThanOrEqualTo(stats.preemptions());
         assertThat(analysis.count(Action.HAND_OFF)).isPositive().isEqualTo(stats.handOffs());
-        assertThat(analysis.count(Action.DETACH)).isGreaterThanOrEqualTo(stats.detaches()); // Resizing detaches too.
+        long retakes = analysis.count(Action.SUSPEND) + analysis.count(Action.DETACH); // Resizing detaches too.
+        assertThat(analysis.count(Action.PREEMPT) + retakes).isGreaterThanOrEqualTo(stats.preemptions());
     }
 
     @Test
@@ -235,12 +237,16 @@ class RecordingTest {
             });
         }
         group.await();
-        Channel<String> check = Channel.buffered(1);
-        while (Go.stats().preemptions() == 0) passCheckpoint(check);
+        computeUntilPreempted();
     }
 
-    private static void passCheckpoint(Channel<String> check) {
-        check.send("");
-        check.receive();
+    /** Only work that keeps other work from the Ps is preempted. */
+    private static void computeUntilPreempted() {
+        long before = Go.stats().preemptions();
+        var group = new WaitGroup();
+        for (int i = 0; i <= Go.maxProcs(); i++) {
+            group.go(() -> Spin.preemptiblyUntil(() -> Go.stats().preemptions() > before + 10));
+        }
+        group.await();
     }
 }

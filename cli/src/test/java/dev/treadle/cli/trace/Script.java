@@ -7,9 +7,11 @@ import java.util.List;
 final class Script {
     private static final long SECOND = 1_000_000_000;
 
+    final Analysis analysis = new Analysis();
+
     private final World world = new World();
     private final Checker checker = new Checker(world);
-    private final Transitions transitions = new Transitions(world, _ -> {});
+    private final Transitions transitions = new Transitions(world, analysis::step);
     private long time;
 
     /** M0 holds P0 and runs G1; M1 holds P1. */
@@ -46,6 +48,15 @@ final class Script {
 
     Script processor(int machine, Kind change, int processor) {
         return add(machine, change, processor, 0, 0, "");
+    }
+
+    /** Sysmon takes P0 from under M0 and G1. */
+    Script retake(String state) {
+        return add(8, Kind.RETAKE, 0, 0, 1, state);
+    }
+
+    Script grant(int processor, int machine, long goroutine) {
+        return add(8, Kind.GRANT, processor, machine, goroutine, "");
     }
 
     /** Time passes, and the recorder ends a chunk each second. */

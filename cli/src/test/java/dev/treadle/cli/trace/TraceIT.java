@@ -1,5 +1,6 @@
 package dev.treadle.cli.trace;
 
+import dev.treadle.internal.sched.Inspector.Delay;
 import static dev.treadle.testing.Checkout.finish;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -41,6 +42,16 @@ class TraceIT {
         Recorded recorded = Recorded.sound(file);
         assertThat(recorded.analysis().regions).containsOnlyKeys("work");
         assertThat(recorded.analysis().groups).containsOnlyKeys("main", "player");
+    }
+
+    @Test
+    void loopsAndBurstsOfLongJobsKeepTheRulesAndShowWhyTheyWait() throws Exception {
+        finish(run("policy", "--trace", file.toString(), "-J-Dtreadle.maxProcs=2", "-J-Xmx128m")).successfulOut();
+        Analysis analysis = Recorded.sound(file).analysis();
+        assertThat(analysis.all.times.delayed(Delay.SUSPENDED)).isPositive();
+        assertThat(analysis.all.times.delayed(Delay.LONG_WORK)).isPositive();
+        assertThat(analysis.groups.get("job").times.delayed(Delay.HELD)).isPositive();
+        assertThat(analysis.gaps.containsKey(Replay.MEMORY) || analysis.all.times.delayed(Delay.HELD_FOR_MEMORY) > 0).isTrue();
     }
 
     @Test
@@ -144,7 +155,7 @@ class TraceIT {
     private static ProcessBuilder run(String program, String... options) {
         var args = new ArrayList<>(List.of("run"));
         args.addAll(List.of(options));
-        args.addAll(List.of("-cp", "target/test-classes", Programs.class.getName(), program));
+        args.addAll(List.of("-cp", System.getProperty("java.class.path"), Programs.class.getName(), program));
         return treadle(args.toArray(String[]::new));
     }
 

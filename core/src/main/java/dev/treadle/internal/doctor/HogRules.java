@@ -90,7 +90,7 @@ final class HogRules {
                 Cause.CPU_HOG,
                 Watch.commonest(seen.stream(), OnCpu::site),
                 "%s never waited in %.1f s, and used %d%% of a CPU.%s",
-                hogs.size() == 1 ? "Goroutine " + id : hogs.size() + " goroutines here, such as " + id + ",",
+                hogs.size() == 1 ? "Goroutine " + id : hogs.size() + " or more goroutines, such as " + id + ",",
                 watch.seconds(),
                 Math.min(100 * cpuNanos(hogs) / watch.nanos, 100L * hogs.size()),
                 fate(seen)));
@@ -98,7 +98,7 @@ final class HogRules {
 
     private String fate(List<OnCpu> seen) {
         long detached = seen.stream().filter(one -> one.activity() == Activity.DETACHED).count();
-        if (2 * detached > seen.size()) return " That was mostly without a P, since suspension was not possible.";
+        if (2 * detached > seen.size()) return " That was mostly without a P, detached and not suspended.";
         long suspended = Crowd.usual(LoadRules.series(loads, load -> load.state().suspended()));
         return suspended == 0 ? "" : " The scheduler mostly had " + suspended + " or more suspended.";
     }

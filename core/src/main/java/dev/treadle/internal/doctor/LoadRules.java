@@ -141,7 +141,7 @@ final class LoadRules {
         boolean savesMemory = Crowd.usual(series(loads, load -> load.state().savesMemory() ? 1 : 0)) > 0;
         if (savesMemory) {
             notes.add("Long work has much of the heap, so scheduler " + name + " finishes it before it starts more."
-                    + (held == 0 ? "" : " New goroutines that it mostly held: " + held + " or more.")
+                    + (held == 0 ? "" : " It mostly held " + held + " or more goroutines.")
                     + " A larger heap would let other work go first.");
         } else if (held > 0) {
             notes.add("Scheduler " + name + " mostly held " + held + " or more new goroutines behind long work.");

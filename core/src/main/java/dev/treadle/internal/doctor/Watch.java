@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import java.util.Collections;
 import dev.treadle.internal.diag.Buckets;
 import dev.treadle.internal.diag.Census;
 import dev.treadle.internal.diag.Figures;
@@ -42,6 +43,8 @@ final class Watch {
 
     /** For each look, of the goroutines that compute. */
     private static final int MOST_STACKS = 64;
+    /** Reading the stack of a detached goroutine waits until it gets a CPU, which is long where there are many. */
+    private static final int MOST_DETACHED_STACKS = 2;
 
     private static final Pattern IO_CLASS =
             Pattern.compile("(sun\\.nio\\.(fs|ch)\\.|java\\.nio\\.file\\.|java\\.io\\.(File|RandomAccessFile)).*");
@@ -123,7 +126,7 @@ final class Watch {
         int movedStride = strideFor(moved);
         int stillStride = strideFor(still);
         List<Sighting> sample = pick(movedStride, stillStride).stream()
-                .filter(routine -> !routine.thread().equals(Thread.currentThread()))
+                .filter(routine -> !routine.thread().equals(Thread.currentThread()) && !isDetached(routine))
                 .limit(8L * SAMPLE) // The counts may have leapt since the last look.
                 .map(routine -> Sighting.of(routine, hasMoved(routine) ? movedStride : stillStride))
                 .filter(Objects::nonNull)
@@ -133,6 +136,11 @@ final class Watch {
                 .filter(sighting -> sighting.kind() == Sighting.Kind.SEND)
                 .map(Sighting::blocker)
                 .collect(Collectors.toSet()));
+    }
+
+    private static boolean isDetached(Routine routine) {
+        MachineView machine = Inspector.machineOf(routine);
+        return machine != null && machine.activity() == Activity.DETACHED;
     }
 
     /** A million idle connections must not crowd the few goroutines that do something out of the sample. */
@@ -159,7 +167,10 @@ final class Watch {
 
     private List<Look.OnCpu> onCpu(SchedulerCore scheduler) {
         List<Look.OnCpu> found = new ArrayList<>();
-        for (MachineView machine : Inspector.machines(scheduler)) {
+        int detachedStacks = 0;
+        List<MachineView> machines = new ArrayList<>(Inspector.machines(scheduler));
+        Collections.shuffle(machines); // So that each look reads other stacks.
+        for (MachineView machine : machines) {
             long cpu = threads.getThreadCpuTime(machine.thread().threadId());
             Long earlier = cpuByMachine.put(machine.thread().threadId(), cpu);
             long used = Math.max(earlier != null ? cpu - earlier : looks.isEmpty() ? 0 : cpu, 0);
@@ -168,8 +179,8 @@ final class Watch {
             if (routine == null || routine.thread().equals(Thread.currentThread())) continue;
             Activity activity = machine.activity();
             if (activity == Activity.BLOCKED || (activity == Activity.SUSPENDED && used == 0)) continue;
-            List<StackTraceElement> stack =
-                    found.size() < MOST_STACKS ? Frames.visible(Stacks.of(routine.thread())) : List.of();
+            boolean reads = found.size() < MOST_STACKS && (activity != Activity.DETACHED || detachedStacks++ < MOST_DETACHED_STACKS);
+            List<StackTraceElement> stack = reads ? Frames.visible(Stacks.of(routine.thread())) : List.of();
             boolean inIo = stack.stream()
                     .takeWhile(frame -> !Frames.isProgram(frame))
                     .anyMatch(frame -> IO_CLASS.matcher(frame.getClassName()).matches());

@@ -138,6 +138,11 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
         return false;
     }
 
+    /** Tells whether long work has so much of the heap that nothing else is to run. */
+    public boolean stopsShortWork() {
+        return false;
+    }
+
     public boolean hasFavoured() {
         return false;
     }

@@ -243,7 +243,8 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         if (longest != null) favour(longest);
     }
 
-    private boolean stopsShortWork() {
+    @Override
+    public boolean stopsShortWork() {
         return now < shortWorkStoppedUntil;
     }
 

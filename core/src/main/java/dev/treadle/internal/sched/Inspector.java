@@ -105,8 +105,10 @@ public final class Inspector {
      */
     public static @Nullable Delay delayOf(Routine routine, Activity activity) {
         if (activity == Activity.SUSPENDED) return Delay.SUSPENDED;
-        if (routine.held) return routine.scheduler.longWork.savesMemory() ? Delay.HELD_FOR_MEMORY : Delay.HELD;
-        return routine.job == null ? null : Delay.LONG_WORK;
+        if (routine.job != null) return Delay.LONG_WORK;
+        LongWork work = routine.scheduler.longWork;
+        if (routine.held) return work.savesMemory() ? Delay.HELD_FOR_MEMORY : Delay.HELD;
+        return work.stopsShortWork() ? Delay.HELD_FOR_MEMORY : null;
     }
 
     /** Tells whether a goroutine has computed for a while, and so waits behind short work. */

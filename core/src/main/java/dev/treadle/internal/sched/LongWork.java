@@ -42,6 +42,7 @@ final class LongWork extends Padded {
     private volatile boolean watchesStarts;
     private volatile boolean releasesHeld;
     private volatile boolean savesMemory;
+    private volatile boolean stopsShortWork;
     private volatile boolean holdsEveryProcessor;
     private volatile long firstTicket = Long.MAX_VALUE;
     private volatile int publishedHeld;
@@ -82,6 +83,10 @@ final class LongWork extends Padded {
 
     boolean savesMemory() {
         return savesMemory;
+    }
+
+    boolean stopsShortWork() {
+        return stopsShortWork;
     }
 
     /** Tells whether short work can run only if sysmon preempts a job, which the policy would allow. */
@@ -417,6 +422,7 @@ final class LongWork extends Padded {
         if (watchesStarts != (isActive && policy.watchesStarts())) watchesStarts = !watchesStarts;
         if (releasesHeld != policy.releasesHeld()) releasesHeld = !releasesHeld;
         if (savesMemory != policy.savesMemory()) savesMemory = !savesMemory;
+        if (stopsShortWork != policy.stopsShortWork()) TraceHooks.shortWork(scheduler, stopsShortWork = !stopsShortWork);
         boolean holdsAll = policy.running() >= scheduler.maxProcs() && policy.victimForShortWork() != null;
         if (holdsEveryProcessor != holdsAll) holdsEveryProcessor = holdsAll;
         LongJob first = scheduler.options.responsive() ? null : policy.next();

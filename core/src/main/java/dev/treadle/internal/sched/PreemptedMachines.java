@@ -61,8 +61,11 @@ final class PreemptedMachines {
         private long word;
         private long since;
         private boolean fromCall;
-        /** What the counts and a trace say of it. */
+        /** What the counts say of it, and unless it is late, a trace. */
         private boolean suspended;
+
+        /** Whether a trace has been told that it runs on, although it is still to be suspended. */
+        private boolean late;
 
         private long retryAt;
         private long retryNanos;
@@ -137,6 +140,7 @@ final class PreemptedMachines {
         entry.since = now;
         entry.fromCall = false;
         entry.suspended = suspended;
+        entry.late = false;
         entry.retryNanos = FIRST_RETRY_NANOS;
         entry.retryAt = now + GRACE_NANOS;
         entry.inspected = false;
@@ -200,6 +204,10 @@ final class PreemptedMachines {
             scheduler.detaches.incrementAndGet();
             job.resistsUntil = now + RESISTS_NANOS;
         }
+        if (entry.suspended && !entry.late && now - entry.since >= Policy.SLICE_NANOS) {
+            entry.late = true;
+            scheduler.longWork.trace(machine, entry.word, false);
+        }
         if (entry.suspended) return;
         detached++;
         if (pending || blocks(entry, now)) return;
@@ -213,7 +221,8 @@ final class PreemptedMachines {
     }
 
     private void show(Entry entry, boolean suspended) {
-        if (entry.suspended != suspended) scheduler.longWork.trace(entry.machine, entry.word, suspended);
+        if ((entry.suspended && !entry.late) != suspended) scheduler.longWork.trace(entry.machine, entry.word, suspended);
+        entry.late = false;
         entry.suspended = suspended;
     }
 

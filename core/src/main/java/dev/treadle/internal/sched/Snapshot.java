@@ -41,10 +41,12 @@ public record Snapshot(
         var queues = new ArrayList<Integer>();
         var ticks = new ArrayList<Integer>();
         int timers = 0;
+        int inRunQueues = scheduler.global.size();
         for (Processor processor : scheduler.processors.members().all()) {
             queues.add(processor.queue.size());
             ticks.add(processor.schedTick);
             timers += processor.timers.size();
+            inRunQueues += processor.queue.size();
         }
         int blocked = 0;
         int detached = 0;
@@ -78,7 +80,7 @@ public record Snapshot(
                 detached,
                 suspended,
                 Math.max(delayed - suspended - held, 0),
-                held,
+                held + (scheduler.longWork.stopsShortWork() ? inRunQueues : 0),
                 scheduler.longWork.savesMemory(),
                 scheduler.options.settings().suspends() ? Suspender.status() : Suspender.Status.OFF,
                 timers,

@@ -117,6 +117,11 @@ public final class TraceHooks {
         return routine == null ? 0 : routine.id();
     }
 
+    static void shortWork(SchedulerCore scheduler, boolean stopped) {
+        Tracer on = tracer;
+        if (on != null) on.add(Kind.SHORT_WORK, scheduler.number, 0, 0, 0, stopped ? Words.HELD_FOR_MEMORY : Words.RUNNING);
+    }
+
     static void resized(SchedulerCore scheduler, int count) {
         Tracer on = tracer;
         if (on != null) on.add(Kind.RESIZE, scheduler.number, count, 0, 0, scheduler.name());

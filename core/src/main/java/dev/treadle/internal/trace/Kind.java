@@ -22,6 +22,8 @@ public enum Kind {
     LOST("Lost", null, null, Kind.DURATION, "events", null),
     PAUSE("Pause", null, null, Kind.DURATION, "unplaced", "cause"),
     RESIZE("Scheduler", "scheduler", "maxProcs", null, null, "name"),
+    /** The policy stops short work while long work has too much of the heap, or lets it run again. */
+    SHORT_WORK("ShortWork", "scheduler", null, null, null, "state"),
     MACHINE_START("MachineStart", "scheduler", null, "machine", null, "name"),
     MACHINE_END("MachineEnd", "scheduler", null, "machine", null, null),
     PROCESSOR_START("ProcessorStart", "scheduler", "processor", null, null, null),
