@@ -58,7 +58,7 @@ final class Programs {
         System.out.println("worked");
     }
 
-    /** On two Ps and a heap of 128 MB: endless loops, a burst of long jobs, and one of jobs with large buffers. */
+    /** On two Ps and a heap of 128 MB: endless loops, a burst of long jobs, and two of jobs with buffers. */
     private static void policy() {
         var stop = new AtomicBoolean();
         var loops = new WaitGroup();
@@ -71,12 +71,13 @@ final class Programs {
         stop.set(true);
         loops.await();
         burst("job", 0);
-        burst("buffer", 12 << 20);
+        burst("buffer", 6 << 20);
+        burst("large buffer", 12 << 20);
     }
 
     private static void burst(String name, int bytesEach) {
         var jobs = new ArrayList<Goroutine>();
-        for (int i = 0; i < 24; i++) {
+        for (int i = 0; i < 16; i++) {
             jobs.add(go(name, () -> {
                 try (var _ = Trace.region(name)) {
                     Crunchers.compute(bytesEach);
