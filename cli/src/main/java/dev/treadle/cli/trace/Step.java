@@ -37,7 +37,10 @@ record Step(
         END,
         HAND_OFF,
         DETACH,
-        /** A goroutine without a P has turned from waiting to computing, or back. */
+        SUSPEND,
+        /** A suspended or detached goroutine gets a P. */
+        GRANT,
+        /** A goroutine without a P has changed between waiting in a call, computing and being suspended. */
         ABSENCE,
         PROCESSOR_START,
         PROCESSOR_IDLE,
@@ -48,11 +51,17 @@ record Step(
         REGION_END
     }
 
-    /** The goroutine has been in one state from {@code since}, and is now in another, or in another queue. */
+    /**
+     * The goroutine has been in one state from {@code since}, and is now in another, or in another queue.
+     *
+     * @param left the queue that it has been in from {@code queuedSince}
+     */
     record Change(
             Goroutine goroutine,
             State before,
             long since,
+            @Nullable Queue left,
+            long queuedSince,
             State after,
             @Nullable Queue queue) {}
 
@@ -60,7 +69,7 @@ record Step(
     interface Listener {
         void step(Step step);
 
-        /** A collector's pause, a stall of the process, or a stretch in which events were lost. */
+        /** A collector's pause, a stall of the process, or a stretch in which short work was stopped or events were lost. */
         default void gap(long start, long end, String cause) {}
     }
 }
