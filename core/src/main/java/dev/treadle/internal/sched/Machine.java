@@ -44,7 +44,7 @@ public sealed class Machine extends Thread permits Stepper {
     final PreemptedMachines.Entry preemption = new PreemptedMachines.Entry(this);
     final AllocationMeter allocationMeter = new AllocationMeter(this);
 
-    /** Whether it has a short {@link KernelSlice}, to watch beside jobs. Sysmon takes that back from an M that works on. */
+    /** Whether it has a short {@link KernelSlice}, to wait beside jobs. Sysmon takes that back from an M that works on. */
     volatile boolean hasShortSlice;
 
     /** Made by sysmon, before it first asks for one. */
@@ -311,6 +311,10 @@ public sealed class Machine extends Thread permits Stepper {
     /** The rest of F7: watches timers and sockets, or parks. Returns false when the thread is to end. */
     private boolean awaitProcessor() {
         if (scheduler.lifecycle.isStopped()) return false;
+        if (!hasShortSlice && scheduler.longWork.holdsEveryProcessor() && KernelSlice.isLinked()) {
+            hasShortSlice = true;
+            KernelSlice.set(0, KernelSlice.SHORTEST_NANOS); // It must get a job's core as soon as it is woken.
+        }
         // A P that runs short work serves timers and sockets itself. One that is idle, or runs a job, needs a watcher.
         boolean needed = scheduler.idle.count() > 0 || scheduler.longWork.holdsEveryProcessor();
         if (needed && scheduler.watcher.watch(this)) {

@@ -85,6 +85,10 @@ final class MachinePool {
         return idleCount > 0 || (!isFull() && isWithinBudget());
     }
 
+    boolean hasIdle() {
+        return idleCount > 0;
+    }
+
     private boolean create(Processor processor, boolean spinning) {
         Machine machine = null;
         try {

@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.timer.Clock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Carries out the policy's verdicts on running jobs, each round of sysmon's. A job is asked to yield. Unless it is likely to,
@@ -47,32 +48,43 @@ final class Preemptor {
         this.sysmon = sysmon;
     }
 
-    /** Anyone, having queued work that only a preemption can serve. Each takes some 100 µs of CPU, so they are spaced. */
-    void hurry() {
-        if (!imminent && !sysmon.equals(Thread.currentThread())) sysmon.wakeNow();
-    }
-
     /**
-     * The watcher only. Gives it a job's P, if that is within the policy and well within the limits. It has most likely granted
-     * the P back before sysmon sees the job's M, and would suspend that.
+     * Anyone, for short work that has just come. Returns a job's P, if the policy and the limits plainly allow it, and otherwise
+     * leaves it to sysmon. The P is most likely granted back before sysmon sees the job's M, and would suspend that.
      */
-    boolean lendTo(Machine watcher) {
-        LongJob job = scheduler.longWork.holdsEveryProcessor() ? scheduler.longWork.victim(true) : null;
+    @Nullable
+    Processor borrow() {
+        if (!scheduler.longWork.holdsEveryProcessor() || sysmon.equals(Thread.currentThread())) return null;
+        LongJob job = scheduler.longWork.victim(true);
         Machine machine = job == null ? null : job.machine;
-        if (job == null || machine == null) return false;
+        if (job == null || machine == null) return null;
         long word = machine.lease.word();
         Processor processor = machine.processor;
-        if (Lease.phase(word) != Lease.LONG || processor == null) return false;
-        scheduler.longWork.timersNeglected = true;
-        if (job.yields || !scheduler.preempted.hasAmpleRoom()) {
-            sysmon.wakeNow();
-            return false;
+        if (Lease.phase(word) != Lease.LONG || processor == null) return null;
+        if (job.yields) {
+            machine.lease.requestYield(word);
+            return null;
         }
-        if (!scheduler.longWork.preempt(machine, processor, word, 0, null)) return false;
+        if (!scheduler.preempted.hasAmpleRoom()) {
+            hurry();
+            return null;
+        }
+        if (!scheduler.longWork.preempt(machine, processor, word, 0, null)) return null;
         scheduler.preempted.report(machine);
         (scheduler.preempted.canSuspend() ? scheduler.preemptions : scheduler.detaches).incrementAndGet();
-        watcher.take(processor);
-        return true;
+        return processor;
+    }
+
+    /** Anyone, having queued work globally while jobs hold every P. */
+    void makeRoom() {
+        Processor borrowed = scheduler.machines.hasIdle() ? borrow() : null;
+        if (borrowed != null) scheduler.handOff(borrowed);
+        else hurry();
+    }
+
+    /** A preemption by sysmon takes some 100 µs of CPU, so they are spaced. */
+    private void hurry() {
+        if (!imminent && !sysmon.equals(Thread.currentThread())) sysmon.wakeNow();
     }
 
     void review(long now) {

@@ -159,7 +159,7 @@ public final class SchedulerCore {
         global.push(routine);
         idle.wakeOne();
         // What a job wakes can wait for sysmon's round, or a producer would be preempted for each item.
-        if (longWork.holdsEveryProcessor() && (machine == null || machine.routine == null)) sysmon.preemptor.hurry();
+        if (longWork.holdsEveryProcessor() && (machine == null || machine.routine == null)) sysmon.preemptor.makeRoom();
     }
 
     /** Arms a timer on the caller's P, or on the first if it has none (T1). */

@@ -1,6 +1,5 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicReference;
@@ -52,12 +51,11 @@ final class Watcher {
         blockedIn = poller; // Pairs with interrupt(), which sets the flag and then reads this.
         boolean served = true;
         try {
-            if (scheduler.idle.count() == 0) askForShortSlice(machine);
             long deadline = scheduler.processors.earliestTimer();
             until = deadline;
             block(poller, deadline);
             // The results are read from the watcher's buffer, so before anyone else can be the watcher.
-            if (!machine.acquireIdle() && !interrupted) served = scheduler.sysmon.preemptor.lendTo(machine);
+            if (!machine.acquireIdle() && !interrupted) served = borrow(machine);
             if (poller != null) machine.wakeReady(poller);
         } finally {
             until = Clock.NEVER;
@@ -67,11 +65,11 @@ final class Watcher {
         return machine.processor != null || machine.acquireIdle() || served;
     }
 
-    /** It must get a core from a job as soon as it wakes. */
-    private static void askForShortSlice(Machine machine) {
-        if (machine.hasShortSlice || !KernelSlice.isLinked()) return;
-        machine.hasShortSlice = true;
-        KernelSlice.set(0, KernelSlice.SHORTEST_NANOS);
+    private boolean borrow(Machine machine) {
+        scheduler.longWork.timersNeglected = true;
+        Processor borrowed = scheduler.sysmon.preemptor.borrow();
+        if (borrowed != null) machine.take(borrowed);
+        return borrowed != null;
     }
 
     private void block(@Nullable Netpoller poller, long deadline) {
