@@ -24,6 +24,7 @@ import picocli.CommandLine.TypeConversionException;
             "treadle bench micro [JMH-ARGS...] runs the JMH benchmarks.",
             "treadle bench atomics counts locks and atomic writes."
         },
+        subcommands = OrdinaryCommand.class,
         sortOptions = false,
         abbreviateSynopsis = true)
 final class BenchCommand implements Callable<Integer> {

@@ -30,9 +30,9 @@ enum Peer {
 
     /** Builds the peer if need be, and returns its command. Only Treadle's three forms take {@code flags}. */
     List<String> prepare(List<String> flags) throws IOException, InterruptedException {
-        Path root = Path.of(System.getProperty(ROOT, ".")).toAbsolutePath();
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        String treadleJar = root.resolve(".treadle/treadle.jar").toString();
+        Path root = root();
+        String java = java();
+        String treadleJar = treadleJar();
         String classPath = System.getProperty("java.class.path");
         var command = new ArrayList<String>();
         switch (this) {
@@ -66,6 +66,18 @@ enum Peer {
         }
         command.addAll(List.of("-cp", classPath, "dev.treadle.bench.peer.TreadlePeer"));
         return command;
+    }
+
+    static String java() {
+        return Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    }
+
+    static String treadleJar() {
+        return root().resolve(".treadle/treadle.jar").toString();
+    }
+
+    private static Path root() {
+        return Path.of(System.getProperty(ROOT, ".")).toAbsolutePath();
     }
 
     private static String buildGo(Path root) throws IOException, InterruptedException {

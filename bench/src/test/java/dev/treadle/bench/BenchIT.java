@@ -4,6 +4,7 @@ import static dev.treadle.testing.Checkout.finish;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.treadle.bench.ordinary.Program;
 import dev.treadle.testing.Checkout;
 import dev.treadle.testing.ChildJvm.Result;
 import java.util.List;
@@ -69,6 +70,15 @@ class BenchIT {
         assertThat(table.lines())
                 .filteredOn(line -> line.matches("\\|[^|]+\\|[^|]+\\| +-?\\d.*"))
                 .hasSize(6);
+    }
+
+    @Test
+    void everyOrdinaryProgramRunsOnBothJvms() throws Exception {
+        List<String> lines = bench("ordinary", "--smoke").successfulOut().lines().toList();
+        for (Program program : Program.values()) {
+            assertThat(lines)
+                    .anyMatch(line -> line.matches("\\| " + program + " +\\|[^|]+(\\| +\\d[^|]*){3}\\| none +\\|"));
+        }
     }
 
     @Test
