@@ -26,7 +26,10 @@ final class OrdinaryCommand implements Callable<Integer> {
     private static final List<Peer> PEERS = List.of(Peer.JDK, Peer.AGENT);
     private static final Duration STUCK_AFTER = Duration.ofMinutes(1);
 
-    @Parameters(paramLabel = "PROGRAM", split = ",", description = "Any of ${COMPLETION-CANDIDATES}. The default is all.")
+    @Parameters(
+            paramLabel = "PROGRAM",
+            split = ",",
+            description = "Any of ${COMPLETION-CANDIDATES}. The default is all.")
     List<Program> programs = new ArrayList<>();
 
     @Option(names = "--rounds", paramLabel = "N", description = "Rounds to take the median of (${DEFAULT-VALUE}).")

@@ -74,7 +74,8 @@ class BenchIT {
 
     @Test
     void everyOrdinaryProgramRunsOnBothJvms() throws Exception {
-        List<String> lines = bench("ordinary", "--smoke").successfulOut().lines().toList();
+        List<String> lines =
+                bench("ordinary", "--smoke").successfulOut().lines().toList();
         for (Program program : Program.values()) {
             assertThat(lines)
                     .anyMatch(line -> line.matches("\\| " + program + " +\\|[^|]+(\\| +\\d[^|]*){3}\\| none +\\|"));

@@ -1,6 +1,5 @@
 package dev.treadle.bench.ordinary;
 
-
 /** Jobs of a second or more each prepare for a moment, and then sort in a buffer of 40 MB. */
 final class Buffers {
     private Buffers() {}

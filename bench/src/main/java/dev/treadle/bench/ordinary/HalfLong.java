@@ -1,6 +1,5 @@
 package dev.treadle.bench.ordinary;
 
-
 /** Requests arrive at once. Every other one is short, and the rest each build a report of 6 MB. */
 final class HalfLong {
     private HalfLong() {}

@@ -1,11 +1,11 @@
 package dev.treadle.bench.ordinary;
 
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Executors;
-import java.math.BigInteger;
 
 /** What the programs share: starting jobs, and work that checks its own result. */
 final class Jobs {
@@ -13,7 +13,8 @@ final class Jobs {
     static final int MILLISECOND = 200_000;
 
     private static final long FACTOR = 6364136223846793005L;
-    private static final long INVERSE = BigInteger.valueOf(FACTOR).modInverse(BigInteger.TWO.pow(64)).longValue();
+    private static final long INVERSE =
+            BigInteger.valueOf(FACTOR).modInverse(BigInteger.TWO.pow(64)).longValue();
 
     private Jobs() {}
 

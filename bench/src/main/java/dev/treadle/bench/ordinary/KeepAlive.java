@@ -13,10 +13,12 @@ final class KeepAlive {
 
     static void run(int clients) throws Exception {
         try (var listener = new ServerSocket(0, clients, InetAddress.getLoopbackAddress())) {
-            Jobs.runAll(2, side -> Jobs.runAll(clients, _ -> {
-                if (side == 0) serve(listener);
-                else ask(listener);
-            }));
+            Jobs.runAll(
+                    2,
+                    side -> Jobs.runAll(clients, _ -> {
+                        if (side == 0) serve(listener);
+                        else ask(listener);
+                    }));
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.treadle.bench.ordinary;
 
-
 /** Many jobs of 3 to 5 ms arrive at once. Each is found to be long when it is nearly done. */
 final class Medium {
     private Medium() {}

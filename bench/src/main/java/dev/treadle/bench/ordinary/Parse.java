@@ -2,7 +2,6 @@ package dev.treadle.bench.ordinary;
 
 import java.io.ByteArrayInputStream;
 import java.nio.charset.StandardCharsets;
-
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.w3c.dom.Element;
 import org.w3c.dom.Node;
@@ -16,7 +15,11 @@ final class Parse {
     static void run(int requests) throws Exception {
         var text = new StringBuilder("<orders>");
         for (int id = 0; id < ORDERS; id++) {
-            text.append("<order id='").append(id).append("'><item>part ").append(id).append("</item></order>");
+            text.append("<order id='")
+                    .append(id)
+                    .append("'><item>part ")
+                    .append(id)
+                    .append("</item></order>");
         }
         byte[] document = text.append("</orders>").toString().getBytes(StandardCharsets.UTF_8);
         Jobs.runAll(requests, _ -> {

@@ -4,7 +4,7 @@ import java.util.Locale;
 
 /** Plain Java programs that are meant to suffer from preemption and from the responsive policy. */
 public enum Program {
-    PARSE(160, 50),
+    PARSE(256, 50),
     BUFFERS(160, 6),
     PIPELINE(32, 220),
     FORKJOIN(128, 11),
