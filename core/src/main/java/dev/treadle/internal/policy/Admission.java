@@ -16,6 +16,9 @@ final class Admission {
 
     int held;
 
+    /** Whether a newcomer that turns out long could not be stopped, and would go on to take its memory. Then one is tried. */
+    boolean cautious;
+
     private int longStarts;
     private long stalledNanos;
     private int batch = 1;
@@ -62,13 +65,13 @@ final class Admission {
     }
 
     boolean hold(int jobsInLine, int processors) {
-        boolean holds = isClosed() && (held > 0 || jobsInLine >= JOBS_PER_PROCESSOR * processors);
+        boolean holds = isClosed() && (held > 0 || jobsInLine >= (cautious ? processors + 1 : JOBS_PER_PROCESSOR * processors));
         if (holds && held++ == 0) reset();
         return holds;
     }
 
     boolean releases() {
-        return held > 0 && (permits > 0 || !isClosed());
+        return held > 0 && ((permits > 0 && !cautious) || !isClosed());
     }
 
     void start() {
@@ -77,6 +80,6 @@ final class Admission {
     }
 
     private boolean isClosed() {
-        return longStarts == LONG_STARTS_TO_CLOSE;
+        return longStarts >= (cautious ? LONG_STARTS_TO_CLOSE - 1 : LONG_STARTS_TO_CLOSE);
     }
 }

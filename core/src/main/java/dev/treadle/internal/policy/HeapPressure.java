@@ -5,8 +5,8 @@ package dev.treadle.internal.policy;
  * whatever more is in progress needs memory that the program may not have.
  *
  * <p>The estimate is what has survived collections beyond what was there before, plus what jobs that began since the last
- * collection had allocated when they were found, plus as much again as the largest of those. Their later allocation is
- * mostly garbage, and the next collection shows the rest. It is never more than the jobs have allocated in all, so loops that
+ * collection had allocated when they were found, plus as much again as the largest of those. Their later allocation
+ * counts as far as it survived last time. It is never more than the jobs have allocated in all, so loops that
  * allocate nothing are not blamed for what the rest of the program keeps.
  */
 final class HeapPressure {
@@ -14,12 +14,16 @@ final class HeapPressure {
     private static final int HIGH_PART = 8;
     private static final int NO_LONGER_HIGH_PART = 12;
     private static final int CRITICAL_PART = 3;
+    /** For the jobs that the JDK would not have begun. Each collection copies what they hold. */
+    private static final int SURPLUS_PART = 16;
 
     private long limit = Long.MAX_VALUE;
     private long used;
     private long survived;
     private long before;
     private long sinceCollection;
+    private long later;
+    private double survival = 1;
     private long largest;
     private long allocated;
     private int cycle;
@@ -28,6 +32,8 @@ final class HeapPressure {
     /** A fall in use is a collection. */
     void sample(long usedNow, long limitNow) {
         if (usedNow < used) {
+            if (later > 0) survival = Math.clamp((usedNow - survived) / (double) (later + sinceCollection), 0, 1);
+            later = 0;
             survived = usedNow;
             before = Math.min(before, usedNow);
             sinceCollection = 0;
@@ -43,12 +49,15 @@ final class HeapPressure {
         before = Math.max(used - newcomersFootprint, 0);
         survived = before;
         sinceCollection = 0;
+        later = 0;
+        survival = 1;
         largest = 0;
         cycle++;
     }
 
     void add(Job<?> job, long footprint) {
-        charge(job, footprint);
+        job.allocated = footprint;
+        allocated += footprint;
         job.footprint = footprint;
         job.heapCycle = cycle;
         sinceCollection += job.footprint;
@@ -58,6 +67,7 @@ final class HeapPressure {
     void charge(Job<?> job, long bytes) {
         job.allocated += bytes;
         allocated += bytes;
+        later += bytes;
     }
 
     void remove(Job<?> job) {
@@ -66,16 +76,21 @@ final class HeapPressure {
     }
 
     boolean isHigh() {
-        high = exceeds(high ? NO_LONGER_HIGH_PART : HIGH_PART);
+        high = taken() > room() / (high ? NO_LONGER_HIGH_PART : HIGH_PART);
         return high;
     }
 
-    boolean isCritical() {
-        return exceeds(CRITICAL_PART);
+    boolean isCritical(int jobs, int processors) {
+        long surplus = jobs > processors ? taken() / jobs * (jobs - processors) : 0;
+        return taken() > room() / CRITICAL_PART || surplus > room() / SURPLUS_PART;
     }
 
-    private boolean exceeds(int part) {
-        long taken = Math.min(survived - before + Math.min(sinceCollection, used - survived), allocated) + largest;
-        return taken > (limit - before) / part;
+    private long taken() {
+        long fresh = sinceCollection + (long) (later * survival);
+        return Math.min(survived - before + Math.min(fresh, used - survived), allocated) + largest;
+    }
+
+    private long room() {
+        return limit - before;
     }
 }

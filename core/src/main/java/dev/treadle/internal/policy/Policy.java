@@ -93,6 +93,9 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
     /** A job has allocated more. */
     public void charge(J job, long bytes) {}
 
+    /** Says whether jobs run on when they lose their Ps, for the moment that it takes to set suspension up. */
+    public void setSuspensionPending(boolean pending) {}
+
     /** Reports the heap, garbage included. */
     public void sampleHeap(long used, long limit) {}
 

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
  * Serves short work at once, and finishes long work as early as running each job to its end would.
  *
  * <ol>
- *   <li>Short work goes first. A goroutine that computes for 2 ms without waiting is a job.
+ *   <li>Short work goes first. A goroutine that computes for 2 ms without waiting is a job. While jobs end within a slice
+ *       anyway, preempting them costs more than it gives, and it takes up to a slice to be one.
  *   <li>Jobs run in order of age. One that uses up its {@link Allowance} drops to a second level, which takes turns of a
  *       slice and has a quarter of the long work's time.
  *   <li>When short and long work both want the Ps, each has half ({@link Share}).
@@ -43,13 +44,14 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     /** The place of the first held goroutine among the jobs of goroutines that had started before. */
     private long heldOrder;
 
+    private long threshold = THRESHOLD_NANOS;
     private boolean savesMemory;
     private long shortWorkStoppedUntil;
     private long nextReliefAt;
 
     @Override
     public long thresholdNanos() {
-        return THRESHOLD_NANOS;
+        return threshold;
     }
 
     @Override
@@ -65,7 +67,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         heap.add(job, footprint);
         if (first) admission.noteLongStart();
         reviewMemory();
-        if (savesMemory && heap.isCritical()) shortWorkStoppedUntil = now + SECOND;
+        if (savesMemory && heap.isCritical(live, processors)) shortWorkStoppedUntil = now + SECOND;
     }
 
     @Override
@@ -73,6 +75,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         super.end(job);
         heap.remove(job);
         allowance.finished(job.used);
+        if (job.used < SLICE_NANOS) threshold = Math.clamp(2 * job.used, threshold, SLICE_NANOS);
         if (job.first || !savesMemory) admission.noteProgress();
         reviewMemory();
     }
@@ -99,6 +102,11 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     public boolean hold() {
         if (admission.held == 0) heldOrder = begun;
         return admission.hold(firstLevel.size + running.size - runningDemoted(), processors);
+    }
+
+    @Override
+    public void setSuspensionPending(boolean pending) {
+        admission.cautious = pending;
     }
 
     @Override
@@ -188,6 +196,9 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
             secondShare.pass(nanos, runningDemoted(), total, secondLevel.size > 0);
             unfavouredShare.pass(nanos, total - runningFavoured(), total, firstLevelWaits() || secondLevel.size > 0);
         }
+        for (J job = running.first; job != null; job = job.next) {
+            if (job.used >= 2 * SLICE_NANOS) threshold = THRESHOLD_NANOS;
+        }
         allowance.pass(nanos);
         long patience = savesMemory ? SECOND : Math.clamp(allowance.expectedNanos(), LEAST_PATIENCE_NANOS, SECOND);
         admission.pass(nanos, patience, !savesMemory);
@@ -220,10 +231,10 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     }
 
     private void reviewMemory() {
-        boolean saves = heap.isHigh() && live > processors;
+        boolean saves = (heap.isHigh() || heap.isCritical(live, processors)) && live > processors;
         if (saves && !savesMemory) nextReliefAt = now + SECOND;
         savesMemory = saves;
-        if (!saves || !heap.isCritical()) shortWorkStoppedUntil = now;
+        if (!saves || !heap.isCritical(live, processors)) shortWorkStoppedUntil = now;
         if (!saves) return;
         for (J job = running.first; job != null; job = job.next) job.demoted = false;
         for (J job = secondLevel.first; job != null; job = secondLevel.first) {

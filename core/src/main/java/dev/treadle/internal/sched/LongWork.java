@@ -45,6 +45,7 @@ final class LongWork extends Padded {
     private volatile boolean stopsShortWork;
     private volatile boolean holdsEveryProcessor;
     private volatile long firstTicket = Long.MAX_VALUE;
+    private volatile long threshold;
     private volatile int publishedHeld;
     private volatile int queued;
 
@@ -54,10 +55,11 @@ final class LongWork extends Padded {
     LongWork(SchedulerCore scheduler) {
         this.scheduler = scheduler;
         this.policy = scheduler.options.responsive() ? new ResponsivePolicy<>() : new RoundRobinPolicy<>();
+        this.threshold = policy.thresholdNanos();
     }
 
     long thresholdNanos() {
-        return policy.thresholdNanos();
+        return threshold;
     }
 
     boolean isActive() {
@@ -418,6 +420,7 @@ final class LongWork extends Padded {
 
     private void enter() {
         lock.lock();
+        policy.setSuspensionPending(scheduler.preempted.awaitsSuspension());
         policy.advance(Clock.now(), scheduler.maxProcs());
     }
 
@@ -435,6 +438,7 @@ final class LongWork extends Padded {
         LongJob first = scheduler.options.responsive() ? null : policy.next();
         long ticket = first == null ? Long.MAX_VALUE : first.ticket;
         if (firstTicket != ticket) firstTicket = ticket;
+        if (threshold != policy.thresholdNanos()) threshold = policy.thresholdNanos();
         if (publishedHeld != heldCount) publishedHeld = heldCount;
         if (queued != policy.waiting() + heldCount) queued = policy.waiting() + heldCount;
         lock.unlock();

@@ -123,7 +123,7 @@ final class PreemptedMachines {
         int limit = Math.max(LIMIT, scheduler.options.maxDetached().orElse(0));
         int mostDetached = mostDetached(forShortWork);
         if (entries.size() < limit && (detached < mostDetached || suspenderFor(job) != null)) return true;
-        if (suspends && Suspender.isComing()) scheduler.setup.request(Setup.SUSPENSION);
+        if (awaitsSuspension()) scheduler.setup.request(Setup.SUSPENSION);
         else if (job.preemptedBefore) warn(job, entries.size() < limit ? mostDetached : limit);
         job.preemptedBefore = true;
         return false;
@@ -132,7 +132,7 @@ final class PreemptedMachines {
     private int mostDetached(boolean forShortWork) {
         int most = scheduler.options.maxDetached().orElse(LIMIT);
         int few = (forShortWork ? FEW_PER_PROCESSOR : FEW_FOR_LONG_WORK) * scheduler.maxProcs();
-        return suspends && Suspender.isComing() ? Math.min(most, few) : most;
+        return awaitsSuspension() ? Math.min(most, few) : most;
     }
 
     /** Tells whether this job may change places with one that waits on its M, which adds no thread. */
@@ -195,7 +195,7 @@ final class PreemptedMachines {
                 entries.removeLast();
             }
         }
-        if (suspends && Suspender.isComing()) weighNeed();
+        if (awaitsSuspension()) weighNeed();
         int processors = scheduler.maxProcs();
         boolean ample = entries.size() + processors <= LIMIT && detached + processors <= mostDetached(true);
         if (ampleRoom != ample) ampleRoom = ample;
@@ -220,6 +220,11 @@ final class PreemptedMachines {
         return suspends && Suspender.ifReady() != null;
     }
 
+    /** Anyone. Tells whether suspension is not set up yet, and will be if it is needed. */
+    boolean awaitsSuspension() {
+        return suspends && Suspender.isComing();
+    }
+
     private void takeReports() {
         for (Entry entry = newestReport.get(); entry != null; entry = newestReport.get()) {
             entries.ensureCapacity(entries.size() + 1);
@@ -235,7 +240,8 @@ final class PreemptedMachines {
 
     private void weighNeed() {
         boolean agent = JdkPatches.isInstalled();
-        if (detached > (agent ? 0 : scheduler.maxProcs())) detachedNanos += scheduler.sysmon.elapsed();
+        boolean needed = detached > (agent ? 0 : scheduler.maxProcs()) || scheduler.longWork.held() > 0;
+        if (needed) detachedNanos += scheduler.sysmon.elapsed();
         else if (!agent) detachedNanos = 0;
         if (detachedNanos >= (agent ? NEEDED_NANOS : NEEDED_WITHOUT_AGENT_NANOS)) scheduler.setup.request(Setup.SUSPENSION);
     }

@@ -22,7 +22,7 @@ final class ProcessorMonitor {
     /** An M is between turns for microseconds, unless it waits for a lock. */
     private static final long STUCK_NANOS = 100_000_000;
     /** A program that keeps Ms busy for fewer rounds does without the real CPU clock. */
-    private static final int ESTIMATED_ROUNDS = 20;
+    private static final int ESTIMATED_ROUNDS = 100;
 
     private final SchedulerCore scheduler;
     private final Processor processor;
@@ -110,7 +110,7 @@ final class ProcessorMonitor {
             stillNanos = cpuNow != cpu ? -1 : stillNanos < 0 ? Math.min(elapsed, STILL_NANOS) : stillNanos + elapsed;
         } else {
             boolean slow = !sameMachine || Lease.turnsBetween(turn, word) * SLOW_TURN_NANOS < elapsed;
-            if (slow && Lease.phase(word) == Lease.LENT) scheduler.sysmon.returnWithin(Sysmon.ALERT_SLEEP_NANOS);
+            if (slow && Lease.phase(word) == Lease.LENT) scheduler.sysmon.returnWithin(scheduler.longWork.thresholdNanos() / 2);
             turn = Lease.turn(word);
             cpuAtTurn = cpuNow;
             turnNanos = 0;
