@@ -8,6 +8,7 @@ import dev.treadle.sync.WaitGroup;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ConcurrentTest;
+import dev.treadle.testing.Cooperative;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -70,7 +71,7 @@ class EmbeddingTest {
             Thread.sleep(1); // A second interrupt would end this.
             cleanedUp.incrementAndGet();
         };
-        var scheduler = Scheduler.builder().maxProcs(1).maxDetached(0).build();
+        var scheduler = Cooperative.withProcs(1);
         Await.parked(scheduler.go(sleeper));
         var running = new AtomicInteger();
         scheduler.go(() -> {

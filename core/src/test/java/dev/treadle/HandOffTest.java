@@ -9,6 +9,7 @@ import dev.treadle.sync.WaitGroup;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ConcurrentTest;
+import dev.treadle.testing.Cooperative;
 import dev.treadle.testing.Spin;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -68,7 +69,7 @@ class HandOffTest {
     void m4OurCallsYieldOnceTheSliceHasExpired(Scheduler.Policy policy) {
         var turn = new AtomicInteger();
         var scheduler =
-                Scheduler.builder().maxProcs(1).maxDetached(0).policy(policy).build();
+                Cooperative.withoutSuspension(Scheduler.builder().maxProcs(1).maxDetached(0).policy(policy));
         try (scheduler) {
             for (int i = 0; i < 3; i++) {
                 int own = i;
@@ -88,7 +89,7 @@ class HandOffTest {
     void g3LoopsThatReachNoCheckAreDetachedUpToTheCap() {
         var started = new AtomicInteger();
         var stop = new AtomicBoolean();
-        try (var scheduler = Scheduler.builder().maxProcs(1).maxDetached(3).build()) {
+        try (var scheduler = Cooperative.withoutSuspension(Scheduler.builder().maxProcs(1).maxDetached(3))) {
             for (int i = 0; i < 6; i++) {
                 scheduler.go(() -> {
                     started.incrementAndGet();
@@ -148,7 +149,7 @@ class HandOffTest {
         }
 
         private static void freedBy(String name, Task<?> blocks, Task<?> frees) {
-            try (var scheduler = Scheduler.builder().maxProcs(1).maxDetached(0).build()) {
+            try (var scheduler = Cooperative.withProcs(1)) {
                 scheduler
                         .go(() -> {
                             go(() -> {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
+import dev.treadle.testing.Cooperative;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -90,7 +91,7 @@ class LockOsThreadTest {
 
     @Test
     void aLockedGoroutineIsPreemptedAndStaysOnItsThread() throws IOException {
-        try (var scheduler = Scheduler.builder().maxProcs(1).maxDetached(0).build()) {
+        try (var scheduler = Cooperative.withProcs(1)) {
             scheduler.run(() -> {
                 Go.lockOSThread();
                 Path before = nativeThread();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
+import dev.treadle.testing.Cooperative;
 import dev.treadle.testing.OneP;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,7 +46,7 @@ class QueueRulesTest {
         var running = new AtomicInteger();
         var most = new AtomicInteger();
         Channel<String> gate = Channel.unbuffered();
-        try (var scheduler = Scheduler.builder().maxProcs(3).maxDetached(0).build()) {
+        try (var scheduler = Cooperative.withProcs(3)) {
             var all = IntStream.range(0, 2000)
                     .mapToObj(_ -> scheduler.go(() -> {
                         for (int i = 0; i < 10; i++) {

@@ -5,23 +5,31 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.treadle.sync.Mutex;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
+import dev.treadle.testing.Cooperative;
+import dev.treadle.testing.Spin;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Measures waits in turns of busy loops, not in time, so that a loaded machine changes nothing. */
+/**
+ * The policy in a real scheduler, with goroutines that yield when asked. Waits are measured in turns of busy loops, not in
+ * time, so that a loaded machine changes nothing.
+ */
 @ConcurrentTest
 class ResponsivePolicyTest {
     private static final int LOOPS = 24;
     private static final int TRIALS = 5;
+    private static final Duration JOB = Duration.ofMillis(25);
 
-    /** Endless loops on one P. They reach a check through a channel call, since the tests are not woven. */
+    /** Endless loops on one P. All have used up their allowance, and take turns on the second level. */
     private static final class BusyScheduler implements AutoCloseable {
         final Scheduler scheduler;
         final AtomicInteger turns = new AtomicInteger();
@@ -30,13 +38,12 @@ class ResponsivePolicyTest {
         private volatile boolean stop;
 
         BusyScheduler(Scheduler.Policy policy) {
-            scheduler = Scheduler.builder()
+            scheduler = Cooperative.withoutSuspension(Scheduler.builder()
                     .maxProcs(1)
                     .maxDetached(0)
-                    .policy(policy)
-                    .build();
-            IntStream.range(0, LOOPS).forEach(loop -> scheduler.go(() -> computeUntil(() -> step(loop))));
-            Await.until(() -> fewestTurns() > 0);
+                    .policy(policy));
+            IntStream.range(0, LOOPS).forEach(loop -> scheduler.go(() -> Spin.preemptiblyUntil(() -> step(loop))));
+            Await.until(() -> fewestTurns() > 1);
         }
 
         private boolean step(int loop) {
@@ -71,13 +78,41 @@ class ResponsivePolicyTest {
         }
     }
 
-    private static void computeUntil(BooleanSupplier done) {
+    /** Under round robin all would be in progress at once. */
+    @Test
+    void aBurstOfJobsIsHeldUnstartedAndEndsInOrder() {
+        List<Integer> ended = new CopyOnWriteArrayList<>();
+        var inProgress = new AtomicInteger();
+        var most = new AtomicInteger();
+        try (var scheduler = Cooperative.withProcs(1)) {
+            for (int i = 0; i < LOOPS; i++) {
+                int job = i;
+                scheduler.go(() -> {
+                    most.accumulateAndGet(inProgress.incrementAndGet(), Math::max);
+                    computeFor(JOB);
+                    inProgress.decrementAndGet();
+                    ended.add(job);
+                });
+            }
+        }
+        assertThat(ended).hasSize(LOOPS).isSorted();
+        assertThat(most.get()).isBetween(2, LOOPS / 2);
+    }
+
+    /** Counts only the time in which it runs: a long step is a wait for a P or a core. */
+    private static void computeFor(Duration time) {
         Channel<String> nobody = Channel.unbuffered();
-        while (!done.getAsBoolean()) nobody.trySend("check");
+        long last = System.nanoTime();
+        for (long left = time.toNanos(); left > 0; ) {
+            nobody.trySend("check");
+            long now = System.nanoTime();
+            left -= Math.min(now - last, 10_000);
+            last = now;
+        }
     }
 
     @Test
-    void newWorkGoesBeforeGoroutinesThatUseUpTheirSlices() {
+    void shortWorkGoesBeforeLongWork() {
         try (var busy = new BusyScheduler(Scheduler.Policy.RESPONSIVE)) {
             assertThat(busy.longestWaitOfNewcomer()).isLessThanOrEqualTo(3);
         }
@@ -152,7 +187,7 @@ class ResponsivePolicyTest {
             for (int trial = 0; trial < TRIALS; trial++) {
                 var holderSawTurn = new AtomicInteger(-1);
                 var release = new AtomicBoolean();
-                busy.scheduler.go(() -> locked.accept(() -> computeUntil(() -> {
+                busy.scheduler.go(() -> locked.accept(() -> Spin.preemptiblyUntil(() -> {
                     holderSawTurn.set(busy.turns.get());
                     return release.get();
                 })));

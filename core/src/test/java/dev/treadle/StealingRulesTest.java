@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
+import dev.treadle.testing.Cooperative;
 import dev.treadle.testing.Spin;
 import dev.treadle.time.ChannelTimer;
 import java.time.Duration;
@@ -20,14 +21,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Stealing, waking and resizing. Nothing is detached or preempted here, so only an idle P can do the work. */
 @ConcurrentTest
 class StealingRulesTest {
-    private static Scheduler withPs(int count) {
-        return Scheduler.builder().maxProcs(count).maxDetached(0).build();
-    }
-
     @Test
     void s1f5AnIdlePEmptiesABusyOnesRing() {
         var done = new AtomicInteger();
-        try (var scheduler = withPs(2)) {
+        try (var scheduler = Cooperative.withProcs(2)) {
             scheduler.run(() -> {
                 for (int i = 0; i < 100; i++) go(done::incrementAndGet);
                 Spin.until(() -> done.get() == 100);
@@ -38,7 +35,7 @@ class StealingRulesTest {
 
     @Test
     void s3RunnextIsTakenFromAGoroutineThatComputesOn() {
-        try (var scheduler = withPs(2)) {
+        try (var scheduler = Cooperative.withProcs(2)) {
             scheduler.run(() -> {
                 Channel<Integer> channel = Channel.unbuffered();
                 var received = new AtomicInteger();
@@ -56,7 +53,7 @@ class StealingRulesTest {
 
     @Test
     void s4AnIdlePRunsABusyOnesTimers() {
-        try (var scheduler = withPs(2)) {
+        try (var scheduler = Cooperative.withProcs(2)) {
             for (int round = 0; round < 20; round++) {
                 var fired = new AtomicBoolean();
                 scheduler.run(() -> {
@@ -75,7 +72,7 @@ class StealingRulesTest {
             running.incrementAndGet();
             Spin.until(() -> running.get() == 6);
         };
-        try (var scheduler = withPs(6)) {
+        try (var scheduler = Cooperative.withProcs(6)) {
             scheduler.run(() -> {
                 for (int i = 0; i < 5; i++) go(meet::run);
                 meet.run();
@@ -87,7 +84,7 @@ class StealingRulesTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 8, 64})
     void w3w4f6f7WorkThatMeetsAnMGoingIdleIsNeverLost(int processors) {
-        try (var scheduler = withPs(processors)) {
+        try (var scheduler = Cooperative.withProcs(processors)) {
             var random = new Random(processors);
             var done = new AtomicInteger();
             for (int round = 1; round <= 3000; round++) {
@@ -103,7 +100,7 @@ class StealingRulesTest {
 
     @Test
     void w5AnIdleMIsReused() {
-        try (var scheduler = withPs(1)) {
+        try (var scheduler = Cooperative.withProcs(1)) {
             for (int round = 0; round < 200; round++) {
                 scheduler.go(() -> {}).join();
                 Await.until(() ->

@@ -12,6 +12,7 @@ import dev.treadle.Task;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ConcurrentTest;
+import dev.treadle.testing.Cooperative;
 import dev.treadle.testing.Spin;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -110,7 +111,7 @@ class NetpollerTest {
     void n5f4ReadyGoroutinesSpreadOverTheIdlePs() throws IOException {
         var running = new AtomicInteger();
         var links = List.of(Link.open(), Link.open(), Link.open(), Link.open());
-        try (var scheduler = Scheduler.builder().maxProcs(4).maxDetached(0).build()) {
+        try (var scheduler = Cooperative.withProcs(4)) {
             for (Link link : links) {
                 parked(scheduler.go(() -> {
                     try (link) {

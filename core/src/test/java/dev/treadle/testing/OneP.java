@@ -22,11 +22,10 @@ public final class OneP {
     public static <T> List<T> log(Scenario<T> scenario) {
         for (int run = 0; ; run++) {
             List<T> log = Collections.synchronizedList(new ArrayList<>());
-            var scheduler = Scheduler.builder()
+            var scheduler = Cooperative.withoutSuspension(Scheduler.builder()
                     .maxProcs(1)
                     .maxDetached(0)
-                    .policy(Scheduler.Policy.GO)
-                    .build();
+                    .policy(Scheduler.Policy.GO));
             try (scheduler) {
                 scheduler.go(() -> scenario.play(log)).join();
             }

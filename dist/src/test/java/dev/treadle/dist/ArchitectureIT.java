@@ -3,11 +3,17 @@ package dev.treadle.dist;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.io.IOException;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.constantpool.StringEntry;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -22,8 +28,8 @@ class ArchitectureIT {
     /** From the top down. A package may use only those after it. */
     private static final List<String> LAYERS = Stream.of(
                     "internal.launch internal.agent sync time . diagnostics internal.control internal.doctor",
-                    "internal.diag internal.chan internal.context internal.sched internal.timer",
-                    "internal.poll internal.trace internal.config internal.jdk")
+                    "internal.diag internal.chan internal.context internal.sched internal.sysmon",
+                    "internal.policy internal.timer internal.poll internal.trace internal.config internal.os internal.jdk")
             .flatMap(line -> Stream.of(line.split(" ")))
             .map(name -> name.equals(".") ? "dev.treadle" : "dev.treadle." + name)
             .toList();
@@ -40,6 +46,44 @@ class ArchitectureIT {
                     .resideInAnyPackage(LAYERS.subList(0, layer).toArray(String[]::new))
                     .check(CORE);
         }
+    }
+
+    @Test
+    void thePolicyKnowsNothingOfTheSchedulerOrOfThreads() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.treadle.internal.policy")
+                .should()
+                .accessClassesThat()
+                .resideOutsideOfPackages("dev.treadle.internal.policy", "java.lang", "java.util", "java.util.function")
+                .orShould()
+                .accessClassesThat()
+                .belongToAnyOf(Thread.class, System.class, Runtime.class)
+                .check(CORE);
+    }
+
+    /** An M that stayed suspended with a spin lock would stop every thread that wants it, sysmon too. */
+    @Test
+    void spinLocksAreHeldOnlyWhereNoThreadStaysSuspended() throws IOException {
+        var runtime = new ArrayList<String>();
+        Path stopSites = Path.of("../core/target/classes/dev/treadle/internal/jdk/StopSites.class");
+        for (var constant : ClassFile.of().parse(stopSites).constantPool()) {
+            if (constant instanceof StringEntry text && text.stringValue().startsWith("Ldev/treadle/")) {
+                runtime.add(text.stringValue().substring(1).replace('/', '.'));
+            }
+        }
+        assertThat(CORE.stream()
+                        .flatMap(type -> type.getAccessesFromSelf().stream())
+                        .filter(ArchitectureIT::takesSpinLock)
+                        .map(access -> access.getOriginOwner().getName())
+                        .distinct())
+                .contains("dev.treadle.internal.sched.LongWork", "dev.treadle.internal.chan.ChannelCore")
+                .allMatch(caller -> runtime.stream().anyMatch(caller::startsWith), "starts with one of " + runtime);
+    }
+
+    private static boolean takesSpinLock(JavaAccess<?> access) {
+        return access.getTargetOwner().isAssignableTo("dev.treadle.internal.jdk.SpinLock")
+                && Set.of("lock", "tryLock", "unlock").contains(access.getName());
     }
 
     @Test

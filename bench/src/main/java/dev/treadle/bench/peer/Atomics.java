@@ -23,7 +23,8 @@ public final class Atomics extends ClassLoader {
     private static final Pattern ATOMIC_WRITE = Pattern.compile("compareAnd.*|getAnd.*|.*AndGet");
     /** The classes of which a scheduler has one. In Tally, only the source of ids is written atomically. */
     private static final Pattern GLOBAL = Pattern.compile(
-            "GlobalQueue|SpentQueue|IdleSet|MachinePool|Registry.*|Lifecycle|Sysmon|Watcher|LockHolders|Absentees|Tally|Netpoller|SchedulerCore");
+            "GlobalQueue|LongWork|IdleSet|MachinePool|Registry.*|Lifecycle|Sysmon|Watcher|LockHolders|BlockedMachines"
+ + "|PreemptedMachines|ProcessorMonitor|Mailbox|Suspender|Tally|Netpoller|SchedulerCore");
 
     private static final Pattern PER_PROCESSOR = Pattern.compile("RunQueue|Lease|TimerHeap|Shelves.*");
     private static final List<String> COLUMNS = List.of("global locks", "global atomics", "a P's own", "an object's");

@@ -28,7 +28,7 @@ class RacesTest {
                 "-iters",
                 "1",
                 "-time",
-                "" + 500 * Effort.FACTOR,
+                "" + 300 * Effort.FACTOR,
                 "-sc",
                 "false",
                 "-af",
@@ -37,7 +37,7 @@ class RacesTest {
                 "--add-opens=java.base/java.lang=ALL-UNNAMED -XX:-TieredCompilation");
         ChildJvm.Result result = Checkout.finish(command.directory(folder.toFile()));
         assertThat(result.successfulOut())
-                .containsPattern("All remaining tests: 3 matching")
+                .containsPattern("All remaining tests: 6 matching")
                 .contains("Failed tests: No matches", "Error tests: No matches");
     }
 }
