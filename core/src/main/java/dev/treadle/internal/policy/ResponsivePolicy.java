@@ -81,6 +81,8 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     public void favour(J job) {
         if (!firstLevel.equals(job.list) && !secondLevel.equals(job.list)) return;
         job.favourLeft = FAVOUR_NANOS;
+        // Or it would follow each favour with a whole turn, out of order, and on the account of the others.
+        if (job.demoted) job.turnUsed = SLICE_NANOS;
         await(job);
     }
 
