@@ -1,0 +1,119 @@
+package dev.treadle.internal.policy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.treadle.internal.policy.Model.Work;
+import java.util.ArrayList;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+
+/** The heap holds 1,000, and the rest of the program keeps 40. So 120 is high, 80 no longer is, and 320 is critical. */
+class HeapPressureTest {
+    private static final long LIMIT = 1000;
+
+    private final HeapPressure heap = new HeapPressure();
+    private long used;
+
+    HeapPressureTest() {
+        grow(40);
+        heap.rebase(0);
+    }
+
+    private void grow(long bytes) {
+        used += bytes;
+        heap.sample(used, LIMIT);
+    }
+
+    private void collectGarbageOf(long bytes) {
+        grow(bytes);
+        grow(-bytes);
+    }
+
+    private Work begin(long footprint) {
+        grow(footprint);
+        var job = new Work(Model.ENDLESS, footprint, true);
+        heap.add(job, footprint);
+        return job;
+    }
+
+    @Test
+    void itCountsTheJobsInProgressAndOneMore() {
+        begin(35);
+        begin(35);
+        assertThat(heap.isHigh()).isFalse();
+        begin(35);
+        assertThat(heap.isHigh()).isTrue();
+        for (int i = 0; i < 5; i++) begin(35);
+        assertThat(heap.isCritical()).isFalse();
+        begin(35);
+        assertThat(heap.isCritical()).isTrue();
+    }
+
+    @Test
+    void itStaysHighUntilItHasFallenWellBelow() {
+        Work first = begin(35);
+        Work second = begin(35);
+        begin(35);
+        assertThat(heap.isHigh()).isTrue();
+        heap.remove(first);
+        assertThat(heap.isHigh()).isTrue();
+        heap.remove(second);
+        assertThat(heap.isHigh()).isFalse();
+    }
+
+    @Test
+    void aCollectionShowsThatWhatJobsAllocatedWasGarbage() {
+        for (int i = 0; i < 10; i++) begin(35);
+        assertThat(heap.isCritical()).isTrue();
+        grow(-350);
+        assertThat(heap.isHigh()).isFalse();
+    }
+
+    @Test
+    void whatAJobAllocatesLaterCountsOnceItHasSurvived() {
+        heap.charge(begin(0), 500);
+        grow(400);
+        assertThat(heap.isHigh()).isFalse();
+        collectGarbageOf(100);
+        assertThat(heap.isCritical()).isTrue();
+    }
+
+    @Test
+    void loopsThatAllocateNothingAreNotBlamedForAFullHeap() {
+        for (int i = 0; i < 10; i++) begin(0);
+        grow(900);
+        collectGarbageOf(50);
+        assertThat(heap.isHigh()).isFalse();
+    }
+
+    @Test
+    void theRoomIsWhatTheRestOfTheProgramLeaves() {
+        grow(800);
+        heap.rebase(0);
+        assertThat(heap.isHigh()).isFalse();
+        begin(35);
+        assertThat(heap.isCritical()).isTrue();
+    }
+
+    @Test
+    void nothingIsLeftOnceEveryJobHasEnded() {
+        var random = new SplittableRandom(1);
+        for (int round = 0; round < 1000; round++) {
+            var jobs = new ArrayList<Work>();
+            for (int event = 0; event < 30; event++) {
+                switch (random.nextInt(4)) {
+                    case 0 -> jobs.add(begin(random.nextLong(25)));
+                    case 1 -> jobs.forEach(job -> heap.charge(job, random.nextLong(25)));
+                    case 2 -> grow(-random.nextLong(used - 39));
+                    default -> {
+                        if (!jobs.isEmpty()) heap.remove(jobs.remove(random.nextInt(jobs.size())));
+                    }
+                }
+            }
+            jobs.forEach(heap::remove);
+            collectGarbageOf(1);
+            assertThat(heap.isHigh()).as("round %d", round).isFalse();
+            grow(40 - used);
+        }
+    }
+}
