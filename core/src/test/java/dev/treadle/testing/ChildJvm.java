@@ -12,9 +12,10 @@ import java.util.Map;
 
 /** Runs a class of the tests in a JVM of its own. The agent's form needs the jar, so use it from an {@code *IT}. */
 public final class ChildJvm {
-    private static final int LIMIT_SECONDS = 120;
+    private static final int LIMIT_SECONDS = Integer.getInteger("childLimitSeconds", 120);
     private static final Path JDK_TOOLS = Path.of(System.getProperty("java.home"), "bin");
 
+    private final List<String> wrapper = new ArrayList<>();
     private final List<String> flags = new ArrayList<>();
     private final Map<String, String> environment = new HashMap<>();
 
@@ -51,6 +52,12 @@ public final class ChildJvm {
         return this;
     }
 
+    /** Has a program such as {@code unshare} start the JVM, whose command line follows these words. */
+    public ChildJvm under(String... words) {
+        wrapper.addAll(List.of(words));
+        return this;
+    }
+
     public ChildJvm env(String name, String value) {
         environment.put(name, value);
         return this;
@@ -63,7 +70,8 @@ public final class ChildJvm {
     }
 
     public Running start(Class<?> main, String... args) throws IOException {
-        var command = new ArrayList<>(List.of(JDK_TOOLS.resolve("java").toString()));
+        var command = new ArrayList<>(wrapper);
+        command.add(JDK_TOOLS.resolve("java").toString());
         command.addAll(flags);
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
         command.addAll(List.of(args));
