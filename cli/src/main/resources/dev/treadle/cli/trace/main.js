@@ -18,14 +18,18 @@ class App {
 
   describe() {
     const model = this.model, { ACTION } = model, counts = model.actions.map(() => 0);
-    model.action.forEach((action, i) => counts[action] += action !== ACTION.STEAL || model.queue[i] < 0);
+    model.action.forEach((action, i) => {
+      if (action === ACTION.DETACH && model.queue[model.next[i]] === SUSPENDED) counts[ACTION.SUSPEND]++;
+      else counts[action] += action !== ACTION.STEAL || model.queue[i] < 0;
+    });
     const some = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
     document.title = model.title + ' – Treadle trace';
     $('title').textContent = model.title;
     $('title').title = `Process ${model.pid}, recorded at ${model.recorded}`;
     $('facts').textContent = [duration(model.to - model.from), some(model.events, 'event'), some(model.goroutineId.length, 'goroutine'),
       some(model.processorId.length, 'P'), some(counts[ACTION.MACHINE_START], 'M'), some(counts[ACTION.STEAL], 'steal'),
-      some(counts[ACTION.PREEMPT], 'preemption'), some(counts[ACTION.HAND_OFF], 'hand-off'), `${count(counts[ACTION.DETACH])} detached`].join(' · ');
+      some(counts[ACTION.PREEMPT] + counts[ACTION.SUSPEND], 'preemption'), `${count(counts[ACTION.SUSPEND])} by suspension`,
+      some(counts[ACTION.HAND_OFF], 'hand-off'), `${count(counts[ACTION.DETACH])} detached`].join(' · ');
     $('warnings').append(...[...model.warnings, ...model.violations].map(warning => element('li', {}, warning)));
   }
 

@@ -1,16 +1,10 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.FileInputStream;
 import java.io.IOException;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 
 /**
  * Sets the length of a thread's time slices in Linux. Since 6.12 a thread that wakes gets a busy core at once if its slice
@@ -73,24 +67,19 @@ public final class KernelSlice {
     }
 
     private static void set(long call, long threadId, long nanos) {
-        MemorySegment attributes = MemorySegment.ofArray(new long[SIZE / Long.BYTES]);
+        long attributes = NativeMemory.allocate(SIZE);
         try {
-            if ((long) Call.SYSCALL.invokeExact(call + 1, threadId, attributes, (long) SIZE, 0L) != 0) return;
-            if (attributes.get(JAVA_INT, POLICY) != SCHED_OTHER || attributes.get(JAVA_INT, NICE) < 0) return;
-            attributes.set(JAVA_LONG, FLAGS, RESET_ON_FORK);
-            attributes.set(JAVA_LONG, RUNTIME, nanos);
-            var _ = (long) Call.SYSCALL.invokeExact(call, threadId, attributes, 0L, 0L);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
+            if (NativeCall.call(Call.SYSCALL, call + 1, threadId, attributes, SIZE, 0, 0) != 0) return;
+            if (NativeMemory.getInt(attributes + POLICY) != SCHED_OTHER || NativeMemory.getInt(attributes + NICE) < 0) return;
+            NativeMemory.putLong(attributes + FLAGS, RESET_ON_FORK);
+            NativeMemory.putLong(attributes + RUNTIME, nanos);
+            var _ = NativeCall.call(Call.SYSCALL, call, threadId, attributes, 0, 0, 0);
+        } finally {
+            NativeMemory.free(attributes);
         }
     }
 
-    /** Neither call blocks, so they may use the heap. */
     private static final class Call {
-        static final MethodHandle SYSCALL = Libc.function(
-                "syscall",
-                FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS, JAVA_LONG, JAVA_LONG),
-                Linker.Option.firstVariadicArg(1),
-                Linker.Option.critical(true));
+        static final MemorySegment SYSCALL = NativeCall.find("syscall");
     }
 }

@@ -81,6 +81,7 @@ final class Hooks {
             BlockedMachines.Call.class,
             Inspector.class,
             Inspector.Activity.class,
+            Inspector.Delay.class,
             LongJob.class,
             PreemptedMachines.Entry.class,
             PreemptedMachines.Warning.class,

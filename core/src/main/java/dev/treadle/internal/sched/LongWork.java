@@ -42,6 +42,7 @@ final class LongWork extends Padded {
     private volatile boolean watchesStarts;
     private volatile boolean releasesHeld;
     private volatile boolean savesMemory;
+    private volatile boolean stopsShortWork;
     private volatile boolean holdsEveryProcessor;
     private volatile long firstTicket = Long.MAX_VALUE;
     private volatile int publishedHeld;
@@ -82,6 +83,10 @@ final class LongWork extends Padded {
 
     boolean savesMemory() {
         return savesMemory;
+    }
+
+    boolean stopsShortWork() {
+        return stopsShortWork;
     }
 
     /** Tells whether short work can run only if sysmon preempts a job, which the policy would allow. */
@@ -136,6 +141,7 @@ final class LongWork extends Padded {
         Routine routine = held.poll();
         if (routine == null) return null;
         heldCount--;
+        routine.held = false;
         policy.startHeld();
         return routine;
     }
@@ -147,6 +153,7 @@ final class LongWork extends Padded {
         if (holds) {
             TraceHooks.queuedByPolicy(routine, policy.savesMemory() ? Words.HELD_FOR_MEMORY : Words.HELD);
             held.addLast(routine);
+            routine.held = true;
             heldCount++;
         }
         exit();
@@ -422,6 +429,7 @@ final class LongWork extends Padded {
         if (watchesStarts != (isActive && policy.watchesStarts())) watchesStarts = !watchesStarts;
         if (releasesHeld != policy.releasesHeld()) releasesHeld = !releasesHeld;
         if (savesMemory != policy.savesMemory()) savesMemory = !savesMemory;
+        if (stopsShortWork != policy.stopsShortWork()) TraceHooks.shortWork(scheduler, stopsShortWork = !stopsShortWork);
         boolean holdsAll = policy.running() >= scheduler.maxProcs() && policy.victimForShortWork() != null;
         if (holdsEveryProcessor != holdsAll) holdsEveryProcessor = holdsAll;
         LongJob first = scheduler.options.responsive() ? null : policy.next();
