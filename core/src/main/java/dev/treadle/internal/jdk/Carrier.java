@@ -24,6 +24,13 @@ public final class Carrier {
 
     private Carrier() {}
 
+    /** Links the calls below, which loads classes. It leaves the caller a permit. */
+    public static void prepare() {
+        Handles.compileNow(YIELD, PARK, UNPARK);
+        backOff(0);
+        backOff(YIELDS + 1);
+    }
+
     /** Gives the CPU to whoever the caller is polling for, the more surely the higher {@code round} is. */
     public static void backOff(int round) {
         try {

@@ -34,6 +34,7 @@ final class NativeMemory {
             GET_LONG = JdkUnsafe.directMethod("getLong", methodType(long.class, long.class));
             PUT_LONG = JdkUnsafe.directMethod("putLong", methodType(void.class, long.class, long.class));
             Handles.compileNow(GET_INT); // It reads events that epoll will not report again.
+            Handles.compileNow(GET_LONG); // Sysmon calls it.
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }

@@ -31,7 +31,8 @@ final class PortableProbe implements ThreadProbe {
     static void link() {
         if (linked || ModuleLayer.boot().findModule("java.management").isEmpty()) return;
         long own = Thread.currentThread().threadId();
-        var _ = Bean.isInNative(own);
+        // All, since describing a thread that waits for a lock links more of the JDK.
+        for (long id : Bean.THREADS.getAllThreadIds()) Bean.isInNative(id);
         linked = Bean.cpuNanos(own) >= 0;
     }
 

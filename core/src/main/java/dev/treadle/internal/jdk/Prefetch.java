@@ -51,6 +51,8 @@ public final class Prefetch {
                 CHUNK = JavaBase.lookupIn(continuation).findVarHandle(continuation, "tail", chunk);
                 CHUNK_WORDS = JavaBase.lookupIn(chunk).findVarHandle(chunk, "size", int.class);
                 READ = JdkUnsafe.method("getInt", methodType(int.class, Object.class, long.class));
+                Handles.compileNow(READ);
+                var _ = (int) READ.invokeExact((Object) READ, 0L); // Linking the call generates a class too.
             } catch (Throwable e) {
                 throw JavaBase.mismatch(e);
             }

@@ -6,6 +6,7 @@ import dev.treadle.internal.jdk.Allocations;
 import dev.treadle.internal.jdk.Carrier;
 import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.JdkPollers;
 import dev.treadle.internal.jdk.JdkTimeouts;
 import dev.treadle.internal.jdk.KernelSlice;
@@ -23,6 +24,7 @@ import dev.treadle.internal.timer.Timer;
 import dev.treadle.internal.timer.TimerBatch;
 import dev.treadle.internal.trace.Words;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.ScheduledFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +71,10 @@ final class Hooks {
         if (portable) JdkPollers.leaveToJdk();
     }
 
-    /** An M or sysmon that loaded a class could wait for a class loader's lock, held by a goroutine that needs it. */
+    /**
+     * An M or sysmon that loaded a class could wait for a class loader's lock, held by a goroutine that needs it.
+     * {@code ClassLoadingIT} finds what is missing here.
+     */
     private static void loadWhatMachinesNeed() {
         Class<?>[] classes = {
             // The first use of a JDK class calls our loader too, which throws on a full heap, perhaps under a lock.
@@ -89,9 +94,9 @@ final class Hooks {
             Preemptor.Heir.class,
             Suspender.class,
             Words.class,
-            Carrier.class,
             DueTimers.class,
             HandOffHint.class,
+            JdkPatches.class,
             KernelSlice.class,
             Lease.class,
             Lifecycle.Count.class,
@@ -125,6 +130,8 @@ final class Hooks {
         if (Observers.current != null) load(Stacks.class);
         var _ = Headroom.suffices();
         Locks.prepare();
+        Carrier.prepare();
+        var _ = new TreeMap<Long, Routine>().values().iterator(); // For SchedDetail.
         var _ = Allocations.of(Thread.currentThread());
         var _ = ThreadProbe.ofCurrentThread(portable);
     }
