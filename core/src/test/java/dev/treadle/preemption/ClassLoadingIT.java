@@ -42,16 +42,18 @@ class ClassLoadingIT {
         }
 
         boolean isByScheduler() {
+            // The JDK links two lambdas of its own there, on any carrier, and with no class loader.
+            if (has("VirtualThread.afterYield") && site().contains("Routine.step(")) return false;
             return has(".Sysmon.run") || (has(".Machine.run") && !has(".Continuation.run"));
+        }
+
+        String site() {
+            return frames.stream().filter(frame -> frame.contains("dev.treadle.")).findFirst().orElse("");
         }
 
         @Override
         public String toString() {
-            return "\n" + name + " "
-                    + frames.stream()
-                            .filter(frame -> frame.contains("dev.treadle."))
-                            .findFirst()
-                            .orElse("");
+            return "\n" + name + " " + site();
         }
     }
 
@@ -68,6 +70,8 @@ class ClassLoadingIT {
                 .flags("-Dtreadle.maxProcs=2", "-Dtreadle.maxThreads=16", "-XX:+UseG1GC")
                 .flags("-Dtreadle.policy=" + policy, "-Dtreadle.portable=" + portable)
                 .flags("-XX:LogClassLoadingCauseFor=*", "-Xlog:class+load+cause:file=" + log + ":tid:filecount=0")
+                // The JDK generates a class at a handle's 128th call. This shows it for those that are called seldom.
+                .flags("-Djava.lang.invoke.MethodHandle.CUSTOMIZE_THRESHOLD=0")
                 .env("GODEBUG", goDebug)
                 .run(Everything.class);
         assertThat(result.successfulOut()).isEqualTo("done");

@@ -160,7 +160,7 @@ class ShortagesIT {
     @Test
     void atTheLimitOfThreadsASuspendedJobThatOthersSpinForStillEnds() throws Exception {
         assertThat(onOneP(ChildJvm.agent())
-                        .flags("-Dtreadle.maxThreads=5")
+                        .flags("-Dtreadle.maxThreads=4")
                         .run(SpunFor.class)
                         .successfulOut())
                 .isEqualTo("all ended");
@@ -173,8 +173,8 @@ class ShortagesIT {
             var all = new ArrayList<Thread>();
             var spinning = new AtomicInteger();
             all.add(Work.start(() -> {
-                while (spinning.get() < 3) {}
-                Work.compute(600); // Past its allowance, so that the others go first.
+                while (spinning.get() < 2) {}
+                Work.compute(500); // Past its allowance, so that the others go first.
                 published = true;
             }));
             for (int i = 0; i < 12; i++) {
