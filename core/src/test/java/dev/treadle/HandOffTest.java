@@ -68,8 +68,8 @@ class HandOffTest {
     @EnumSource
     void m4OurCallsYieldOnceTheSliceHasExpired(Scheduler.Policy policy) {
         var turn = new AtomicInteger();
-        var scheduler =
-                Cooperative.withoutSuspension(Scheduler.builder().maxProcs(1).maxDetached(0).policy(policy));
+        var scheduler = Cooperative.withoutSuspension(
+                Scheduler.builder().maxProcs(1).maxDetached(0).policy(policy));
         try (scheduler) {
             for (int i = 0; i < 3; i++) {
                 int own = i;
@@ -89,7 +89,8 @@ class HandOffTest {
     void g3LoopsThatReachNoCheckAreDetachedUpToTheCap() {
         var started = new AtomicInteger();
         var stop = new AtomicBoolean();
-        try (var scheduler = Cooperative.withoutSuspension(Scheduler.builder().maxProcs(1).maxDetached(3))) {
+        try (var scheduler =
+                Cooperative.withoutSuspension(Scheduler.builder().maxProcs(1).maxDetached(3))) {
             for (int i = 0; i < 6; i++) {
                 scheduler.go(() -> {
                     started.incrementAndGet();

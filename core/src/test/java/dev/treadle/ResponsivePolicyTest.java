@@ -38,10 +38,8 @@ class ResponsivePolicyTest {
         private volatile boolean stop;
 
         BusyScheduler(Scheduler.Policy policy) {
-            scheduler = Cooperative.withoutSuspension(Scheduler.builder()
-                    .maxProcs(1)
-                    .maxDetached(0)
-                    .policy(policy));
+            scheduler = Cooperative.withoutSuspension(
+                    Scheduler.builder().maxProcs(1).maxDetached(0).policy(policy));
             IntStream.range(0, LOOPS).forEach(loop -> scheduler.go(() -> Spin.preemptiblyUntil(() -> step(loop))));
             Await.until(() -> fewestTurns() > 1);
         }

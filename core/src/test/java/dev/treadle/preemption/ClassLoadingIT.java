@@ -48,7 +48,10 @@ class ClassLoadingIT {
         }
 
         String site() {
-            return frames.stream().filter(frame -> frame.contains("dev.treadle.")).findFirst().orElse("");
+            return frames.stream()
+                    .filter(frame -> frame.contains("dev.treadle."))
+                    .findFirst()
+                    .orElse("");
         }
 
         @Override
@@ -79,7 +82,9 @@ class ClassLoadingIT {
         assertThat(result.err().contains("SCHED ")).isEqualTo(!goDebug.isEmpty());
 
         List<Load> loads = read(log);
-        assertThat(loads.stream().filter(load -> load.has(".Machine.run")).count()).as("loads in goroutines").isPositive();
+        assertThat(loads.stream().filter(load -> load.has(".Machine.run")).count())
+                .as("loads in goroutines")
+                .isPositive();
         assertThat(loads.stream().filter(Load::isByScheduler)).isEmpty();
     }
 

@@ -30,8 +30,7 @@ final class EndlessShapes {
     private static void add(String name, String frame, Runnable shape) throws InterruptedException {
         Thread thread = Work.start(shape);
         started++;
-        while (!Arrays.toString(thread.getStackTrace())
-                .contains(frame)) Work.nap();
+        while (!Arrays.toString(thread.getStackTrace()).contains(frame)) Work.nap();
         Work.start(EndlessShapes::watchAllStand).join();
         IO.println(moved ? name + " ran while it was said to be suspended" : name);
     }

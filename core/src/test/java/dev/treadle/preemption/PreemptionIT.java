@@ -12,6 +12,7 @@ import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ChildJvm.Result;
 import dev.treadle.testing.ChildJvm.Running;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,7 +22,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
-import java.nio.file.Files;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -47,7 +47,8 @@ class PreemptionIT {
     }
 
     private static void assertEveryShapeGivesWay(ChildJvm jvm) throws Exception {
-        assertThat(suspending(jvm).run(EndlessShapes.class).successfulOut()).isEqualTo("loop\nwait\ndeep\nregex\npbkdf2\nsynchronized\ninitializer\n");
+        assertThat(suspending(jvm).run(EndlessShapes.class).successfulOut())
+                .isEqualTo("loop\nwait\ndeep\nregex\npbkdf2\nsynchronized\ninitializer\n");
     }
 
     @Test
@@ -80,7 +81,8 @@ class PreemptionIT {
 
     @Test
     void codeThatNeverBlocksKeepsItsThread() throws Exception {
-        assertThat(suspending(ChildJvm.agent()).run(KeepsThread.class).successfulOut()).isEqualTo("4 pairs, 4 threads");
+        assertThat(suspending(ChildJvm.agent()).run(KeepsThread.class).successfulOut())
+                .isEqualTo("4 pairs, 4 threads");
     }
 
     static final class KeepsThread {
@@ -105,8 +107,10 @@ class PreemptionIT {
                 }));
             }
             for (Thread thread : all) thread.join();
-            long carriers =
-                    pairs.stream().map(pair -> pair.replaceAll(".*@", "")).distinct().count();
+            long carriers = pairs.stream()
+                    .map(pair -> pair.replaceAll(".*@", ""))
+                    .distinct()
+                    .count();
             IO.print(pairs.size() + " pairs, " + carriers + " threads");
         }
     }
@@ -126,7 +130,8 @@ class PreemptionIT {
 
     @Test
     void runawayRecursionStillOverflows() throws Exception {
-        assertThat(suspending(ChildJvm.agent()).run(Recursion.class).successfulOut()).isEqualTo("overflowed");
+        assertThat(suspending(ChildJvm.agent()).run(Recursion.class).successfulOut())
+                .isEqualTo("overflowed");
     }
 
     static final class Recursion {
@@ -186,7 +191,8 @@ class PreemptionIT {
 
     @Test
     void shutdownNowEndsSuspendedGoroutines() throws Exception {
-        assertThat(suspending(ChildJvm.library()).run(ShutsDown.class).successfulOut()).isEqualTo("true, 6 interrupted");
+        assertThat(suspending(ChildJvm.library()).run(ShutsDown.class).successfulOut())
+                .isEqualTo("true, 6 interrupted");
     }
 
     static final class ShutsDown {
@@ -287,7 +293,10 @@ class PreemptionIT {
 
     @Test
     void aSuspendedHolderOfAnyLockGoesAheadOfTheLine() throws Exception {
-        assertThat(suspending(ChildJvm.agent()).run(LockLine.class).successfulOut().lines())
+        assertThat(suspending(ChildJvm.agent())
+                        .run(LockLine.class)
+                        .successfulOut()
+                        .lines())
                 .hasSize(8)
                 .allMatch(line -> Integer.parseInt(line.split("=")[1]) < LockLine.LOOPS * 3 / 4);
     }
@@ -299,7 +308,10 @@ class PreemptionIT {
         try (var child = new Running(trial)) {
             assumeTrue(child.await().status() == 0, "PID namespaces are not permitted");
         }
-        assertThat(suspending(ChildJvm.agent()).under(unshare).run(Suspends.class).successfulOut())
+        assertThat(suspending(ChildJvm.agent())
+                        .under(unshare)
+                        .run(Suspends.class)
+                        .successfulOut())
                 .isEqualTo("suspended, and handed off");
     }
 

@@ -22,10 +22,8 @@ public final class OneP {
     public static <T> List<T> log(Scenario<T> scenario) {
         for (int run = 0; ; run++) {
             List<T> log = Collections.synchronizedList(new ArrayList<>());
-            var scheduler = Cooperative.withoutSuspension(Scheduler.builder()
-                    .maxProcs(1)
-                    .maxDetached(0)
-                    .policy(Scheduler.Policy.GO));
+            var scheduler = Cooperative.withoutSuspension(
+                    Scheduler.builder().maxProcs(1).maxDetached(0).policy(Scheduler.Policy.GO));
             try (scheduler) {
                 scheduler.go(() -> scenario.play(log)).join();
             }

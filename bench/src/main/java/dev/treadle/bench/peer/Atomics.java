@@ -24,7 +24,7 @@ public final class Atomics extends ClassLoader {
     /** The classes of which a scheduler has one. In Tally, only the source of ids is written atomically. */
     private static final Pattern GLOBAL = Pattern.compile(
             "GlobalQueue|LongWork|IdleSet|MachinePool|Registry.*|Lifecycle|Sysmon|Watcher|LockHolders|BlockedMachines"
- + "|PreemptedMachines|ProcessorMonitor|Mailbox|Suspender|Tally|Netpoller|SchedulerCore");
+                    + "|PreemptedMachines|ProcessorMonitor|Mailbox|Suspender|Tally|Netpoller|SchedulerCore");
 
     private static final Pattern PER_PROCESSOR = Pattern.compile("RunQueue|Lease|TimerHeap|Shelves.*");
     private static final List<String> COLUMNS = List.of("global locks", "global atomics", "a P's own", "an object's");

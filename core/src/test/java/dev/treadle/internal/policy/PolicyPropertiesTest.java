@@ -66,12 +66,11 @@ class PolicyPropertiesTest {
         if (random.nextBoolean()) model.flood();
         var all = new ArrayList<Work>();
         for (int i = random.nextInt(6, 16) + model.processors; i > 0; i--) {
-            long length =
-                    switch (random.nextInt(3)) {
-                        case 0 -> ENDLESS;
-                        case 1 -> random.nextLong(3, 300) * MILLISECOND;
-                        default -> TICK;
-                    };
+            long length = switch (random.nextInt(3)) {
+                case 0 -> ENDLESS;
+                case 1 -> random.nextLong(3, 300) * MILLISECOND;
+                default -> TICK;
+            };
             Work work = random.nextInt(4) == 0
                     ? model.wake(length)
                     : model.start(length, random.nextLong(mostBytes / 2, mostBytes + 1));

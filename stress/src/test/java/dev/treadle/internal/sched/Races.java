@@ -107,7 +107,10 @@ public final class Races {
 
     /** Y2: sysmon takes the P just as the goroutine comes back. */
     @JCStressTest
-    @Outcome(id = {"true, false, true", "false, true, true"}, expect = ACCEPTABLE, desc = "One owner, and no job left")
+    @Outcome(
+            id = {"true, false, true", "false, true, true"},
+            expect = ACCEPTABLE,
+            desc = "One owner, and no job left")
     @Outcome(expect = FORBIDDEN)
     @State
     public static class RetakeAgainstReturn {
@@ -131,7 +134,10 @@ public final class Races {
 
     /** Sysmon makes a job of a turn, and then takes its P, just as that turn ends. */
     @JCStressTest
-    @Outcome(id = {"true, false, true", "false, true, true"}, expect = ACCEPTABLE, desc = "One owner, and no job left")
+    @Outcome(
+            id = {"true, false, true", "false, true, true"},
+            expect = ACCEPTABLE,
+            desc = "One owner, and no job left")
     @Outcome(expect = FORBIDDEN)
     @State
     public static class NewJobAgainstEndOfTurn {
@@ -145,7 +151,7 @@ public final class Races {
         @Actor
         public void sysmon(ZZZ_Result result) {
             turn.makeLong();
-result.r2 = turn.preempt();
+            result.r2 = turn.preempt();
         }
 
         @Arbiter
@@ -156,15 +162,18 @@ result.r2 = turn.preempt();
 
     /** Sysmon takes a job's P just as its turn ends. */
     @JCStressTest
-    @Outcome(id = {"true, false, true", "false, true, true"}, expect = ACCEPTABLE, desc = "One owner, and no job left")
+    @Outcome(
+            id = {"true, false, true", "false, true, true"},
+            expect = ACCEPTABLE,
+            desc = "One owner, and no job left")
     @Outcome(expect = FORBIDDEN)
     @State
     public static class PreemptionAgainstEndOfTurn {
         private final RunningTurn turn = new RunningTurn();
 
-public PreemptionAgainstEndOfTurn() {
-turn.makeLong();
-}
+        public PreemptionAgainstEndOfTurn() {
+            turn.makeLong();
+        }
 
         @Actor
         public void machine(ZZZ_Result result) {
@@ -184,16 +193,19 @@ turn.makeLong();
 
     /** A detached job is granted a P just as its turn ends. */
     @JCStressTest
-    @Outcome(id = {"true, false, true", "false, true, true"}, expect = ACCEPTABLE, desc = "One owner, and no job left")
+    @Outcome(
+            id = {"true, false, true", "false, true, true"},
+            expect = ACCEPTABLE,
+            desc = "One owner, and no job left")
     @Outcome(expect = FORBIDDEN)
     @State
     public static class GrantAgainstEndOfTurn {
         private final RunningTurn turn = new RunningTurn();
 
-public GrantAgainstEndOfTurn() {
-turn.makeLong();
-if (!turn.preempt()) throw new IllegalStateException("the job kept its P");
-}
+        public GrantAgainstEndOfTurn() {
+            turn.makeLong();
+            if (!turn.preempt()) throw new IllegalStateException("the job kept its P");
+        }
 
         @Actor
         public void machine(ZZZ_Result result) {
