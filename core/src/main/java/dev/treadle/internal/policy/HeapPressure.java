@@ -4,13 +4,13 @@ package dev.treadle.internal.policy;
  * Estimates how much of the heap's free room the long work in progress has taken. The JDK runs one job for each carrier, so
  * whatever more is in progress needs memory that the program may not have.
  *
- * <p>The estimate is what has survived collections beyond what was there before, plus what jobs that began since the last
- * collection had allocated when they were found, plus as much again as the largest of those. Their later allocation
- * counts as far as it survived last time. It is never more than the jobs have allocated in all, so loops that
- * allocate nothing are not blamed for what the rest of the program keeps.
+ * <p>The estimate is what has survived collections beyond what was there before, plus what the jobs have allocated since,
+ * plus as much again as one job keeps. A job's first allocations count in full, and its later ones as far as such survived
+ * last time. It is never more than the jobs have allocated in all, so loops that allocate nothing are not blamed for what the
+ * rest of the program keeps.
  */
 final class HeapPressure {
-    // Parts of the room. Each job may yet grow, and a generational heap cannot be filled, so both are early.
+    // Parts of the room. Each job may yet grow, and a generational heap cannot be filled, so all are early.
     private static final int HIGH_PART = 8;
     private static final int NO_LONGER_HIGH_PART = 12;
     private static final int CRITICAL_PART = 3;
@@ -19,26 +19,32 @@ final class HeapPressure {
 
     private long limit = Long.MAX_VALUE;
     private long used;
+    private boolean collected;
+
+    // In use after the last collection, and before the present jobs.
     private long survived;
     private long before;
-    private long sinceCollection;
-    private long later;
-    private double survival = 1;
-    private long largest;
+
+    // What the jobs have allocated: in all, and since the last collection before and after they were found.
     private long allocated;
+    private long early;
+    private long later;
+
+    private double survival = 1;
+    private long oneJob;
     private int cycle;
     private boolean high;
 
     /** A fall in use is a collection. */
     void sample(long usedNow, long limitNow) {
         if (usedNow < used) {
-            if (later > 0) survival = Math.clamp((usedNow - survived) / (double) (later + sinceCollection), 0, 1);
-            later = 0;
+            // Where the collector has freed old objects too, the rise says nothing.
+            if (later > 0 && usedNow >= survived) survival = Math.min((usedNow - survived) / (double) (early + later), 1);
+            collected = true;
             survived = usedNow;
             before = Math.min(before, usedNow);
-            sinceCollection = 0;
-            largest /= 2;
-            cycle++;
+            oneJob -= oneJob / 8;
+            startCycle();
         }
         used = usedNow;
         limit = limitNow;
@@ -46,22 +52,25 @@ final class HeapPressure {
 
     /** Puts what is in use now down to the rest of the program. */
     void rebase(long newcomersFootprint) {
-        before = Math.max(used - newcomersFootprint, 0);
-        survived = before;
-        sinceCollection = 0;
+        if (!collected) survived = Math.max(used - newcomersFootprint, 0);
+        before = survived;
+        if (allocated == 0) survival = 1;
+        startCycle();
+    }
+
+    private void startCycle() {
+        early = 0;
         later = 0;
-        survival = 1;
-        largest = 0;
         cycle++;
     }
 
     void add(Job<?> job, long footprint) {
-        job.allocated = footprint;
-        allocated += footprint;
         job.footprint = footprint;
+        job.allocated = footprint;
         job.heapCycle = cycle;
-        sinceCollection += job.footprint;
-        largest = Math.max(largest, job.footprint);
+        allocated += footprint;
+        early += footprint;
+        oneJob = Math.max(oneJob, footprint);
     }
 
     void charge(Job<?> job, long bytes) {
@@ -72,7 +81,8 @@ final class HeapPressure {
 
     void remove(Job<?> job) {
         allocated -= job.allocated;
-        if (job.heapCycle == cycle) sinceCollection -= job.footprint;
+        if (job.heapCycle == cycle) early -= job.footprint;
+        if (collected) oneJob = Math.max(oneJob, Math.min((long) (job.allocated * survival), survived - before));
     }
 
     boolean isHigh() {
@@ -86,8 +96,8 @@ final class HeapPressure {
     }
 
     private long taken() {
-        long fresh = sinceCollection + (long) (later * survival);
-        return Math.min(survived - before + Math.min(fresh, used - survived), allocated) + largest;
+        long fresh = Math.min(early + (long) (later * survival), used - survived);
+        return Math.min(survived - before + fresh, allocated) + Math.min(oneJob, allocated);
     }
 
     private long room() {

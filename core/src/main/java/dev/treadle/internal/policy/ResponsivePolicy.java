@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>When short and long work both want the Ps, each has half ({@link Share}).
  *   <li>New goroutines are held while they would only add to the line ({@link Admission}).
  *   <li>Memory decides before latency ({@link HeapPressure}). When jobs have much of it, they only run in order of age.
- *       When they have too much, a further job stops all short work, since that is where jobs come from. In case they never
- *       end, short work is tried again each second, and one waiting job gets a turn.
+ *       When they have too much, a further job stops short work for a second, since that is where jobs come from: it runs
+ *       only on Ps that jobs leave free, as on the JDK. In case they never end, one waiting job gets a turn each second.
  *   <li>A job that holds a wanted lock goes first, for up to half of the long work's time.
  * </ol>
  */
@@ -175,7 +175,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public boolean savesMemory() {
-        return savesMemory;
+        return savesMemory || stopsShortWork();
     }
 
     @Override
@@ -236,7 +236,6 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         boolean saves = (heap.isHigh() || heap.isCritical(live, processors)) && live > processors;
         if (saves && !savesMemory) nextReliefAt = now + SECOND;
         savesMemory = saves;
-        if (!saves || !heap.isCritical(live, processors)) shortWorkStoppedUntil = now;
         if (!saves) return;
         for (J job = running.first; job != null; job = job.next) job.demoted = false;
         for (J job = secondLevel.first; job != null; job = secondLevel.first) {
@@ -258,7 +257,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public boolean stopsShortWork() {
-        return now < shortWorkStoppedUntil;
+        return now < shortWorkStoppedUntil && live >= processors;
     }
 
     private int due() {

@@ -12,13 +12,19 @@ final class BlockedMachines {
     /** Bounds a round at about 200 µs, however many threads are blocked. */
     private static final int MOST_PER_REVIEW = 256;
 
+    private static final int FEW = 32;
+
     private static final long PERIOD_NANOS = Policy.SLICE_NANOS;
-    private static final long COMPUTING_NANOS = PERIOD_NANOS / 10;
+    /** Most calls are short, and what comes back from one runs unchecked until it is seen. */
+    private static final long FIRST_PERIOD_NANOS = 2_000_000;
+
+    private static final long COMPUTING_NANOS = 1_000_000;
 
     private final SchedulerCore scheduler;
     private final ArrayList<Call> calls = new ArrayList<>();
     private int cursor;
     private long reviewedAt;
+    private long lastCallAt;
 
     /** One M's present or last call. */
     static final class Call {
@@ -46,6 +52,7 @@ final class BlockedMachines {
         Call call = machine.call;
         call.word = Lease.turn(word) | Lease.BLOCKED;
         call.measured = false;
+        lastCallAt = scheduler.sysmon.now();
         try {
             if (!call.listed) call.listed = calls.add(call);
         } catch (OutOfMemoryError e) {
@@ -54,7 +61,9 @@ final class BlockedMachines {
     }
 
     void review(long now) {
-        if (now - reviewedAt < PERIOD_NANOS) return;
+        long period = now - lastCallAt < PERIOD_NANOS && calls.size() < FEW ? FIRST_PERIOD_NANOS : PERIOD_NANOS;
+        if (!calls.isEmpty()) scheduler.sysmon.returnWithin(period);
+        if (now - reviewedAt < period) return;
         reviewedAt = now;
         for (int left = Math.min(calls.size(), MOST_PER_REVIEW); left > 0; left--) {
             if (cursor >= calls.size()) cursor = 0;
@@ -67,7 +76,6 @@ final class BlockedMachines {
                 calls.removeLast();
             }
         }
-        if (!calls.isEmpty()) scheduler.sysmon.returnWithin(PERIOD_NANOS);
     }
 
     private boolean hasReturned(Call call) {
