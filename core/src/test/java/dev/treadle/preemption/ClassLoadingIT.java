@@ -105,7 +105,7 @@ class ClassLoadingIT {
         return loads;
     }
 
-    /** Reads no statistics until the end, since that would load classes for sysmon. */
+    /** Waits before, during and after the set-up of suspension, and ends at the limit of threads. */
     static final class Everything {
         private static volatile boolean stop;
 
@@ -115,7 +115,7 @@ class ClassLoadingIT {
             Loops loops = new Loops(8).awaitRound();
             waitInEveryWay();
             loops.awaitRound();
-            Await.until(() -> Work.state().suspended() > 0);
+            Await.until(() -> Go.stats().suspended() > 0);
             waitInEveryWay();
             stop = true;
             Go.setMaxProcs(3);
@@ -125,7 +125,7 @@ class ClassLoadingIT {
                 cats.add(cat);
                 Go.go(() -> cat.getInputStream().read());
             }
-            Await.until(() -> Work.state().threads() == 16);
+            Await.until(() -> Go.stats().threads() == 16);
             Thread.sleep(1100); // Sysmon does some things once a second.
             for (Process cat : cats) cat.getOutputStream().close();
             Work.start(() -> IO.print("done")).join();

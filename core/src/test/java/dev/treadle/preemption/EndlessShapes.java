@@ -1,6 +1,7 @@
 package dev.treadle.preemption;
 
-import dev.treadle.internal.sched.Snapshot;
+import dev.treadle.Go;
+import dev.treadle.diagnostics.SchedulerStats;
 import java.math.BigInteger;
 import java.security.GeneralSecurityException;
 import java.util.Arrays;
@@ -39,7 +40,7 @@ final class EndlessShapes {
     private static void watchAllStand() {
         while (true) {
             long switches = switches();
-            Snapshot state = Work.state();
+            SchedulerStats state = Go.stats();
             long steps = STEPS.get();
             Work.compute(1);
             boolean stood = STEPS.get() == steps;
@@ -51,7 +52,7 @@ final class EndlessShapes {
     }
 
     private static long switches() {
-        Snapshot state = Work.state();
+        SchedulerStats state = Go.stats();
         return state.preemptions() + state.detaches() + state.handOffs();
     }
 

@@ -1,5 +1,6 @@
 package dev.treadle.preemption;
 
+import dev.treadle.Go;
 import dev.treadle.testing.Await;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.IntStream;
@@ -38,6 +39,6 @@ final class Loops {
     /** Returns once most of five new loops on one P are suspended. */
     static void suspendSome() {
         new Loops(5).awaitRound();
-        Await.until(() -> Work.state().suspended() >= 3);
+        Await.until(() -> Go.stats().suspended() >= 3);
     }
 }

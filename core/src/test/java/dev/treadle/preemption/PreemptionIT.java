@@ -3,9 +3,9 @@ package dev.treadle.preemption;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.treadle.Go;
 import dev.treadle.Scheduler;
-import dev.treadle.internal.sched.Schedulers;
-import dev.treadle.internal.sched.Snapshot;
+import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.sysmon.Suspender;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
@@ -61,7 +61,7 @@ class PreemptionIT {
         assertEveryShapeGivesWay(ChildJvm.library());
     }
 
-    /** The JDK's instrumentation library is a native agent like any other, when it is loaded from another path. */
+    /** The JDK's instrumentation library stands in for one. Beside it, Treadle keeps JVMTI's notices. */
     @Test
     void everyShapeGivesWayBesideANativeAgent(@TempDir Path directory) throws Exception {
         var manifest = new Manifest();
@@ -123,7 +123,7 @@ class PreemptionIT {
     static final class ManyLoops {
         static void main() {
             new Loops(200).awaitRound().awaitRound();
-            while (Work.state().suspended() != 199) Work.nap();
+            while (Go.stats().suspended() != 199) Work.nap();
             IO.print("199 suspended");
         }
     }
@@ -144,7 +144,7 @@ class PreemptionIT {
                     }))
                     .limit(3)
                     .toList();
-            Await.until(() -> Work.state().preemptions() >= 50);
+            Await.until(() -> Go.stats().preemptions() >= 50);
             stop = true;
             for (Thread thread : all) thread.join();
             IO.print(String.join(", ", endings));
@@ -205,8 +205,7 @@ class PreemptionIT {
                     interrupted.incrementAndGet();
                 });
             }
-            var core = Schedulers.live().getFirst();
-            Await.until(() -> Snapshot.of(core).suspended() >= 2);
+            Await.until(() -> scheduler.stats().suspended() >= 2);
             scheduler.shutdownNow();
             IO.print(scheduler.awaitTermination(Duration.ofDays(1)) + ", " + interrupted + " interrupted");
         }
@@ -222,33 +221,33 @@ class PreemptionIT {
     @Test
     void oneSettingTurnsSuspensionOff() throws Exception {
         assertThat(onOneP(ChildJvm.agent()).flags("-Dtreadle.suspend=false").run(Detaches.class))
-                .isEqualTo(printed("OFF, 0 suspended, JVMTI not asked"));
+                .isEqualTo(printed("TURNED_OFF, 0 suspended, JVMTI not asked"));
     }
 
     static final class Detaches {
         static void main() {
             Loops loops = new Loops(4).awaitRound();
-            Await.until(() -> Work.state().suspension() == Suspender.Status.OFF || !Suspender.isComing());
+            Await.until(() -> Go.stats().suspension() == SchedulerStats.Suspension.TURNED_OFF || !Suspender.isComing());
             loops.awaitRound();
-            Await.until(() -> Work.state().detached() == 3);
+            Await.until(() -> Go.stats().detached() == 3);
             boolean asked = Suspender.status() != Suspender.Status.NOT_STARTED;
-            Snapshot state = Work.state();
+            SchedulerStats state = Go.stats();
             IO.print(state.suspension() + ", " + state.suspended() + " suspended" + (asked ? "" : ", JVMTI not asked"));
         }
     }
 
     @Test
     void theLibraryFormSuspendsOnlyOnceDetachingIsNotEnough() throws Exception {
-        assertThat(onOneP(ChildJvm.library()).run(Escalates.class)).isEqualTo(printed("NOT_STARTED\nREADY\n"));
+        assertThat(onOneP(ChildJvm.library()).run(Escalates.class)).isEqualTo(printed("NOT_NEEDED_YET\nREADY\n"));
     }
 
     static final class Escalates {
         static void main() throws InterruptedException {
             new Loops(1).awaitRound();
             for (int i = 0; i < 100; i++) Work.start(Work::nap).join();
-            IO.println(Work.state().suspension());
+            IO.println(Go.stats().suspension());
             Loops.suspendSome();
-            IO.println(Work.state().suspension());
+            IO.println(Go.stats().suspension());
         }
     }
 
@@ -335,7 +334,7 @@ class PreemptionIT {
                     throw new AssertionError(e);
                 }
             });
-            Await.until(() -> Work.state().blocked() == 1);
+            Await.until(() -> Go.stats().blocked() == 1);
             Work.start(() -> IO.print("suspended, and handed off")).join();
             cat.getOutputStream().close();
         }

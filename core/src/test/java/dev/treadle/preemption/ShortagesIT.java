@@ -3,6 +3,7 @@ package dev.treadle.preemption;
 import static dev.treadle.preemption.PreemptionIT.onOneP;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.treadle.Go;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
 import java.util.ArrayList;
@@ -29,7 +30,6 @@ class ShortagesIT {
                 .successfulOut();
     }
 
-    /** Apart from the programs, so that they need not load JUnit. */
     static final class Ballast {
         private static volatile Object @Nullable [] chain;
 
@@ -77,7 +77,7 @@ class ShortagesIT {
                     LEFT.addAndGet(-1);
                 });
             }
-            while (LEFT.get() < loops || Work.state().suspended() < loops - 1) Work.nap();
+            while (LEFT.get() < loops || Go.stats().suspended() < loops - 1) Work.nap();
             Ballast.fillHeap();
             full = true;
             while (LEFT.get() > 0) Work.nap();
@@ -204,7 +204,7 @@ class ShortagesIT {
     static final class TurnsAtTheLimit {
         static void main() {
             var loops = new Loops(12);
-            Await.until(() -> Work.state().suspended() == 3);
+            Await.until(() -> Go.stats().suspended() == 3);
             for (int round = 0; round < 5; round++) {
                 long[] before = loops.counts();
                 Await.until(() -> loops.movedSince(before) >= 4);
@@ -232,7 +232,7 @@ class ShortagesIT {
             List<Thread> first = start(2, () -> {
                 while (!stop) {}
             });
-            Await.until(() -> Work.state().suspended() == 1);
+            Await.until(() -> Go.stats().suspended() == 1);
             stop = true;
             for (Thread thread : first) thread.join();
             try {

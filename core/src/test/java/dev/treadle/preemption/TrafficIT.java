@@ -2,6 +2,7 @@ package dev.treadle.preemption;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.treadle.Go;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
 import java.io.IOException;
@@ -62,7 +63,7 @@ class TrafficIT {
                     }
                 });
             }
-            Await.until(() -> Work.state().held() > 0 || started.get() == 20);
+            Await.until(() -> Go.stats().held() > 0 || started.get() == 20);
             Work.start(started::incrementAndGet).join();
             Await.until(() -> started.get() == 21);
             IO.print(started + " started");

@@ -2,8 +2,6 @@ package dev.treadle.preemption;
 
 import dev.treadle.Go;
 import dev.treadle.internal.jdk.JdkPatches;
-import dev.treadle.internal.sched.Schedulers;
-import dev.treadle.internal.sched.Snapshot;
 import java.util.concurrent.locks.LockSupport;
 
 /** What the programs of these tests share. */
@@ -18,10 +16,6 @@ final class Work {
         return JdkPatches.isAgentRunning()
                 ? Thread.startVirtualThread(body)
                 : Go.go(body::run).thread();
-    }
-
-    static Snapshot state() {
-        return Snapshot.of(Schedulers.defaultScheduler());
     }
 
     /** Uses about this much CPU time. It allocates nothing, and reaches none of Treadle's calls. */
