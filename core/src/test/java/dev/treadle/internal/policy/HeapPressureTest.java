@@ -29,6 +29,11 @@ class HeapPressureTest {
         grow(-bytes);
     }
 
+    /** With a P for each job, so that none is a surplus. */
+    private boolean isCritical() {
+        return heap.isCritical(1, 1);
+    }
+
     private Work begin(long footprint) {
         grow(footprint);
         var job = new Work(Model.ENDLESS, footprint, true);
@@ -44,9 +49,9 @@ class HeapPressureTest {
         begin(35);
         assertThat(heap.isHigh()).isTrue();
         for (int i = 0; i < 5; i++) begin(35);
-        assertThat(heap.isCritical()).isFalse();
+        assertThat(isCritical()).isFalse();
         begin(35);
-        assertThat(heap.isCritical()).isTrue();
+        assertThat(isCritical()).isTrue();
     }
 
     @Test
@@ -64,18 +69,36 @@ class HeapPressureTest {
     @Test
     void aCollectionShowsThatWhatJobsAllocatedWasGarbage() {
         for (int i = 0; i < 10; i++) begin(35);
-        assertThat(heap.isCritical()).isTrue();
+        assertThat(isCritical()).isTrue();
         grow(-350);
         assertThat(heap.isHigh()).isFalse();
     }
 
     @Test
-    void whatAJobAllocatesLaterCountsOnceItHasSurvived() {
-        heap.charge(begin(0), 500);
-        grow(400);
-        assertThat(heap.isHigh()).isFalse();
-        collectGarbageOf(100);
-        assertThat(heap.isCritical()).isTrue();
+    void jobsBeyondOneForEachPMayHaveASixteenthOfTheRoom() {
+        for (int i = 0; i < 4; i++) begin(20);
+        assertThat(heap.isCritical(4, 2)).isFalse();
+        assertThat(heap.isCritical(4, 1)).isTrue();
+    }
+
+    @Test
+    void whatAJobAllocatesLaterCountsAsFarAsItSurvivedLastTime() {
+        Work job = begin(0);
+        allocate(job, 400);
+        assertThat(isCritical()).as("before any collection").isTrue();
+        grow(-360);
+        allocate(job, 700);
+        assertThat(heap.isHigh()).as("40, and a tenth of 700").isFalse();
+        allocate(job, 200);
+        assertThat(heap.isHigh()).isTrue();
+        assertThat(isCritical()).isFalse();
+        grow(-100);
+        assertThat(isCritical()).as("after most has survived").isTrue();
+    }
+
+    private void allocate(Work job, long bytes) {
+        heap.charge(job, bytes);
+        grow(bytes);
     }
 
     @Test
@@ -92,7 +115,7 @@ class HeapPressureTest {
         heap.rebase(0);
         assertThat(heap.isHigh()).isFalse();
         begin(35);
-        assertThat(heap.isCritical()).isTrue();
+        assertThat(isCritical()).isTrue();
     }
 
     @Test

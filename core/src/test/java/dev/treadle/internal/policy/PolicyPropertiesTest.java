@@ -181,6 +181,34 @@ class PolicyPropertiesTest {
         assertThat(model.mostInProgress).isLessThanOrEqualTo(4 * processors + 1);
     }
 
+    @Property
+    void untilSuspensionIsReadyFewerJobsAreTried(int processors, long seed) {
+        var model = new Model(processors);
+        model.policy.setSuspensionPending(true);
+        List<Work> loops = times(processors * new SplittableRandom(seed).nextInt(5, 10), () -> model.start(ENDLESS));
+        model.runFor(400 * MILLISECOND);
+        // Those that start together are found to be long together.
+        assertThat(model.mostInProgress).isBetween(processors + 1, 2 * processors);
+        model.policy.setSuspensionPending(false);
+        model.runFor(2 * SECOND);
+        assertThat(loops).allMatch(loop -> loop.ran > 0);
+    }
+
+    @Property
+    void jobsThatEndWithinASliceAreLeftAloneUntilALongerOneComes(int processors, long seed) {
+        var model = new Model(processors);
+        long length = new SplittableRandom(seed).nextLong(3, 10) * MILLISECOND;
+        List<Work> jobs = times(100 * processors, () -> model.wake(length));
+        model.runFor(50 * length); // Those that became jobs before the first had ended still give way.
+        int before = model.preemptions;
+        model.runFor(51 * length);
+        assertThat(jobs).allMatch(Work::hasEnded);
+        assertThat(model.preemptions).isEqualTo(before);
+        times(processors, () -> model.start(ENDLESS));
+        model.runFor(3 * Policy.SLICE_NANOS);
+        assertThat(model.policy.thresholdNanos()).isEqualTo(2 * MILLISECOND);
+    }
+
     /** Nothing has ended yet, so at first they look like endless loops. */
     @Property
     void fewOfABurstOfSlowJobsAreInProgress(int processors, long seed) {
