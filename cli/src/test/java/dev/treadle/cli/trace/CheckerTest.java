@@ -107,7 +107,7 @@ class CheckerTest {
         breaks(new Script().retake("suspended").run(1, 1, 1), "G1 is suspended on M0, yet M1 runs it on P1");
         breaks(new Script().retake("suspended").enqueue(1, 1, "global", 0), "G1 is suspended on M0, yet M1 puts");
         breaks(new Script().retake("suspended").grant(1, 0, 1), "M1 holds P1, yet M0 is granted it");
-        breaks(new Script().retake("suspended").grant(0, 2, 1), "G1 is suspended on M0, yet M2 is granted P0 for it");
+        breaks(new Script().retake("suspended").grant(0, 1, 1), "G1 is suspended on M0, yet M1 is granted P0 for it");
         breaks(new Script().retake("syscall").grant(0, 0, 1), "G1 is syscall on M0, yet M0 is granted P0");
         breaks(new Script().retake("suspended").stop(0, END, 1).grant(0, 0, 1), "G1 has ended, yet M0 is granted");
         breaks(new Script().add(8, ABSENCE, 0, 0, 1, "suspended"), "G1 is running on M0, yet M0 has it without a P");

@@ -158,7 +158,8 @@ class FormatTest {
                 .mapToDouble(event -> event.get("dur").asDouble())
                 .sum();
         assertThat(Math.round(running * 1_000)).isEqualTo(analysis.all.times.in(State.RUNNING));
-        assertThat(count(events, "s")).isPositive().isEqualTo(count(events, "f"));
+        assertThat(count(events, "s")).isEqualTo(count(events, "f"));
+        if (file.equals(VERSION_1)) assertThat(count(events, "s")).isPositive(); // In the other, no goroutine wakes one.
         assertThat(count(events, "b")).isEqualTo(count(events, "e"));
         assertThat(events.stream().filter(event -> event.at("/cat").asString("").equals("region")))
                 .hasSize(2 * (int) analysis.count(Action.REGION_BEGIN));

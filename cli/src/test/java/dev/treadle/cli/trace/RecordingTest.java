@@ -240,13 +240,14 @@ class RecordingTest {
         computeUntilPreempted();
     }
 
-    /** Only work that keeps other work from the Ps is preempted. */
+    /** Only work that keeps other work from the Ps is preempted, so the caller keeps waking beside it. */
     private static void computeUntilPreempted() {
         long before = Go.stats().preemptions();
+        var stop = new AtomicBoolean();
         var group = new WaitGroup();
-        for (int i = 0; i <= Go.maxProcs(); i++) {
-            group.go(() -> Spin.preemptiblyUntil(() -> Go.stats().preemptions() > before + 10));
-        }
+        for (int i = 0; i < Go.maxProcs(); i++) group.go(() -> Spin.preemptiblyUntil(stop::get));
+        while (Go.stats().preemptions() < before + 5) Go.sleep(Duration.ofMillis(1));
+        stop.set(true);
         group.await();
     }
 }
