@@ -1,10 +1,10 @@
 package dev.treadle;
 
-import java.util.Optional;
 import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.Snapshot;
 import java.util.List;
+import java.util.Optional;
 
 /** The public part of a {@link Snapshot}. It is hidden behind an interface so that it can grow. */
 record Stats(

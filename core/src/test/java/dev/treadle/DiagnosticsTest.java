@@ -1,8 +1,5 @@
 package dev.treadle;
 
-import dev.treadle.diagnostics.SchedulerStats;
-import dev.treadle.testing.Spin;
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,16 +8,19 @@ import dev.treadle.diagnostics.GoroutineInfo;
 import dev.treadle.diagnostics.Histogram;
 import dev.treadle.diagnostics.Metrics;
 import dev.treadle.diagnostics.SchedulerMXBean;
+import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.sync.Mutex;
 import dev.treadle.sync.WaitGroup;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
+import dev.treadle.testing.Spin;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.Writer;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -158,7 +158,8 @@ class DiagnosticsTest {
         var loops = new ArrayList<Goroutine>();
         try (var _ = Diagnostics.registerMXBean()) {
             for (int i = 0; i < 6; i++) loops.add(scheduler.go(() -> Spin.until(stop::get)));
-            Await.until(() -> scheduler.stats().suspended() == 4 && scheduler.stats().globalQueue() == 4);
+            Await.until(() ->
+                    scheduler.stats().suspended() == 4 && scheduler.stats().globalQueue() == 4);
             assertThat(scheduler.stats().suspension()).isEqualTo(SchedulerStats.Suspension.READY);
             assertThat(scheduler.stats().suspensionFailure()).isEmpty();
             Await.until(() -> {
@@ -180,7 +181,8 @@ class DiagnosticsTest {
 
             // All have started, and none leaves its thread, so only suspensions can add samples.
             Histogram before = Diagnostics.metrics().schedulingLatency();
-            Await.until(() -> Diagnostics.metrics().schedulingLatency().since(before).count() >= 3);
+            Await.until(() ->
+                    Diagnostics.metrics().schedulingLatency().since(before).count() >= 3);
         } finally {
             stop.set(true);
         }

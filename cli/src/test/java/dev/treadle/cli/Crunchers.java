@@ -1,7 +1,7 @@
 package dev.treadle.cli;
 
-import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.Go;
+import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.Spin;
 import java.lang.ref.Reference;
@@ -59,9 +59,9 @@ public final class Crunchers {
             while (!stop) {
                 room.acquireUninterruptibly();
                 Go.go("job", () -> {
- compute(bytesEach);
- room.release();
- });
+                    compute(bytesEach);
+                    room.release();
+                });
             }
         });
     }

@@ -30,7 +30,14 @@ class LongWorkIT {
         try (Patient patient = Patient.start(ChildJvm.agent(), "128m", directory, Crunchers.class, program)) {
             await(patient, "\\[runnable, " + reason + "[],]", "dump");
             await(patient, "\"status\":\"runnable\",\"delay\":\"" + reason + "\"", "dump", "--group", "--json");
-            await(patient, "(?s)Held back[^\n]* [1-9]\\d* " + reason + ".*  runnable, " + reason, "top", "-n", "1", "--interval", ".05");
+            await(
+                    patient,
+                    "(?s)Held back[^\n]* [1-9]\\d* " + reason + ".*  runnable, " + reason,
+                    "top",
+                    "-n",
+                    "1",
+                    "--interval",
+                    ".05");
             await(patient, "status=1\\(" + reason + "\\)", "schedtrace", "--detail", "-n", "1");
             await(patient, "/sched/goroutines/" + metric + ":goroutines +[1-9]", "metrics", "--seconds", "0");
         }

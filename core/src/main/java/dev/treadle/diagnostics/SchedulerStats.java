@@ -1,7 +1,7 @@
 package dev.treadle.diagnostics;
 
-import java.util.Optional;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A scheduler's figures at about one moment. They are read while it runs, so they need not add up exactly. Only Treadle

@@ -61,8 +61,18 @@ public final class TreadleMetrics implements MeterBinder, AutoCloseable {
         counter(registry, "goroutines.started", tags, "Goroutines started", Metrics::goroutinesCreated);
         counter(registry, "steals", tags, "Times that a P took goroutines from another", Metrics::steals);
         counter(registry, "handoffs", tags, "Times that a P left a blocked goroutine", Metrics::handOffs);
-        counter(registry, "preemptions", tags, "Times that a goroutine yielded when asked, or was suspended", Metrics::preemptions);
-        counter(registry, "detaches", tags, "Times that a P left a goroutine that went on computing", Metrics::detaches);
+        counter(
+                registry,
+                "preemptions",
+                tags,
+                "Times that a goroutine yielded when asked, or was suspended",
+                Metrics::preemptions);
+        counter(
+                registry,
+                "detaches",
+                tags,
+                "Times that a P left a goroutine that went on computing",
+                Metrics::detaches);
         counter(registry, "lock.wait.seconds", tags, "Estimated time waited for locks", now -> seconds(now.lockWait()));
         for (Duration limit : LATENCY_LIMITS) {
             latency(

@@ -1,17 +1,17 @@
 package dev.treadle.micrometer;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.treadle.testing.Spin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.Channel;
 import dev.treadle.Scheduler;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
+import dev.treadle.testing.Spin;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 @ConcurrentTest

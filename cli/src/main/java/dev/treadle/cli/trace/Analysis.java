@@ -1,14 +1,14 @@
 package dev.treadle.cli.trace;
 
-import java.util.HashSet;
-import java.util.Set;
 import dev.treadle.cli.trace.Step.Action;
 import dev.treadle.cli.trace.Step.Change;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** Sums up a replay. It keeps only what is live, so a recording may have any length. */
@@ -97,7 +97,9 @@ final class Analysis implements Step.Listener {
         if (action == Action.SUSPEND) suspensions++;
         if (action == Action.DETACH) {
             justDetached.add(change.goroutine());
-        } else if (change.before().is(State.DETACHED) && justDetached.remove(change.goroutine()) && change.goroutine().isSuspended()) {
+        } else if (change.before().is(State.DETACHED)
+                && justDetached.remove(change.goroutine())
+                && change.goroutine().isSuspended()) {
             suspensions++;
             detaches--;
         }

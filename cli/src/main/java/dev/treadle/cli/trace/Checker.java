@@ -87,11 +87,12 @@ final class Checker {
         if (event.other() == 0) return;
         Actor machine = world.thread(event.subject());
         Goroutine goroutine = world.mounted(event);
-        String what = ", yet " + machine + " " + switch (event.kind()) {
-            case GRANT -> "is granted P" + event.processor() + " for it";
-            case RETAKE -> "loses P" + event.processor() + " under it";
-            default -> "has it without a P";
-        };
+        String what = ", yet " + machine + " "
+                + switch (event.kind()) {
+                    case GRANT -> "is granted P" + event.processor() + " for it";
+                    case RETAKE -> "loses P" + event.processor() + " under it";
+                    default -> "has it without a P";
+                };
         if (goroutine == null) {
             report(LEGAL, "G" + event.other() + " has ended" + what);
             return;
@@ -102,7 +103,8 @@ final class Checker {
             case RETAKE -> goroutine.state.is(State.RUNNING);
             default -> wantsProcessor || goroutine.state.is(State.SYSCALL);
         };
-        if (goroutine.certain && !(legal && machine.equals(goroutine.machine))) report(LEGAL, describe(goroutine) + what);
+        if (goroutine.certain && !(legal && machine.equals(goroutine.machine)))
+            report(LEGAL, describe(goroutine) + what);
         Queue queue = world.queue(event);
         if (queue == null) progress.left(goroutine);
         else progress.queued(goroutine, queue, false, event.thread());

@@ -1,10 +1,10 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.internal.sched.Inspector.Delay;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.treadle.cli.trace.Step.Action;
 import dev.treadle.cli.trace.Step.Change;
+import dev.treadle.internal.sched.Inspector.Delay;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

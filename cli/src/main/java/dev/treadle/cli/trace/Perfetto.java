@@ -1,9 +1,8 @@
 package dev.treadle.cli.trace;
 
-import org.jspecify.annotations.Nullable;
-import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.cli.trace.Step.Action;
 import dev.treadle.cli.trace.Step.Change;
+import dev.treadle.internal.sched.Inspector.Delay;
 import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.util.HashMap;
@@ -11,6 +10,7 @@ import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.json.JsonFactory;

@@ -1,14 +1,14 @@
 package dev.treadle.cli.trace;
 
-import java.util.HashMap;
-import java.util.Map;
 import dev.treadle.cli.trace.Step.Listener;
 import dev.treadle.internal.trace.Kind;
 import dev.treadle.internal.trace.Words;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** One pass over a recording: checks each event, applies it, and tells the listeners of those in the window. */
 final class Replay {

@@ -1,11 +1,11 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.internal.sched.Inspector.Delay;
 import static dev.treadle.cli.trace.Units.count;
 import static dev.treadle.cli.trace.Units.time;
 
 import dev.treadle.cli.trace.Step.Action;
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.sched.Inspector.Delay;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -52,7 +52,8 @@ final class Summary {
                 + " goroutines). Preemptions: " + count(analysis.count(Action.PREEMPT) + suspensions) + ". Hand-offs: "
                 + count(analysis.count(Action.HAND_OFF)) + ". Detaches: " + count(analysis.detaches) + ".");
         if (suspensions + analysis.holds > 0) {
-            lines.add("Preemptions by suspension: " + count(suspensions) + ". New goroutines held: " + count(analysis.holds) + ".");
+            lines.add("Preemptions by suspension: " + count(suspensions) + ". New goroutines held: "
+                    + count(analysis.holds) + ".");
         }
         analysis.gaps.forEach((cause, gaps) -> lines.add(cause + ": " + count(gaps.samples) + ", " + time(gaps.total)
                 + " in all, at most " + time(gaps.longest) + "."));
@@ -74,7 +75,9 @@ final class Summary {
     /** Version 1 was written under another policy, in which the stored queue was not one of long work. */
     private List<Delay> delays(Times times) {
         if (replay.recording.version == 1) return List.of();
-        return Arrays.stream(Delay.values()).filter(delay -> times.delayed(delay) > 0).toList();
+        return Arrays.stream(Delay.values())
+                .filter(delay -> times.delayed(delay) > 0)
+                .toList();
     }
 
     private String delayParts(Times times) {

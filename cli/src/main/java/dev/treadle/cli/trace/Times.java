@@ -1,10 +1,10 @@
 package dev.treadle.cli.trace;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import java.util.EnumMap;
 import dev.treadle.internal.sched.Inspector.Delay;
 import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Nanoseconds by state, and those of the runnable time that the policy caused. */
 final class Times {

@@ -221,7 +221,8 @@ final class Transitions {
     }
 
     private Change change(Goroutine goroutine, State state, @Nullable Queue queue) {
-        var change = new Change(goroutine, goroutine.state, goroutine.since, goroutine.queue, goroutine.queuedSince, state, queue);
+        var change = new Change(
+                goroutine, goroutine.state, goroutine.since, goroutine.queue, goroutine.queuedSince, state, queue);
         if (!state.is(goroutine.state)) goroutine.since = now;
         goroutine.state = state;
         goroutine.queue = queue;
@@ -244,7 +245,8 @@ final class Transitions {
 
     private void show(Goroutine goroutine, Actor reporter) {
         Actor thread = goroutine.machine == null ? reporter : goroutine.machine;
-        var change = new Change(goroutine, State.UNKNOWN, knownSince, null, knownSince, goroutine.state, goroutine.queue);
+        var change =
+                new Change(goroutine, State.UNKNOWN, knownSince, null, knownSince, goroutine.state, goroutine.queue);
         Processor processor = goroutine.state.is(State.RUNNING) ? thread.processor : null;
         steps.accept(new Step(knownSince, Action.FOUND, thread, processor, change, 0, ""));
     }

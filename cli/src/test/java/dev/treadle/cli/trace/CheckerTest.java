@@ -1,18 +1,18 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.internal.sched.Inspector.Delay;
-import static dev.treadle.internal.trace.Kind.PROCESSOR_PASS;
 import static dev.treadle.internal.trace.Kind.ABSENCE;
 import static dev.treadle.internal.trace.Kind.BLOCK;
 import static dev.treadle.internal.trace.Kind.CREATE;
 import static dev.treadle.internal.trace.Kind.END;
 import static dev.treadle.internal.trace.Kind.PROCESSOR_IDLE;
+import static dev.treadle.internal.trace.Kind.PROCESSOR_PASS;
 import static dev.treadle.internal.trace.Kind.PROCESSOR_START;
 import static dev.treadle.internal.trace.Kind.RETAKE;
 import static dev.treadle.internal.trace.Kind.STATE;
 import static dev.treadle.internal.trace.Kind.STEAL;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.treadle.internal.sched.Inspector.Delay;
 import org.junit.jupiter.api.Test;
 
 /** Each rule catches its breach, and lets the nearest legal thing pass. */
@@ -122,11 +122,20 @@ class CheckerTest {
 
     @Test
     void aHeldGoroutineComesFromAMachinesHandAndLeavesOnlyToRun() {
-        breaks(new Script().spawn(2, "ring").enqueue(1, 2, "held", 0), "G2 is in P0's ring, yet M1 puts it in the queue");
+        breaks(
+                new Script().spawn(2, "ring").enqueue(1, 2, "held", 0),
+                "G2 is in P0's ring, yet M1 puts it in the queue");
         breaks(new Script().spawn(2, "held").enqueue(1, 2, "global", 0), "G2 is in the queue of those held behind");
         breaks(new Script().spawn(2, "spent").enqueue(1, 2, "held", 0), "G2 is in the queue of long work");
-        holds(new Script().spawn(2, "global").enqueue(1, 2, "held for memory", 0).run(1, 2, 1));
-        holds(new Script().stop(0, END, 1).spawn(2, "ring").enqueue(0, 2, "held", 0).run(1, 2, 1));
+        holds(new Script()
+                .spawn(2, "global")
+                .enqueue(1, 2, "held for memory", 0)
+                .run(1, 2, 1));
+        holds(new Script()
+                .stop(0, END, 1)
+                .spawn(2, "ring")
+                .enqueue(0, 2, "held", 0)
+                .run(1, 2, 1));
     }
 
     @Test
@@ -134,7 +143,9 @@ class CheckerTest {
         breaks(
                 new Script().retake("suspended").processor(8, PROCESSOR_IDLE, 0).seconds(3),
                 "forgotten: G1 has waited in suspension while a P was idle");
-        breaks(new Script().spawn(2, "held").seconds(3).spawn(3, "held").run(1, 3, 1), "served one that came 3.000 s later");
+        breaks(
+                new Script().spawn(2, "held").seconds(3).spawn(3, "held").run(1, 3, 1),
+                "served one that came 3.000 s later");
         holds(new Script().retake("detached").processor(8, PROCESSOR_IDLE, 0).seconds(3));
         holds(new Script().spawn(2, "spent").seconds(3).spawn(3, "spent").run(1, 3, 1)); // It goes by age and level.
     }
@@ -148,7 +159,9 @@ class CheckerTest {
                 .grant(0, 0, 1)
                 .stop(0, END, 1);
         Account all = script.analysis.all;
-        assertThat(all.longest).isEqualTo(all.times.delayed(Delay.SUSPENDED)).isBetween(1_000_000_000L, all.times.in(State.RUNNABLE));
+        assertThat(all.longest)
+                .isEqualTo(all.times.delayed(Delay.SUSPENDED))
+                .isBetween(1_000_000_000L, all.times.in(State.RUNNABLE));
         assertThat(script.analysis.suspensions).isOne();
         assertThat(script.analysis.detaches).isZero();
     }

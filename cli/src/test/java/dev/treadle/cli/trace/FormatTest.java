@@ -1,16 +1,14 @@
 package dev.treadle.cli.trace;
 
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.treadle.internal.sched.Inspector.Delay;
-import static org.assertj.core.api.Assertions.within;
-import static dev.treadle.cli.trace.Recorded.VERSION_2;
 import static dev.treadle.cli.trace.Recorded.VERSION_1;
+import static dev.treadle.cli.trace.Recorded.VERSION_2;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.treadle.cli.trace.Step.Action;
+import dev.treadle.internal.sched.Inspector.Delay;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -25,6 +23,8 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -45,7 +45,8 @@ class FormatTest {
     void everyLaterReleaseReadsVersionTwo() throws Exception {
         Times times = Recorded.sound(VERSION_2).analysis().all.times;
         assertThat(Delay.values()).allMatch(delay -> times.delayed(delay) > 0);
-        assertThat(Arrays.stream(Delay.values()).mapToLong(times::delayed).sum()).isLessThan(times.in(State.RUNNABLE));
+        assertThat(Arrays.stream(Delay.values()).mapToLong(times::delayed).sum())
+                .isLessThan(times.in(State.RUNNABLE));
         assertThat(new Views(VERSION_2, 0, Long.MAX_VALUE, _ -> {}).summary())
                 .containsExactlyElementsOf(Files.readAllLines(VERSION_2.resolveSibling("version-2.txt")));
     }
@@ -122,7 +123,9 @@ class FormatTest {
             assertThat(first.in(state) + second.in(state)).as(state.name()).isEqualTo(all.in(state));
         }
         for (Delay delay : Delay.values()) {
-            assertThat(first.delayed(delay) + second.delayed(delay)).as(delay.label()).isEqualTo(all.delayed(delay));
+            assertThat(first.delayed(delay) + second.delayed(delay))
+                    .as(delay.label())
+                    .isEqualTo(all.delayed(delay));
         }
         assertThatIOException()
                 .isThrownBy(() -> Recorded.of(file, new Window(whole.replay().to() + 1, Long.MAX_VALUE)))
@@ -159,21 +162,25 @@ class FormatTest {
                 .sum();
         assertThat(Math.round(running * 1_000)).isEqualTo(analysis.all.times.in(State.RUNNING));
         assertThat(count(events, "s")).isEqualTo(count(events, "f"));
-        if (file.equals(VERSION_1)) assertThat(count(events, "s")).isPositive(); // In the other, no goroutine wakes one.
+        if (file.equals(VERSION_1))
+            assertThat(count(events, "s")).isPositive(); // In the other, no goroutine wakes one.
         assertThat(count(events, "b")).isEqualTo(count(events, "e"));
         assertThat(events.stream().filter(event -> event.at("/cat").asString("").equals("region")))
                 .hasSize(2 * (int) analysis.count(Action.REGION_BEGIN));
         for (Delay delay : Delay.values()) {
-            double micros = events.stream().mapToDouble(event -> microsIn(delay, event)).sum();
+            double micros =
+                    events.stream().mapToDouble(event -> microsIn(delay, event)).sum();
             assertThat(micros * 1_000).as(delay.label()).isCloseTo(analysis.all.times.delayed(delay), within(1.0));
         }
     }
 
     /** Returns an event's part in the sum of one delay's times. */
     private static double microsIn(Delay delay, JsonNode event) {
-        if (event.at("/args/state").asString("").equals("runnable, " + delay.label())) return event.get("dur").asDouble();
+        if (event.at("/args/state").asString("").equals("runnable, " + delay.label()))
+            return event.get("dur").asDouble();
         if (!event.get("name").asString().equals(delay.label())) return 0;
-        return (event.get("ph").asString().equals("e") ? 1 : -1) * event.get("ts").asDouble();
+        return (event.get("ph").asString().equals("e") ? 1 : -1)
+                * event.get("ts").asDouble();
     }
 
     static List<Path> kept() {

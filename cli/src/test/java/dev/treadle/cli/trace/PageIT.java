@@ -1,13 +1,11 @@
 package dev.treadle.cli.trace;
 
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.treadle.internal.sched.Inspector.Delay;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.treadle.Scheduler;
 import dev.treadle.diagnostics.Trace;
+import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.testing.Await;
 import java.io.File;
 import java.io.IOException;
@@ -24,6 +22,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.openqa.selenium.By;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -136,7 +136,11 @@ class PageIT {
     void replaysRunnextAndTheRingAsTheRulesSay() throws Exception {
         Path file = directory.resolve("five.jfr");
         try (var _ = Trace.start(file);
-                var scheduler = Scheduler.builder().maxProcs(1).maxDetached(0).policy(Scheduler.Policy.GO).build()) {
+                var scheduler = Scheduler.builder()
+                        .maxProcs(1)
+                        .maxDetached(0)
+                        .policy(Scheduler.Policy.GO)
+                        .build()) {
             scheduler.run(() -> {
                 for (int i = 1; i <= 3; i++) scheduler.go("child " + i, () -> {});
                 Trace.region("spawned").close();
@@ -160,7 +164,9 @@ class PageIT {
     @MethodSource("dev.treadle.cli.trace.FormatTest#kept")
     void tellsEveryStepOfARealProgram(Path file) throws Exception {
         open(file);
-        assertThat(script("[...app.model.time.keys()].map(i => app.replay.tell(i)).filter(s => /undefined|NaN|null/.test(s)).join()"))
+        assertThat(
+                        script(
+                                "[...app.model.time.keys()].map(i => app.replay.tell(i)).filter(s => /undefined|NaN|null/.test(s)).join()"))
                 .isEmpty();
     }
 
@@ -168,9 +174,12 @@ class PageIT {
     void showsWhatThePolicyHoldsBack() throws Exception {
         open(Recorded.VERSION_2);
         Analysis analysis = Recorded.of(Recorded.VERSION_2).analysis();
-        assertThat(find("#facts").getText()).contains(analysis.suspensions + " by suspension", analysis.detaches + " detached");
+        assertThat(find("#facts").getText())
+                .contains(analysis.suspensions + " by suspension", analysis.detaches + " detached");
         assertThat(script("app.timeline.lanes.all.map(lane => lane.name)")).contains("held for memory");
-        assertThat(number("Math.max(...app.charts.plots[2].plot.data[2])")).as("Ms with a P").isBetween(1.9, 2.001);
+        assertThat(number("Math.max(...app.charts.plots[2].plot.data[2])"))
+                .as("Ms with a P")
+                .isBetween(1.9, 2.001);
         find("[data-panel=goroutines]").click();
         assertThat(script("JSON.stringify(app.tables.histogram.data[1])"))
                 .isEqualTo(Arrays.toString(analysis.latencies).replace(" ", ""));

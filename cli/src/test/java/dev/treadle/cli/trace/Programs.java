@@ -1,24 +1,24 @@
 package dev.treadle.cli.trace;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.ArrayList;
-import dev.treadle.testing.Spin;
-import dev.treadle.sync.WaitGroup;
-import dev.treadle.cli.Crunchers;
-import dev.treadle.Goroutine;
 import static dev.treadle.Go.go;
 
 import dev.treadle.Channel;
 import dev.treadle.Go;
+import dev.treadle.Goroutine;
+import dev.treadle.cli.Crunchers;
 import dev.treadle.diagnostics.Trace;
 import dev.treadle.internal.sched.Sabotage;
 import dev.treadle.internal.sched.TraceFile;
+import dev.treadle.sync.WaitGroup;
+import dev.treadle.testing.Spin;
 import java.io.FileOutputStream;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Programs that the tests record in JVMs of their own. */
 final class Programs {

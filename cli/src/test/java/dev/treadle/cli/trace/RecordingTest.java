@@ -1,6 +1,5 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.testing.Spin;
 import static dev.treadle.Go.go;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
@@ -19,6 +18,7 @@ import dev.treadle.sync.Mutex;
 import dev.treadle.sync.WaitGroup;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
+import dev.treadle.testing.Spin;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,9 +1,9 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.internal.sched.Inspector.Delay;
 import static dev.treadle.testing.Checkout.finish;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.Checkout;
 import dev.treadle.testing.ChildJvm;
@@ -46,12 +46,14 @@ class TraceIT {
 
     @Test
     void loopsAndBurstsOfLongJobsKeepTheRulesAndShowWhyTheyWait() throws Exception {
-        finish(run("policy", "--trace", file.toString(), "-J-Dtreadle.maxProcs=2", "-J-Xmx128m")).successfulOut();
+        finish(run("policy", "--trace", file.toString(), "-J-Dtreadle.maxProcs=2", "-J-Xmx128m"))
+                .successfulOut();
         Analysis analysis = Recorded.sound(file).analysis();
         assertThat(analysis.all.times.delayed(Delay.SUSPENDED)).isPositive();
         assertThat(analysis.all.times.delayed(Delay.LONG_WORK)).isPositive();
         assertThat(analysis.groups.get("job").times.delayed(Delay.HELD)).isPositive();
-        assertThat(analysis.gaps.containsKey(Replay.MEMORY) || analysis.all.times.delayed(Delay.HELD_FOR_MEMORY) > 0).isTrue();
+        assertThat(analysis.gaps.containsKey(Replay.MEMORY) || analysis.all.times.delayed(Delay.HELD_FOR_MEMORY) > 0)
+                .isTrue();
     }
 
     @Test

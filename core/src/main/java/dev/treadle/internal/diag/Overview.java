@@ -33,7 +33,11 @@ public final class Overview {
 
     private record Slot(SchedulerCore scheduler, int processor) {}
 
-    private record Place(String status, @Nullable String delay, String fullStatus, @Nullable StackTraceElement site) {
+    private record Place(
+            String status,
+            @Nullable String delay,
+            String fullStatus,
+            @Nullable StackTraceElement site) {
         Place(Portrait goroutine) {
             this(goroutine.status(), goroutine.delayLabel(), goroutine.fullStatus(), goroutine.site());
         }
@@ -117,7 +121,8 @@ public final class Overview {
     private Json addScheduler(SchedulerCore scheduler, Map<Slot, Integer> busy, int looks) {
         Snapshot state = Snapshot.of(scheduler);
         String saving = state.savesMemory() ? ", saving memory" : "";
-        text.append(String.format(ROOT, """
+        text.append(String.format(
+                ROOT, """
 
                 Scheduler %s: global queue %,d, waiting for sockets %,d%s
                    P  BUSY             QUEUE  TIMERS     M  GOROUTINE

@@ -1,9 +1,9 @@
 package dev.treadle.internal.diag;
 
-import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
+import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.internal.sched.Inspector.MachineView;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.Ticks;
@@ -95,7 +95,20 @@ public record Portrait(
     /** Returns a copy with other ties. The test kit numbers goroutines and records their creators by itself. */
     public Portrait renamed(long number, long parent, @Nullable StackTraceElement origin, @Nullable String owner) {
         return new Portrait(
-                number, name, state, status, delay, timed, since, waitedSeconds, pinned, locked, parent, origin, owner, stack);
+                number,
+                name,
+                state,
+                status,
+                delay,
+                timed,
+                since,
+                waitedSeconds,
+                pinned,
+                locked,
+                parent,
+                origin,
+                owner,
+                stack);
     }
 
     /** Returns a copy that shares an equal stack. */

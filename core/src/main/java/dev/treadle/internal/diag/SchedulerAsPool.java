@@ -23,6 +23,7 @@ public final class SchedulerAsPool extends ForkJoinPool {
     private static final Set<Activity> COMPUTING = EnumSet.of(Activity.RUNNING, Activity.DETACHED);
     /** A suspended goroutine counts as queued, and so not here too. */
     private static final Set<Activity> MOUNTED = EnumSet.of(Activity.RUNNING, Activity.DETACHED, Activity.BLOCKED);
+
     private static final SchedulerAsPool INSTANCE = new SchedulerAsPool();
 
     private final SchedulerCore scheduler = Schedulers.defaultScheduler();

@@ -52,19 +52,25 @@ final class HogRules {
         this.watch = watch;
         this.loads = loads;
         List<Suspect> suspects = new ArrayList<>();
-        LoadRules.onCpu(loads).collect(groupingBy(OnCpu::id, TreeMap::new, toList())).forEach((id, seen) -> {
-            boolean paused = watch.witness.hasPaused(id) || seen.stream().anyMatch(OnCpu::paused);
-            if (!paused && !blamed.contains(id)) suspects.add(new Suspect(id, seen));
-        });
+        LoadRules.onCpu(loads)
+                .collect(groupingBy(OnCpu::id, TreeMap::new, toList()))
+                .forEach((id, seen) -> {
+                    boolean paused =
+                            watch.witness.hasPaused(id) || seen.stream().anyMatch(OnCpu::paused);
+                    if (!paused && !blamed.contains(id)) suspects.add(new Suspect(id, seen));
+                });
         List<Suspect> longWork = suspects.stream().filter(Suspect::isLongWork).toList();
         long together = cpuNanos(longWork);
         long all = LoadRules.onCpu(loads).mapToLong(OnCpu::cpuNanos).sum();
-        areMany = longWork.size() > loads.getLast().state().maxProcs() && together >= SHARE_OF_MANY * all && isMuch(together);
+        areMany = longWork.size() > loads.getLast().state().maxProcs()
+                && together >= SHARE_OF_MANY * all
+                && isMuch(together);
         Map<String, List<Suspect>> byMethod = suspects.stream()
                 .filter(suspect -> (areMany && suspect.isLongWork()) || isHogAlone(suspect))
                 .collect(groupingBy(Suspect::method, TreeMap::new, toList()));
         if (byMethod.size() > 1) byMethod.remove("");
-        long most = byMethod.values().stream().mapToLong(HogRules::cpuNanos).max().orElse(0);
+        long most =
+                byMethod.values().stream().mapToLong(HogRules::cpuNanos).max().orElse(0);
         for (List<Suspect> hogs : byMethod.values()) {
             if (MINOR * cpuNanos(hogs) >= most || hogs.stream().anyMatch(this::isHogAlone)) report(hogs);
         }
@@ -97,9 +103,11 @@ final class HogRules {
     }
 
     private String fate(List<OnCpu> seen) {
-        long detached = seen.stream().filter(one -> one.activity() == Activity.DETACHED).count();
+        long detached =
+                seen.stream().filter(one -> one.activity() == Activity.DETACHED).count();
         if (2 * detached > seen.size()) return " That was mostly without a P, detached and not suspended.";
-        long suspended = Crowd.usual(LoadRules.series(loads, load -> load.state().suspended()));
+        long suspended =
+                Crowd.usual(LoadRules.series(loads, load -> load.state().suspended()));
         return suspended == 0 ? "" : " The scheduler mostly had " + suspended + " or more suspended.";
     }
 

@@ -1,9 +1,5 @@
 package dev.treadle.internal.doctor;
 
-import dev.treadle.internal.sysmon.Suspender;
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toList;
-
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Figures;
 import dev.treadle.internal.doctor.Look.Load;
@@ -11,13 +7,13 @@ import dev.treadle.internal.doctor.Look.OnCpu;
 import dev.treadle.internal.doctor.Problem.Cause;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.Snapshot;
+import dev.treadle.internal.sysmon.Suspender;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -28,5 +28,12 @@ record Look(Map<SchedulerCore, Load> loads, List<Sighting> sample, int stride) {
      * @param inIo whether it is working on a file or a socket, which a quick device does without a wait
      */
     record OnCpu(
-            long id, int processor, Activity activity, boolean longWork, @Nullable StackTraceElement site, long cpuNanos, boolean paused, boolean inIo) {}
+            long id,
+            int processor,
+            Activity activity,
+            boolean longWork,
+            @Nullable StackTraceElement site,
+            long cpuNanos,
+            boolean paused,
+            boolean inIo) {}
 }

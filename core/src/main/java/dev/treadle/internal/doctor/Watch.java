@@ -1,6 +1,5 @@
 package dev.treadle.internal.doctor;
 
-import java.util.Collections;
 import dev.treadle.internal.diag.Buckets;
 import dev.treadle.internal.diag.Census;
 import dev.treadle.internal.diag.Figures;
@@ -22,6 +21,7 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -179,7 +179,8 @@ final class Watch {
             if (routine == null || routine.thread().equals(Thread.currentThread())) continue;
             Activity activity = machine.activity();
             if (activity == Activity.BLOCKED || (activity == Activity.SUSPENDED && used == 0)) continue;
-            boolean reads = found.size() < MOST_STACKS && (activity != Activity.DETACHED || detachedStacks++ < MOST_DETACHED_STACKS);
+            boolean reads = found.size() < MOST_STACKS
+                    && (activity != Activity.DETACHED || detachedStacks++ < MOST_DETACHED_STACKS);
             List<StackTraceElement> stack = reads ? Frames.visible(Stacks.of(routine.thread())) : List.of();
             boolean inIo = stack.stream()
                     .takeWhile(frame -> !Frames.isProgram(frame))

@@ -1,8 +1,8 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.sched.Inspector.Delay;
-import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Inspector.Activity;
+import dev.treadle.internal.sched.Inspector.Delay;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

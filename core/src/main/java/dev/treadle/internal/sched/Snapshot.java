@@ -1,10 +1,10 @@
 package dev.treadle.internal.sched;
 
-import org.jspecify.annotations.Nullable;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sysmon.Suspender;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A scheduler's figures, read one after another while it runs. */
 public record Snapshot(
@@ -100,7 +100,8 @@ public record Snapshot(
 
     /** Says why suspension cannot be had, or returns null unless that has been found so. */
     public @Nullable String suspensionFailure() {
-        if (suspension == Suspender.Status.TAKEN) return "a debugger or another agent holds JVMTI's capability to suspend";
+        if (suspension == Suspender.Status.TAKEN)
+            return "a debugger or another agent holds JVMTI's capability to suspend";
         if (suspension != Suspender.Status.UNAVAILABLE) return null;
         Throwable failure = Suspender.failure();
         return failure == null ? "the thread treadle-suspender was interrupted" : failure.toString();

@@ -87,7 +87,8 @@ public final class TraceHooks {
     /** The caller has taken the P from under that M's goroutine, which is now in this state. */
     static void retaken(Processor processor, Machine from, String state) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.RETAKE, processor.schedulerNumber, processor.id, from.threadId(), idOn(from), state);
+        if (on != null)
+            on.add(Kind.RETAKE, processor.schedulerNumber, processor.id, from.threadId(), idOn(from), state);
         observeAbsence(from, state);
     }
 
@@ -119,7 +120,8 @@ public final class TraceHooks {
 
     static void shortWork(SchedulerCore scheduler, boolean stopped) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.SHORT_WORK, scheduler.number, 0, 0, 0, stopped ? Words.HELD_FOR_MEMORY : Words.RUNNING);
+        if (on != null)
+            on.add(Kind.SHORT_WORK, scheduler.number, 0, 0, 0, stopped ? Words.HELD_FOR_MEMORY : Words.RUNNING);
     }
 
     static void resized(SchedulerCore scheduler, int count) {
