@@ -422,7 +422,10 @@ final class LongWork extends Padded {
         if (watchesStarts != (isActive && policy.watchesStarts())) watchesStarts = !watchesStarts;
         if (releasesHeld != policy.releasesHeld()) releasesHeld = !releasesHeld;
         if (savesMemory != policy.savesMemory()) savesMemory = !savesMemory;
-        if (stopsShortWork != policy.stopsShortWork()) TraceHooks.shortWork(scheduler, stopsShortWork = !stopsShortWork);
+        if (stopsShortWork != policy.stopsShortWork()) {
+            stopsShortWork = policy.stopsShortWork();
+            TraceHooks.shortWork(scheduler, stopsShortWork);
+        }
         boolean holdsAll = policy.running() >= scheduler.maxProcs() && policy.victimForShortWork() != null;
         if (holdsEveryProcessor != holdsAll) holdsEveryProcessor = holdsAll;
         LongJob first = scheduler.options.responsive() ? null : policy.next();
