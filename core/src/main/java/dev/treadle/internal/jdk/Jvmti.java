@@ -82,7 +82,8 @@ final class Jvmti {
         jni = new Table(NativeMemory.getLong(out), GET_LONG_FIELD);
         if (shared == null) check(vm.call(GET_ENV, out, JVMTI_VERSION));
         jvmti = shared == null ? new Table(NativeMemory.getLong(out), ADD_CAPABILITIES) : shared.jvmti;
-        // The JDK compiles the downcall anew as it gets warm, and the native methods that this runs end local references.
+        // The JDK compiles the downcall anew as it gets warm, and the native methods that this runs end local
+        // references.
         for (int i = 0; i < ThreadControl.WARM_UP_CALLS; i++) check(jvmti.call(GET_CURRENT_THREAD, out, 0));
         check(jvmti.call(GET_CURRENT_THREAD, out, 0));
         shelter();

@@ -70,7 +70,8 @@ public final class KernelSlice {
         long attributes = NativeMemory.allocate(SIZE);
         try {
             if (NativeCall.call(Call.SYSCALL, call + 1, threadId, attributes, SIZE, 0, 0) != 0) return;
-            if (NativeMemory.getInt(attributes + POLICY) != SCHED_OTHER || NativeMemory.getInt(attributes + NICE) < 0) return;
+            if (NativeMemory.getInt(attributes + POLICY) != SCHED_OTHER || NativeMemory.getInt(attributes + NICE) < 0)
+                return;
             NativeMemory.putLong(attributes + FLAGS, RESET_ON_FORK);
             NativeMemory.putLong(attributes + RUNTIME, nanos);
             var _ = NativeCall.call(Call.SYSCALL, call, threadId, attributes, 0, 0, 0);

@@ -51,7 +51,8 @@ public abstract class ThreadControl extends Thread {
     protected final void connect(@Nullable ThreadControl leader) throws CapabilityTakenException {
         try {
             var jvmti = new Jvmti(leader == null ? null : leader.link().jvmti());
-            JavaThreads threads = leader == null ? new JavaThreads() : leader.link().threads();
+            JavaThreads threads =
+                    leader == null ? new JavaThreads() : leader.link().threads();
             int error = leader == null ? jvmti.addSuspendCapability() : 0;
             if (error == Jvmti.NOT_AVAILABLE) throw new CapabilityTakenException();
             if (error != 0) throw new UnsupportedOperationException("JVMTI answered with error " + error);

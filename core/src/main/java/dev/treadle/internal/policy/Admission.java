@@ -65,7 +65,8 @@ final class Admission {
     }
 
     boolean hold(int jobsInLine, int processors) {
-        boolean holds = isClosed() && (held > 0 || jobsInLine >= (cautious ? processors + 1 : JOBS_PER_PROCESSOR * processors));
+        boolean holds =
+                isClosed() && (held > 0 || jobsInLine >= (cautious ? processors + 1 : JOBS_PER_PROCESSOR * processors));
         if (holds && held++ == 0) reset();
         return holds;
     }

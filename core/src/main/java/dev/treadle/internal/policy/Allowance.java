@@ -9,7 +9,7 @@ final class Allowance {
     static final long INITIAL_NANOS = 500_000_000;
 
     private static final long LEAST_NANOS = 1_000_000;
-    private static final long MOST_NANOS = 30_000_000_000L;
+    private static final long MOST_NANOS = 10_000_000_000L;
     /** It doubles this often on its way back, so that loops that began long ago do not decide for later jobs. */
     private static final long RECOVERY_NANOS = 500_000_000;
 

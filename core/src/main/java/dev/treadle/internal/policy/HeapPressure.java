@@ -39,7 +39,8 @@ final class HeapPressure {
     void sample(long usedNow, long limitNow) {
         if (usedNow < used) {
             // Where the collector has freed old objects too, the rise says nothing.
-            if (later > 0 && usedNow >= survived) survival = Math.min((usedNow - survived) / (double) (early + later), 1);
+            if (later > 0 && usedNow >= survived)
+                survival = Math.min((usedNow - survived) / (double) (early + later), 1);
             collected = true;
             survived = usedNow;
             before = Math.min(before, usedNow);
@@ -83,6 +84,11 @@ final class HeapPressure {
         allocated -= job.allocated;
         if (job.heapCycle == cycle) early -= job.footprint;
         if (collected) oneJob = Math.max(oneJob, Math.min((long) (job.allocated * survival), survived - before));
+    }
+
+    /** Tells whether a job has allocated a quarter of the average, or more. */
+    boolean holdsMuch(Job<?> job, int jobs) {
+        return job.allocated >= allocated / (4L * jobs);
     }
 
     boolean isHigh() {

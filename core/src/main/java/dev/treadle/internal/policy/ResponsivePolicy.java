@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
  *       slice and has a quarter of the long work's time.
  *   <li>When short and long work both want the Ps, each has half ({@link Share}).
  *   <li>New goroutines are held while they would only add to the line ({@link Admission}).
- *   <li>Memory decides before latency ({@link HeapPressure}). When jobs have much of it, they only run in order of age.
+ *   <li>Memory decides before latency ({@link HeapPressure}). When jobs have much of it, its holders run in order of age.
  *       When they have too much, a further job stops short work for a second, since that is where jobs come from: it runs
- *       only on Ps that jobs leave free, as on the JDK. In case they never end, one waiting job gets a turn each second.
+ *       only on Ps that jobs leave free, as on the JDK.
  *   <li>A job that holds a wanted lock goes first, for up to half of the long work's time.
  * </ol>
  */
@@ -26,6 +26,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     private static final long FAVOUR_NANOS = 3_000_000;
 
     private static final long LEAST_PATIENCE_NANOS = 100_000_000;
+    private static final long RELIEF_NANOS = 200_000_000;
     private static final long SECOND = 1_000_000_000;
 
     private final JobList<J> favoured = new JobList<>();
@@ -47,7 +48,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     private long threshold = THRESHOLD_NANOS;
     private boolean savesMemory;
     private long shortWorkStoppedUntil;
-    private long nextReliefAt;
+    private long relievedAt;
 
     @Override
     public long thresholdNanos() {
@@ -204,8 +205,8 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         allowance.pass(nanos);
         long patience = savesMemory ? SECOND : Math.clamp(allowance.expectedNanos(), LEAST_PATIENCE_NANOS, SECOND);
         admission.pass(nanos, patience, !savesMemory);
-        if (savesMemory) relieve();
-        else if (wantsProcessors()) demoteOverdue();
+        relieve();
+        if (wantsProcessors()) demoteOverdue();
     }
 
     /** A job that was cut short is first in line for the rest of its turn, so that turns come out even. */
@@ -225,7 +226,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     private void demoteOverdue() {
         for (J job = running.first; job != null; job = job.next) {
-            if (job.demoted || job.used < allowance.nanos()) continue;
+            if (job.demoted || job.used < allowance.nanos() || mustFinish(job)) continue;
             job.demoted = true;
             job.turnUsed = SLICE_NANOS;
             allowance.usedUp();
@@ -234,20 +235,27 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     private void reviewMemory() {
         boolean saves = (heap.isHigh() || heap.isCritical(live, processors)) && live > processors;
-        if (saves && !savesMemory) nextReliefAt = now + SECOND;
         savesMemory = saves;
         if (!saves) return;
-        for (J job = running.first; job != null; job = job.next) job.demoted = false;
-        for (J job = secondLevel.first; job != null; job = secondLevel.first) {
-            job.demoted = false;
-            await(job);
+        for (J job = running.first; job != null; job = job.next) job.demoted &= !mustFinish(job);
+        for (J next = secondLevel.first; next != null; ) {
+            J job = next;
+            next = job.next;
+            job.demoted = !mustFinish(job);
+            if (!job.demoted) await(job);
         }
     }
 
-    /** The jobs that run may be waiting, in a loop, for one that does not. */
+    /** A loop that holds no memory frees none by going first. */
+    private boolean mustFinish(J job) {
+        return savesMemory && heap.holdsMuch(job, live);
+    }
+
+    /** The jobs that run may be spinning for one that waits, so now and then the one that has waited longest gets a turn. */
     private void relieve() {
-        if (now < nextReliefAt) return;
-        nextReliefAt = now + SECOND;
+        if (firstLevel.size == 0) relievedAt = now;
+        if (now - relievedAt < (savesMemory ? SECOND : RELIEF_NANOS)) return;
+        relievedAt = now;
         J longest = firstLevel.first;
         for (J job = longest; job != null && longest != null; job = job.next) {
             if (job.waitingSince < longest.waitingSince) longest = job;
@@ -257,7 +265,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public boolean stopsShortWork() {
-        return now < shortWorkStoppedUntil && live >= processors;
+        return now < shortWorkStoppedUntil;
     }
 
     private int due() {

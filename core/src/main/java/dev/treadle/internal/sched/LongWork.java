@@ -136,7 +136,8 @@ final class LongWork extends Padded {
         Machine lender = processor.lender;
         processor.lender = null;
         if (lender == null || (next != null && lender.equals(next.machine))) return;
-        if (Lease.phase(lender.lease.word()) == Lease.DETACHED) requestStop(lender, lender.routine, Suspender.ifReady());
+        if (Lease.phase(lender.lease.word()) == Lease.DETACHED)
+            requestStop(lender, lender.routine, Suspender.ifReady());
     }
 
     private @Nullable Routine startHeld() {
@@ -229,7 +230,8 @@ final class LongWork extends Padded {
      */
     boolean block(Machine machine, @Nullable Processor processor, long word) {
         enter();
-        boolean blocks = (processor == null || machine.lends(processor, word)) && machine.lease.change(word, Lease.BLOCKED);
+        boolean blocks =
+                (processor == null || machine.lends(processor, word)) && machine.lease.change(word, Lease.BLOCKED);
         if (blocks) {
             if (processor == null) TraceHooks.reclassified(machine, Words.SYSCALL);
             else TraceHooks.retaken(processor, machine, Words.SYSCALL);
@@ -248,13 +250,15 @@ final class LongWork extends Padded {
      * @param footprint what it has allocated, if it is not a job yet
      * @param suspender null to let it run on
      */
-    boolean preempt(Machine machine, @Nullable Processor processor, long word, long footprint, @Nullable Suspender suspender) {
+    boolean preempt(
+            Machine machine, @Nullable Processor processor, long word, long footprint, @Nullable Suspender suspender) {
         Routine routine = machine.routine;
         if (routine == null) return false;
         LongJob fresh = Lease.phase(word) == Lease.LONG ? null : new LongJob(routine);
         if (suspender != null) machine.prepareSuspension();
         enter();
-        boolean taken = (processor == null || machine.lends(processor, word)) && machine.lease.change(word, Lease.DETACHED);
+        boolean taken =
+                (processor == null || machine.lends(processor, word)) && machine.lease.change(word, Lease.DETACHED);
         if (taken) {
             if (routine.job == null && fresh != null) adopt(fresh, machine, policy.thresholdNanos(), footprint);
             String state = suspender == null ? Words.DETACHED : Words.SUSPENDED;
@@ -292,7 +296,8 @@ final class LongWork extends Padded {
 
     private static void requestStop(Machine machine, @Nullable Routine routine, @Nullable Suspender suspender) {
         Suspension suspension = machine.suspension;
-        if (suspension != null && routine != null && suspender != null) suspension.requestStop(routine.thread(), suspender);
+        if (suspension != null && routine != null && suspender != null)
+            suspension.requestStop(routine.thread(), suspender);
     }
 
     private static void release(Machine machine) {
@@ -307,7 +312,9 @@ final class LongWork extends Padded {
      */
     boolean grant(Processor processor, @Nullable Machine chosen) {
         enter();
-        LongJob job = chosen == null ? policy.next() : Lease.phase(chosen.lease.word()) == Lease.DETACHED ? jobOn(chosen) : null;
+        LongJob job = chosen == null
+                ? policy.next()
+                : Lease.phase(chosen.lease.word()) == Lease.DETACHED ? jobOn(chosen) : null;
         Machine mounted = job == null ? null : job.machine;
         if (job != null && mounted != null) {
             if (!processor.queue.isEmpty()) scheduler.processors.spill(processor);

@@ -225,7 +225,8 @@ public sealed class Machine extends Thread permits Stepper {
             work.timersNeglected = false;
             for (Processor other : scheduler.processors.members().all()) timers.run(own, other);
         }
-        if (work.isOwed(own.queue.isEmpty() || own.schedTick % GLOBAL_CHECK_TICKS == 0)) return takeLongWork(own, false);
+        if (work.isOwed(own.queue.isEmpty() || own.schedTick % GLOBAL_CHECK_TICKS == 0))
+            return takeLongWork(own, false);
         return work.releasesHeld() && own.schedTick % HELD_CHECK_TICKS == 0 ? takeLongWork(own, true) : null;
     }
 
@@ -240,7 +241,8 @@ public sealed class Machine extends Thread permits Stepper {
     }
 
     private @Nullable Routine pollGlobalIfDue(Processor own) {
-        boolean due = own.schedTick % GLOBAL_CHECK_TICKS == 0 || (own.schedTick % 2 == 0 && scheduler.global.isOverdue());
+        boolean due =
+                own.schedTick % GLOBAL_CHECK_TICKS == 0 || (own.schedTick % 2 == 0 && scheduler.global.isOverdue());
         return due ? beginSlice(own, scheduler.global.poll()) : null;
     }
 
@@ -368,7 +370,8 @@ public sealed class Machine extends Thread permits Stepper {
     /** Sysmon only. */
     void prepareSuspension() {
         ThreadProbe own = probe;
-        if (suspension == null && own != null) suspension = new Suspension(this, own.copy(), scheduler.sysmon.heartbeat);
+        if (suspension == null && own != null)
+            suspension = new Suspension(this, own.copy(), scheduler.sysmon.heartbeat);
     }
 
     boolean acquireIdle() {

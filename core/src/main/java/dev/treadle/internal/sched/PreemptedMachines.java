@@ -137,7 +137,9 @@ final class PreemptedMachines {
 
     /** Tells whether this job may change places with one that waits on its M, which adds no thread. */
     boolean maySwap(LongJob job) {
-        return detached < scheduler.options.maxDetached().orElse(Integer.MAX_VALUE) || suspenderFor(job) != null || detached == entries.size();
+        return detached < scheduler.options.maxDetached().orElse(Integer.MAX_VALUE)
+                || suspenderFor(job) != null
+                || detached == entries.size();
     }
 
     /**
@@ -243,7 +245,8 @@ final class PreemptedMachines {
         boolean needed = detached > (agent ? 0 : scheduler.maxProcs()) || scheduler.longWork.held() > 0;
         if (needed) detachedNanos += scheduler.sysmon.elapsed();
         else if (!agent) detachedNanos = 0;
-        if (detachedNanos >= (agent ? NEEDED_NANOS : NEEDED_WITHOUT_AGENT_NANOS)) scheduler.setup.request(Setup.SUSPENSION);
+        if (detachedNanos >= (agent ? NEEDED_NANOS : NEEDED_WITHOUT_AGENT_NANOS))
+            scheduler.setup.request(Setup.SUSPENSION);
     }
 
     private void review(Entry entry, long now, boolean locksAreWanted) {
@@ -260,10 +263,12 @@ final class PreemptedMachines {
             return;
         }
         entry.inspected = false;
-        boolean pending = suspension != null && suspender != null && suspension.isRequested() && !suspension.isRefused();
+        boolean pending =
+                suspension != null && suspender != null && suspension.isRequested() && !suspension.isRefused();
         if (pending) stopping++;
         if (pending && job.resistsUntil != 0) retrying++;
-        if (suspension != null && suspension.isRequested() && suspension.isRefused()) job.resistsUntil = now + RESISTS_NANOS;
+        if (suspension != null && suspension.isRequested() && suspension.isRefused())
+            job.resistsUntil = now + RESISTS_NANOS;
         if (!pending && entry.suspended) {
             show(entry, false);
             scheduler.detaches.incrementAndGet();
@@ -276,7 +281,8 @@ final class PreemptedMachines {
         detached++;
         if (pending || blocks(entry, now)) return;
         // It was let past the limit only to be suspended.
-        if (detached > scheduler.options.maxDetached().orElse(Integer.MAX_VALUE)) scheduler.longWork.favour(job.routine);
+        if (detached > scheduler.options.maxDetached().orElse(Integer.MAX_VALUE))
+            scheduler.longWork.favour(job.routine);
         if (suspender != null && now >= entry.retryAt && scheduler.idle.count() == 0) {
             entry.retryAt = now + entry.retryNanos;
             entry.retryNanos = Math.min(2 * entry.retryNanos, LAST_RETRY_NANOS);
@@ -285,7 +291,8 @@ final class PreemptedMachines {
     }
 
     private void show(Entry entry, boolean suspended) {
-        if ((entry.suspended && !entry.late) != suspended) scheduler.longWork.trace(entry.machine, entry.word, suspended);
+        if ((entry.suspended && !entry.late) != suspended)
+            scheduler.longWork.trace(entry.machine, entry.word, suspended);
         entry.late = false;
         entry.suspended = suspended;
     }

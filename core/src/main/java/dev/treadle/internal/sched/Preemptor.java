@@ -116,7 +116,8 @@ final class Preemptor {
         waitedBefore = waits;
         idleBefore = scheduler.idle.wantsWaking() && scheduler.longWork.queued() > 0;
         sysmon.returnWithin(serving > 0 ? Sysmon.ALERT_SLEEP_NANOS : CALM_NANOS);
-        if (newlyWaits || (!watched && scheduler.longWork.holdsEveryProcessor() && scheduler.sockets.hasWaiters())) sysmon.returnWithin(ANSWER_NANOS);
+        if (newlyWaits || (!watched && scheduler.longWork.holdsEveryProcessor() && scheduler.sockets.hasWaiters()))
+            sysmon.returnWithin(ANSWER_NANOS);
     }
 
     private boolean preemptForShortWork() {

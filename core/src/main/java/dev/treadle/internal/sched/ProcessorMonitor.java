@@ -110,7 +110,8 @@ final class ProcessorMonitor {
             stillNanos = cpuNow != cpu ? -1 : stillNanos < 0 ? Math.min(elapsed, STILL_NANOS) : stillNanos + elapsed;
         } else {
             boolean slow = !sameMachine || Lease.turnsBetween(turn, word) * SLOW_TURN_NANOS < elapsed;
-            if (slow && Lease.phase(word) == Lease.LENT) scheduler.sysmon.returnWithin(scheduler.longWork.thresholdNanos() / 2);
+            if (slow && Lease.phase(word) == Lease.LENT)
+                scheduler.sysmon.returnWithin(scheduler.longWork.thresholdNanos() / 2);
             turn = Lease.turn(word);
             cpuAtTurn = cpuNow;
             turnNanos = 0;

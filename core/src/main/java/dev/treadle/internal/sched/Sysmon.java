@@ -178,7 +178,8 @@ final class Sysmon extends Thread {
             stuck |= processor.monitor.isStuck();
         }
         // A wait for a class initializer looks like any blocking call.
-        boolean locksAreWanted = longWork.queued() > 0 && (scheduler.lockHolders.review(now) || scheduler.blocked.count() > 0);
+        boolean locksAreWanted =
+                longWork.queued() > 0 && (scheduler.lockHolders.review(now) || scheduler.blocked.count() > 0);
         scheduler.preempted.review(now, locksAreWanted);
         preemptor.review(now);
         if (!stuck) heartbeat.incrementAndGet();
