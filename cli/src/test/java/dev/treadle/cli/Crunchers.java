@@ -69,9 +69,12 @@ public final class Crunchers {
     /** Holds a buffer for 30 ms of computing. It counts them one by one, so that time without a P is no progress. */
     public static void compute(int bytes) {
         byte[] buffer = new byte[bytes];
-        for (int i = 0; i < 30; i++) {
-            for (long end = System.nanoTime() + 1_000_000; System.nanoTime() < end; ) Thread.onSpinWait();
+        try {
+            for (int i = 0; i < 30; i++) {
+                for (long end = System.nanoTime() + 1_000_000; System.nanoTime() < end; ) Thread.onSpinWait();
+            }
+        } finally {
+            Reference.reachabilityFence(buffer);
         }
-        Reference.reachabilityFence(buffer);
     }
 }

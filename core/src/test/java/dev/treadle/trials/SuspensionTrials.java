@@ -20,7 +20,7 @@ import java.util.zip.Deflater;
 
 /** The programs of {@code SuspenderIT}. They are in this package because no thread stays stopped in an internal one. */
 public final class SuspensionTrials {
-    private static volatile Object sink;
+    static volatile Object sink;
 
     private SuspensionTrials() {}
 

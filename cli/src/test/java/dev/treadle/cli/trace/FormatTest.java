@@ -170,7 +170,9 @@ class FormatTest {
         for (Delay delay : Delay.values()) {
             double micros =
                     events.stream().mapToDouble(event -> microsIn(delay, event)).sum();
-            assertThat(micros * 1_000).as(delay.label()).isCloseTo(analysis.all.times.delayed(delay), within(1.0));
+            assertThat(micros * 1_000)
+                    .as(delay.label())
+                    .isCloseTo((double) analysis.all.times.delayed(delay), within(1.0));
         }
     }
 

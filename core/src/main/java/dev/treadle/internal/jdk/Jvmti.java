@@ -90,7 +90,8 @@ final class Jvmti {
         self = keep(NativeMemory.getLong(out));
         endShelter();
         // A second reference would take the place of the first, if a downcall by itself emptied the frame.
-        if (jni.call(GET_OBJECT_CLASS, self, 0) == jni.call(GET_OBJECT_CLASS, self, 0)) {
+        long first = jni.call(GET_OBJECT_CLASS, self, 0);
+        if (first == jni.call(GET_OBJECT_CLASS, self, 0)) {
             throw new UnsupportedOperationException("a JNI reference does not outlast a downcall");
         }
     }

@@ -36,6 +36,7 @@ public abstract class ThreadControl extends Thread {
         private static final long serialVersionUID = 1;
     }
 
+    @SuppressWarnings("this-escape") // Only to Thread's own setters.
     protected ThreadControl(ThreadGroup group, String name) {
         super(group, null, name, 0, false);
         setDaemon(true);

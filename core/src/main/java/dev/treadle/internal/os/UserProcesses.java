@@ -3,7 +3,6 @@ package dev.treadle.internal.os;
 import static dev.treadle.internal.os.KernelFiles.lines;
 import static dev.treadle.internal.os.KernelFiles.number;
 import static dev.treadle.internal.os.KernelFiles.read;
-import static dev.treadle.internal.os.KernelFiles.valueOf;
 
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -22,13 +21,14 @@ final class UserProcesses {
     private UserProcesses() {}
 
     static Optional<ThreadLimit> limit(Path proc) {
-        OptionalLong limit = number(valueOf("Max processes", lines(proc.resolve("self/limits"))));
+        OptionalLong limit = number(KernelFiles.valueOf("Max processes", lines(proc.resolve("self/limits"))));
         List<String> status = lines(proc.resolve("self/status"));
         if (limit.isEmpty() || isExempt(proc, status)) return Optional.empty();
         long most = limit.getAsLong();
         long used = systemThreads(proc);
         // Some sandboxes report no total, or a false one.
-        if (used < threads(status) || most - used < PLENTY) used = userThreads(proc, valueOf("Uid:", status));
+        if (used < threads(status) || most - used < PLENTY)
+            used = userThreads(proc, KernelFiles.valueOf("Uid:", status));
         return Optional.of(new ThreadLimit("the user's limit of " + most + " processes (ulimit -u)", most - used));
     }
 
@@ -36,8 +36,9 @@ final class UserProcesses {
     private static boolean isExempt(Path proc, List<String> status) {
         String users = read(proc.resolve("self/uid_map"));
         if (!users.isEmpty() && !users.endsWith(" 4294967295")) return false;
-        long capabilities = HexFormat.fromHexDigitsToLong(valueOf("CapEff:", status));
-        return valueOf("Uid:", status).equals("0") || (capabilities & (CAP_SYS_ADMIN | CAP_SYS_RESOURCE)) != 0;
+        long capabilities = HexFormat.fromHexDigitsToLong(KernelFiles.valueOf("CapEff:", status));
+        return KernelFiles.valueOf("Uid:", status).equals("0")
+                || (capabilities & (CAP_SYS_ADMIN | CAP_SYS_RESOURCE)) != 0;
     }
 
     /** The file reads like {@code 0.47 2.06 1.31 1/131 16258}, with the total after the slash. */
@@ -54,12 +55,12 @@ final class UserProcesses {
         for (String entry : entries) {
             if (!Character.isDigit(entry.charAt(0))) continue;
             List<String> status = lines(proc.resolve(entry).resolve("status"));
-            if (valueOf("Uid:", status).equals(user)) count += threads(status);
+            if (KernelFiles.valueOf("Uid:", status).equals(user)) count += threads(status);
         }
         return count;
     }
 
     private static long threads(List<String> status) {
-        return number(valueOf("Threads:", status)).orElse(1);
+        return number(KernelFiles.valueOf("Threads:", status)).orElse(1);
     }
 }

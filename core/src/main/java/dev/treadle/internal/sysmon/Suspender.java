@@ -51,7 +51,6 @@ public final class Suspender extends ThreadControl {
 
     private static final AtomicReference<Status> STATUS = new AtomicReference<>(Status.NOT_STARTED);
     private static volatile @Nullable Suspender instance;
-    private static volatile @Nullable Throwable failure;
     private static volatile boolean portable;
 
     final Scout scout;
@@ -62,6 +61,8 @@ public final class Suspender extends ThreadControl {
 
     /** Set before the status is. */
     private boolean scoutsFirst;
+
+    private volatile @Nullable Throwable failure;
 
     // This thread's.
     private @Nullable Suspension newestStopped;
@@ -85,7 +86,8 @@ public final class Suspender extends ThreadControl {
 
     /** Returns why the status is {@link Status#UNAVAILABLE}. */
     public static @Nullable Throwable failure() {
-        return failure;
+        Suspender started = instance;
+        return started == null ? null : started.failure;
     }
 
     /** Returns null unless it is ready. */
@@ -161,7 +163,9 @@ public final class Suspender extends ThreadControl {
         Thread unstarted = Thread.ofVirtual().unstarted(watchdog);
         long address = addressOf(watchdog);
         for (int i = 0; i < WARM_UP_CALLS; i++) {
-            var _ = runsJava(addressOf(this)) | isMounted(unstarted, watchdog) | mayStay(address, this);
+            var _ = runsJava(addressOf(this));
+            var _ = isMounted(unstarted, watchdog);
+            var _ = mayStay(address, this);
             if (!suspendThread(address)) throw new UnsupportedOperationException("JVMTI did not suspend a thread");
             keepStopped(dummy, address);
             stops.post(dummy.toStop);
