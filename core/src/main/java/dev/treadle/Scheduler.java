@@ -167,7 +167,7 @@ public final class Scheduler implements AutoCloseable {
             return this;
         }
 
-        /** Limits the goroutines that compute without a P because they reach no preemption check, to 0 or more. */
+        /** Limits the goroutines that compute without a P because they cannot be suspended, to 0 or more. */
         public Builder maxDetached(int count) {
             maxDetached = atLeast(0, count, "maxDetached");
             return this;

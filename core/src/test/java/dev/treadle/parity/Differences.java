@@ -2,6 +2,9 @@ package dev.treadle.parity;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.treadle.internal.jdk.JdkPatches;
+import dev.treadle.internal.jdk.ThreadControl;
+import dev.treadle.internal.sysmon.Suspender;
 import dev.treadle.testing.Await;
 import java.lang.management.ManagementFactory;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -61,6 +64,52 @@ final class Differences {
             static {
                 PINNED.countDown();
                 while (PINNED.getCount() == 0) LockSupport.park();
+            }
+        }
+    }
+
+    @Differs(stock = "false", agent = "true", flags = ONE_CARRIER)
+    static final class Preempted {
+        static void main() throws InterruptedException {
+            startLoop().await();
+            IO.println(happens(startLoop()));
+        }
+    }
+
+    /** Returns what opens once the endless loop runs. */
+    private static CountDownLatch startLoop() {
+        var runs = new CountDownLatch(1);
+        Thread.startVirtualThread(() -> {
+            runs.countDown();
+            while (true) {}
+        });
+        return runs;
+    }
+
+    @Differs(
+            stock = "free",
+            agent = "taken",
+            flags = {ONE_CARRIER, "--add-opens=java.base/java.lang=ALL-UNNAMED"})
+    static final class SuspendCapability extends ThreadControl {
+        SuspendCapability() {
+            super(Thread.currentThread().getThreadGroup(), "tool");
+        }
+
+        static void main() throws InterruptedException {
+            for (int i = 0; i < 2; i++) startLoop();
+            Await.until(() -> !JdkPatches.isInstalled() || Suspender.ifReady() != null);
+            var tool = new SuspendCapability();
+            tool.start();
+            tool.join();
+        }
+
+        @Override
+        public void run() {
+            try {
+                connect(null);
+                IO.println("free");
+            } catch (CapabilityTakenException e) {
+                IO.println("taken");
             }
         }
     }
