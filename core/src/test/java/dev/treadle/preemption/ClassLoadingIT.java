@@ -141,7 +141,7 @@ class ClassLoadingIT {
                 all.add(Go.go(() -> {
                             Thread.sleep(2);
                             Go.sleep(Duration.ofMillis(2));
-                            Thread.yield();
+                            Go.gosched();
                             if (sends) channel.send("");
                             else channel.receive();
                             synchronized (monitor) {

@@ -297,7 +297,7 @@ class PreemptionIT {
                         .successfulOut()
                         .lines())
                 .hasSize(8)
-                .allMatch(line -> Integer.parseInt(line.split("=")[1]) < LockLine.LOOPS * 3 / 4);
+                .allMatch(line -> Integer.parseInt(line.split("=", 2)[1]) < LockLine.LOOPS * 3 / 4);
     }
 
     @Test

@@ -78,7 +78,7 @@ class TrafficIT {
                         .successfulOut()
                         .lines())
                 .hasSize(2)
-                .allMatch(line -> Integer.parseInt(line.split("=")[1]) < 2 * BesideBursts.WORKERS);
+                .allMatch(line -> Integer.parseInt(line.split("=", 2)[1]) < 2 * BesideBursts.WORKERS);
     }
 
     /** Prints for how many bursts a request waits on average. */

@@ -224,7 +224,7 @@ class PolicyPropertiesTest {
     void aBurstWithBuffersFitsAHeapThatHoldsThreeForEachP(int processors, long seed) {
         var model = new Model(processors);
         long length = new SplittableRandom(seed).nextLong(20, 800) * MILLISECOND;
-        List<Work> jobs = times(20 * processors, () -> model.start(length, HEAP / (3 * processors)));
+        List<Work> jobs = times(20 * processors, () -> model.start(length, HEAP / (3L * processors)));
         model.runFor(21 * length);
         assertThat(jobs).allMatch(Work::hasEnded);
         assertThat(model.mostBytes).isLessThanOrEqualTo(HEAP);
