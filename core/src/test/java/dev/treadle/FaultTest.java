@@ -161,6 +161,7 @@ class FaultTest {
         }
 
         /** Other threads drop what they were building when they run out too, so it fills until nothing more fits. */
+        @SuppressWarnings("ReferenceEquality")
         private static void fillHeap() {
             Object[] before;
             do {
