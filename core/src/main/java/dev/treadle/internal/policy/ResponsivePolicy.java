@@ -154,7 +154,11 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         int demoted = runningDemoted();
         boolean others = firstLevelWaits() || secondLevel.size > 0;
         if (others && runningFavoured() > favouredDue(total)) return anyFavoured();
-        if (favoured.size > 0 && runningFavoured() < favouredDue(total)) return unfavoured(true, true);
+        if (favoured.size > 0 && runningFavoured() < favouredDue(total)) {
+            // A second level that has only its share would at once take a P back from the first.
+            J ofFirstLevel = demoted <= secondShare.due(total) ? unfavoured(true, false) : null;
+            return ofFirstLevel != null ? ofFirstLevel : unfavoured(true, true);
+        }
         if (firstLevelWaits() && demoted > secondShare.due(total)) return unfavoured(false, true);
         if (secondLevel.size > 0 && demoted < secondShare.due(total)) return unfavoured(true, false);
         J youngest = unfavoured(true, false);
