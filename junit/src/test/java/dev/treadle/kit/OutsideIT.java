@@ -175,17 +175,19 @@ class OutsideIT {
     }
 
     @Test
-    void aPendingTaskOfAnOutsideTimerIsNoDeadlock() {
-        var pool = Executors.newScheduledThreadPool(
-                1, Thread.ofPlatform().daemon(false).name("later").factory());
+    void aPendingTaskOfAnOutsideTimerIsNoDeadlock() throws InterruptedException {
+        var worker = new CompletableFuture<Thread>();
+        var pool = Executors.newScheduledThreadPool(1, task -> {
+            worker.complete(Thread.ofPlatform().daemon(false).name("later").unstarted(task));
+            return worker.join();
+        });
         try {
             var _ = pool.schedule(() -> {}, 1, HOURS);
-            Await.until(() -> Thread.getAllStackTraces().keySet().stream()
-                    .anyMatch(thread ->
-                            thread.getName().equals("later") && thread.getState() == Thread.State.TIMED_WAITING));
+            Await.until(() -> worker.join().getState() == Thread.State.TIMED_WAITING);
             assertThat(expect(Kind.OUTSIDE_WAIT, () -> hasty.run(end::get))).hasMessageContaining("thread \"later\"");
         } finally {
             pool.shutdownNow();
+            worker.join().join(); // Or the next test would find it at work.
         }
     }
 

@@ -121,15 +121,16 @@ final class Programs {
 
     /** Runs as goroutine 1, on the only P. */
     private static void sabotage(String mistake) {
+        if (!mistake.equals("drop") && !mistake.equals("duplicate")) {
+            Sabotage.idleOwnProcessor();
+            Thread.ofPlatform().start(() -> go(() -> System.exit(0)));
+            while (true) Thread.onSpinWait();
+        }
         var victim = go("victim", () -> {});
-        switch (mistake) {
-            case "drop" -> Sabotage.dropRunnext();
-            case "duplicate" -> Sabotage.duplicateRunnext();
-            default -> {
-                Sabotage.idleOwnProcessor();
-                Thread.ofPlatform().start(() -> go(() -> System.exit(0)));
-                while (true) Thread.onSpinWait();
-            }
+        // What long work starts goes to the global queue, and loading classes is long work.
+        while (!(mistake.equals("drop") ? Sabotage.dropRunnext() : Sabotage.duplicateRunnext())) {
+            victim.join();
+            victim = go("victim", () -> {});
         }
         // The checker's patience is 2 s, in which a stall of a loaded machine counts for little.
         for (int i = 0; i < (mistake.equals("drop") ? 26 : 1); i++) Go.sleep(Duration.ofMillis(100));

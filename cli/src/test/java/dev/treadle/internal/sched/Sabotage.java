@@ -1,20 +1,19 @@
 package dev.treadle.internal.sched;
 
-import java.util.Objects;
-
 /** Commits, from inside a goroutine, the mistakes that a broken scheduler would. */
 public final class Sabotage {
     private Sabotage() {}
 
-    /** Drops the goroutine that the caller has just started. */
-    public static void dropRunnext() {
-        Objects.requireNonNull(own().queue.pollNext());
+    /** Drops the goroutine that the caller has just started. Returns false if that is not in runnext. */
+    public static boolean dropRunnext() {
+        return own().queue.pollNext() != null;
     }
 
     /** Queues it a second time. */
-    public static void duplicateRunnext() {
-        Routine next = Objects.requireNonNull(own().queue.peekNext());
-        Schedulers.current().global.push(next);
+    public static boolean duplicateRunnext() {
+        Routine next = own().queue.peekNext();
+        if (next != null) Schedulers.current().global.push(next);
+        return next != null;
     }
 
     /** Lists the caller's P as idle, although it is in use. */

@@ -1,5 +1,6 @@
 package dev.treadle.internal.jdk;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,23 @@ public abstract class ThreadControl extends Thread {
     private static final String THREAD = "Ljava/lang/Thread;";
     /** A thread that calls into the JVM now and then is soon back in Java code. */
     private static final int LOOKS_FOR_JAVA = 64;
+
+    /** Those of the JDK's classes that these threads run, and that have strings. */
+    private static final List<String> JDK_CLASSES = List.of(
+            "java.lang.Class",
+            "java.lang.System",
+            "java.lang.Thread",
+            "java.lang.invoke.DirectMethodHandle",
+            "java.lang.invoke.Invokers",
+            "java.lang.invoke.MethodHandle",
+            "java.lang.invoke.MethodHandleImpl",
+            "java.lang.invoke.VarForm",
+            "java.lang.invoke.VarHandle",
+            "java.lang.invoke.VarHandle$AccessMode",
+            "jdk.internal.foreign.AbstractMemorySegmentImpl",
+            "jdk.internal.foreign.MemorySessionImpl",
+            "jdk.internal.foreign.abi.SharedUtils",
+            "jdk.internal.misc.Unsafe");
 
     // JNI reads these two.
     private final Thread alias = new Thread(null, null, "treadle-alias", 0, false);
@@ -59,15 +77,8 @@ public abstract class ThreadControl extends Thread {
             if (error != 0) throw new UnsupportedOperationException("JVMTI answered with error " + error);
             if (leader == null) {
                 StringConstants.resolve(
-                        getClass(),
-                        ThreadControl.class,
-                        Jvmti.class,
-                        NativeCall.class,
-                        JavaThreads.class,
-                        VirtualThreads.class,
-                        Stacks.class,
-                        Thread.class,
-                        System.class);
+                        getClass(), ThreadControl.class, Jvmti.class, NativeCall.class, JavaThreads.class, VirtualThreads.class, Stacks.class);
+                for (String name : JDK_CLASSES) StringConstants.resolve(JavaBase.load(name));
             }
             long aliasReference = jvmti.keep(jvmti.readOwn(jvmti.ownField("alias", THREAD)));
             jvmti.endShelter();

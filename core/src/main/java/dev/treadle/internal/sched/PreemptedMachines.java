@@ -39,6 +39,9 @@ final class PreemptedMachines {
 
     private static final long FIRST_RETRY_NANOS = 500_000;
     private static final long LAST_RETRY_NANOS = 16_000_000;
+    /** A slice apart each, so the job has neither yielded nor become suspendable in a fifth of a second. */
+    private static final int REFUSALS_TO_WARN = 20;
+
     private static final long RESISTS_NANOS = 100_000_000;
 
     /** Reading a stack costs up to a millisecond, so with no sign of a waiter it is done seldom, and for long stops only. */
@@ -124,8 +127,7 @@ final class PreemptedMachines {
         int mostDetached = mostDetached(forShortWork);
         if (entries.size() < limit && (detached < mostDetached || suspenderFor(job) != null)) return true;
         if (awaitsSuspension()) scheduler.setup.request(Setup.SUSPENSION);
-        else if (job.preemptedBefore) warn(job, entries.size() < limit ? mostDetached : limit);
-        job.preemptedBefore = true;
+        else if (++job.refusals >= REFUSALS_TO_WARN) warn(job, entries.size() < limit ? mostDetached + " detached" : limit + " suspended or detached");
         return false;
     }
 
@@ -334,7 +336,7 @@ final class PreemptedMachines {
         return routine == null ? null : routine.job;
     }
 
-    private void warn(LongJob job, int limit) {
+    private void warn(LongJob job, String limit) {
         Machine holder = job.machine;
         if (warned || holder == null) return;
         var machines = new ArrayList<Machine>();
@@ -345,10 +347,10 @@ final class PreemptedMachines {
     }
 
     /** Reads stacks, which waits for their threads, so it is not for sysmon. */
-    record Warning(String scheduler, int limit, List<Machine> machines) implements Runnable {
+    record Warning(String scheduler, String limit, List<Machine> machines) implements Runnable {
         @Override
         public void run() {
-            StandardError.warn(scheduler + " has reached its limit of " + limit + " suspended or detached goroutines"
+            StandardError.warn(scheduler + " has reached its limit of " + limit + " goroutines"
                     + " (treadle.maxDetached), so those that compute keep their Ps, and other work waits."
                     + CallSites.describe(machines));
         }
