@@ -5,7 +5,7 @@ package dev.treadle.internal.policy;
  * are <i>held</i>, in order, and cost neither a thread nor their memory.
  *
  * <p>The jobs in progress may never end, and a held goroutine may be short. So while nothing finishes it lets one start,
- * then two, then four.
+ * then two, then four, and then four times as many each time.
  */
 final class Admission {
     private static final int LONG_STARTS_TO_CLOSE = 3;
@@ -48,7 +48,7 @@ final class Admission {
     }
 
     void pass(long nanos, long patienceNanos, boolean doubles) {
-        stalledNanos += nanos;
+        stalledNanos += cautious ? nanos / 2 : nanos; // The set-up and the detached take about half of the CPU.
         if (held == 0) {
             // Goroutines that started long ago say little about the next.
             if (stalledNanos >= patienceNanos && isClosed()) longStarts--;
@@ -61,7 +61,7 @@ final class Admission {
         if (stalledNanos < patienceNanos) return;
         stalledNanos = 0;
         permits = batch;
-        batch = Math.min(2 * batch, LARGEST_BATCH);
+        batch = Math.min(batch * (batch < 4 ? 2 : 4), LARGEST_BATCH);
     }
 
     boolean hold(int jobsInLine, int processors) {
