@@ -5,12 +5,20 @@ package dev.treadle.internal.policy;
  * are <i>held</i>, in order, and cost neither a thread nor their memory.
  *
  * <p>The jobs in progress may never end, and a held goroutine may be short. So while nothing finishes it lets one start,
- * then two, then four, and then four times as many each time.
+ * then two, then four, and then four times as many each time. Short work may also have come behind a burst of long work, so now and
+ * then the newest is tried out of turn.
  */
 final class Admission {
     private static final int LONG_STARTS_TO_CLOSE = 3;
     /** With fewer in line, a newcomer is tried at once, since it may be short. */
     private static final int JOBS_PER_PROCESSOR = 3;
+
+    /** With this many in line, or this many to walk past, the newest is not tried. */
+    private static final int MOST_JOBS_PER_PROCESSOR = 4;
+
+    private static final int MOST_PASSED = 1 << 12;
+    private static final long FIRST_TRIAL_NANOS = 20_000_000;
+    private static final long TRIAL_NANOS = 100_000_000;
 
     private static final int LARGEST_BATCH = 1 << 10;
 
@@ -23,6 +31,8 @@ final class Admission {
     private long stalledNanos;
     private int batch = 1;
     private int permits;
+    private boolean newestIsUntried;
+    private long untilTrial;
 
     boolean watchesStarts() {
         return longStarts > 0;
@@ -48,6 +58,7 @@ final class Admission {
     }
 
     void pass(long nanos, long patienceNanos, boolean doubles) {
+        untilTrial -= nanos;
         stalledNanos += cautious ? nanos / 2 : nanos; // The set-up and the detached take about half of the CPU.
         if (held == 0) {
             // Goroutines that started long ago say little about the next.
@@ -67,8 +78,24 @@ final class Admission {
     boolean hold(int jobsInLine, int processors) {
         boolean holds =
                 isClosed() && (held > 0 || jobsInLine >= (cautious ? processors + 1 : JOBS_PER_PROCESSOR * processors));
-        if (holds && held++ == 0) reset();
-        return holds;
+        if (!holds) return false;
+        newestIsUntried = true;
+        if (held++ == 0) {
+            reset();
+            untilTrial = FIRST_TRIAL_NANOS;
+        }
+        return true;
+    }
+
+    boolean triesNewest(int jobsInLine, int processors) {
+        boolean due = newestIsUntried && untilTrial <= 0 && held > 1 && held <= MOST_PASSED;
+        return due && isClosed() && !cautious && jobsInLine <= MOST_JOBS_PER_PROCESSOR * processors;
+    }
+
+    void startNewest() {
+        newestIsUntried = false;
+        untilTrial = TRIAL_NANOS;
+        held--;
     }
 
     boolean releases() {

@@ -107,6 +107,11 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
     /** The oldest held goroutine starts. */
     public void startHeld() {}
 
+    /** Tells whether the newest held goroutine is to start in place of the oldest, and if so counts it as started. */
+    public boolean startsNewestHeld() {
+        return false;
+    }
+
     /** A new goroutine has waited or ended without turning out long. */
     public void noteShortStart() {}
 
@@ -144,6 +149,11 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
     /** Tells whether long work has so much of the heap that nothing else is to run. */
     public boolean stopsShortWork() {
         return false;
+    }
+
+    /** Returns when a running job's turn will be over, if another waits for that. */
+    public long nanosUntilTurnEnds() {
+        return Long.MAX_VALUE;
     }
 
     public boolean hasFavoured() {

@@ -104,7 +104,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     @Override
     public boolean hold() {
         if (admission.held == 0) heldOrder = begun;
-        return admission.hold(firstLevel.size + running.size - runningDemoted(), processors);
+        return admission.hold(jobsInLine(), processors);
     }
 
     @Override
@@ -116,6 +116,13 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     public void startHeld() {
         heldOrder = begun;
         admission.start();
+    }
+
+    @Override
+    public boolean startsNewestHeld() {
+        boolean starts = triesNewest();
+        if (starts) admission.startNewest();
+        return starts;
     }
 
     @Override
@@ -175,12 +182,18 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public boolean releasesHeld() {
-        return admission.releases() && !stopsShortWork();
+        return (admission.releases() || triesNewest()) && !stopsShortWork();
     }
 
     @Override
     public boolean savesMemory() {
         return savesMemory || stopsShortWork();
+    }
+
+    @Override
+    public long nanosUntilTurnEnds() {
+        J longestTurn = secondLevel.size > 0 ? unfavoured(false, true) : null;
+        return longestTurn == null || longestTurn.turnUsed >= SLICE_NANOS ? Long.MAX_VALUE : SLICE_NANOS - longestTurn.turnUsed;
     }
 
     @Override
@@ -287,6 +300,14 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     /** The held goroutines are in the first level's line. */
     private boolean firstLevelWaits() {
         return firstLevel.size > 0 || admission.held > 0;
+    }
+
+    private boolean triesNewest() {
+        return admission.held > 0 && !savesMemory() && admission.triesNewest(jobsInLine(), processors);
+    }
+
+    private int jobsInLine() {
+        return firstLevel.size + running.size - runningDemoted();
     }
 
     private int runningDemoted() {

@@ -141,11 +141,12 @@ final class LongWork extends Padded {
     }
 
     private @Nullable Routine startHeld() {
-        Routine routine = held.poll();
+        boolean newest = policy.startsNewestHeld();
+        Routine routine = newest ? held.pollLast() : held.poll();
         if (routine == null) return null;
         heldCount--;
         routine.held = false;
-        policy.startHeld();
+        if (!newest) policy.startHeld();
         return routine;
     }
 
@@ -366,6 +367,13 @@ final class LongWork extends Padded {
         LongJob job = forShortWork ? policy.victimForShortWork() : policy.victimForLongWork();
         exit();
         return job;
+    }
+
+    long nanosUntilTurnEnds() {
+        enter();
+        long nanos = policy.nanosUntilTurnEnds();
+        exit();
+        return nanos;
     }
 
     /** Tells whether the job that is next needs no M but its own. */

@@ -115,6 +115,7 @@ final class Preemptor {
         boolean newlyWaits = waits && !waitedBefore;
         waitedBefore = waits;
         idleBefore = scheduler.idle.wantsWaking() && scheduler.longWork.queued() > 0;
+        if (scheduler.longWork.queued() > 0) sysmon.returnWithin(scheduler.longWork.nanosUntilTurnEnds());
         sysmon.returnWithin(serving > 0 ? Sysmon.ALERT_SLEEP_NANOS : CALM_NANOS);
         if (newlyWaits || (!watched && scheduler.longWork.holdsEveryProcessor() && scheduler.sockets.hasWaiters()))
             sysmon.returnWithin(ANSWER_NANOS);

@@ -48,15 +48,14 @@ final class RoutineList {
         return routine;
     }
 
-    boolean remove(Routine wanted) {
+    /** Walks the whole list. */
+    @Nullable
+    Routine pollLast() {
         Routine previous = null;
-        for (Routine routine = first; routine != null; previous = routine, routine = routine.next) {
-            if (routine.equals(wanted)) {
-                unlink(previous, routine);
-                return true;
-            }
-        }
-        return false;
+        for (Routine routine = first; routine != null && routine.next != null; routine = routine.next) previous = routine;
+        Routine routine = last;
+        if (routine != null) unlink(previous, routine);
+        return routine;
     }
 
     private void unlink(@Nullable Routine previous, Routine routine) {

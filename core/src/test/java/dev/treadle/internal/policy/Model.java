@@ -168,10 +168,10 @@ final class Model {
             running.add(job);
             return true;
         }
-        Work oldest = held.poll();
-        if (oldest == null) return false;
-        policy.startHeld();
-        begin(oldest);
+        if (held.isEmpty()) return false;
+        boolean newest = policy.startsNewestHeld();
+        if (!newest) policy.startHeld();
+        begin(newest ? held.removeLast() : held.removeFirst());
         return true;
     }
 
