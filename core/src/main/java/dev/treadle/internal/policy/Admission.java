@@ -13,7 +13,7 @@ final class Admission {
     /** With fewer in line, a newcomer is tried at once, since it may be short. */
     private static final int JOBS_PER_PROCESSOR = 3;
 
-    /** With this many in line, or this many to walk past, the newest is not tried. */
+    /** With this many in line while they do finish, or this many to walk past, the newest is not tried. */
     private static final int MOST_JOBS_PER_PROCESSOR = 4;
 
     private static final int MOST_PASSED = 1 << 12;
@@ -48,6 +48,7 @@ final class Admission {
     }
 
     void noteProgress() {
+        permits = 0;
         if (held > 0) reset();
     }
 
@@ -62,7 +63,10 @@ final class Admission {
         stalledNanos += cautious ? nanos / 2 : nanos; // The set-up and the detached take about half of the CPU.
         if (held == 0) {
             // Goroutines that started long ago say little about the next.
-            if (stalledNanos >= patienceNanos && isClosed()) longStarts--;
+            if (stalledNanos >= patienceNanos) {
+                permits = 0;
+                if (isClosed()) longStarts--;
+            }
             return;
         }
         if (!doubles) {
@@ -79,6 +83,10 @@ final class Admission {
         boolean holds =
                 isClosed() && (held > 0 || jobsInLine >= (cautious ? processors + 1 : JOBS_PER_PROCESSOR * processors));
         if (!holds) return false;
+        if (held == 0 && permits > 0) {
+            permits--;
+            return false;
+        }
         newestIsUntried = true;
         if (held++ == 0) {
             reset();
@@ -89,12 +97,12 @@ final class Admission {
 
     boolean triesNewest(int jobsInLine, int processors) {
         boolean due = newestIsUntried && untilTrial <= 0 && held > 1 && held <= MOST_PASSED;
-        return due && isClosed() && !cautious && jobsInLine <= MOST_JOBS_PER_PROCESSOR * processors;
+        return due && isClosed() && !cautious && (batch > 1 || jobsInLine <= MOST_JOBS_PER_PROCESSOR * processors);
     }
 
     void startNewest() {
         newestIsUntried = false;
-        untilTrial = TRIAL_NANOS;
+        untilTrial = permits > 0 ? 0 : TRIAL_NANOS;
         held--;
     }
 
@@ -104,7 +112,7 @@ final class Admission {
 
     void start() {
         if (permits > 0) permits--;
-        if (--held == 0) reset();
+        if (--held == 0) stalledNanos = 0;
     }
 
     private boolean isClosed() {

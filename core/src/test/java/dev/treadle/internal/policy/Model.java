@@ -66,7 +66,7 @@ final class Model {
 
     private final List<Work> running = new ArrayList<>();
     private final Queue<Work> runnable = new ArrayDeque<>();
-    private final Queue<Work> held = new ArrayDeque<>();
+    private final ArrayDeque<Work> held = new ArrayDeque<>();
     private final List<Work> lockHolders = new ArrayList<>();
     private final List<Work> flood = new ArrayList<>();
     private int inProgress;
