@@ -24,7 +24,7 @@ final class Sysmon extends Thread {
     private static final long FULL_HEAP_PAUSE_NANOS = 100_000_000;
 
     /** The global queue is overdue if this many, or all that it had, have not left it in this time. */
-    private static final int GLOBAL_QUOTA = 32;
+    private static final int GLOBAL_QUOTA = 12;
 
     private static final long GLOBAL_PATIENCE_NANOS = 2_000_000;
 
@@ -55,7 +55,7 @@ final class Sysmon extends Thread {
     private boolean prompt;
     private long heapUsed;
     private long heapAtLastRound;
-    private long globalDueAt;
+    private long globalWaitNanos;
     private long globalQuota;
     private long polledAt;
     private long updatedAt = now;
@@ -214,10 +214,11 @@ final class Sysmon extends Thread {
     /** Every 61st slice is too seldom for work from outside, when slices are long or the Ps' own work never ends. */
     private void reviewGlobalQueue() {
         GlobalQueue global = scheduler.global;
+        globalWaitNanos += elapsed;
         if (global.isEmpty() || global.served() >= globalQuota) {
             globalQuota = global.served() + Math.min(global.size(), GLOBAL_QUOTA);
-            globalDueAt = now + GLOBAL_PATIENCE_NANOS;
-        } else if (now >= globalDueAt) {
+            globalWaitNanos = 0;
+        } else if (globalWaitNanos >= GLOBAL_PATIENCE_NANOS) {
             global.markOverdue(Math.min(global.size(), RunQueue.CAPACITY));
         }
         if (!global.isEmpty()) returnWithin(GLOBAL_PATIENCE_NANOS);
