@@ -9,6 +9,7 @@ import dev.treadle.testing.Checkout;
 import dev.treadle.testing.ChildJvm.Result;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Every peer gives every workload's right result. No figure is judged here. */
@@ -32,6 +33,7 @@ class BenchIT {
     }
 
     @Test
+    @Tag("slow")
     void theRowsBesideBusyLoopsRunOnAChosenCollector() throws Exception {
         Result result = bench(
                 "lateness-regex",
@@ -73,6 +75,7 @@ class BenchIT {
     }
 
     @Test
+    @Tag("slow")
     void everyOrdinaryProgramRunsOnBothJvms() throws Exception {
         List<String> lines =
                 bench("ordinary", "--smoke").successfulOut().lines().toList();

@@ -19,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -80,6 +81,7 @@ class ShopIT {
 
     /** Follows the recipe in docs/existing-service.md. */
     @Test
+    @Tag("slow")
     void startsFromAnAotCacheThatWasTrainedWithTheFlag(@TempDir Path folder) throws Exception {
         run(java(JAR, List.of("-Djarmode=tools"), "extract", "--destination", folder.toString()));
         Path jar = folder.resolve("shop.jar");
