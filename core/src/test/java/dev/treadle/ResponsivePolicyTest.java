@@ -78,6 +78,28 @@ class ResponsivePolicyTest {
 
     /** Under round robin all would be in progress at once. */
     @Test
+    void aCancellationIsNotHeldBehindTheWorkThatItCancels() {
+        int members = 6000;
+        var spun = new AtomicInteger();
+        try (var scheduler = Cooperative.withProcs(1)) {
+            ErrGroup group = scheduler.run(() -> {
+                var started = new ErrGroup();
+                for (int i = 0; i < members; i++) {
+                    started.go(() -> {
+                        if (!Thread.currentThread().isInterrupted()) spun.incrementAndGet();
+                        Spin.preemptiblyUntil(Thread.currentThread()::isInterrupted);
+                    });
+                }
+                return started;
+            });
+            Await.until(() -> scheduler.stats().held() > members * 3 / 4);
+            group.cancel();
+            group.close();
+        }
+        assertThat(spun.get()).isLessThan(members / 2);
+    }
+
+    @Test
     void aBurstOfJobsIsHeldUnstartedAndEndsInOrder() {
         List<Integer> ended = new CopyOnWriteArrayList<>();
         var inProgress = new AtomicInteger();

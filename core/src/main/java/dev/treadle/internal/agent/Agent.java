@@ -105,7 +105,8 @@ final class Agent {
         String message = String.valueOf((mistake ? problem : JavaBase.mismatch(problem)).getMessage());
         if (mistake || launched || !settings.warnsWhenUnsupported()) {
             StandardError.warn(message);
-            System.exit(1);
+            // The caller may be a shutdown hook, or hold a lock that one needs.
+            Runtime.getRuntime().halt(1);
         }
         StandardError.warn(message + " Going on without Treadle.");
     }

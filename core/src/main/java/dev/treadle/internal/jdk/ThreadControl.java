@@ -77,7 +77,13 @@ public abstract class ThreadControl extends Thread {
             if (error != 0) throw new UnsupportedOperationException("JVMTI answered with error " + error);
             if (leader == null) {
                 StringConstants.resolve(
-                        getClass(), ThreadControl.class, Jvmti.class, NativeCall.class, JavaThreads.class, VirtualThreads.class, Stacks.class);
+                        getClass(),
+                        ThreadControl.class,
+                        Jvmti.class,
+                        NativeCall.class,
+                        JavaThreads.class,
+                        VirtualThreads.class,
+                        Stacks.class);
                 for (String name : JDK_CLASSES) StringConstants.resolve(JavaBase.load(name));
             }
             long aliasReference = jvmti.keep(jvmti.readOwn(jvmti.ownField("alias", THREAD)));

@@ -5,7 +5,7 @@ package dev.treadle.internal.policy;
  * are <i>held</i>, in order, and cost neither a thread nor their memory.
  *
  * <p>The jobs in progress may never end, and a held goroutine may be short. So while nothing finishes it lets one start,
- * then two, then four, and then four times as many each time. Short work may also have come behind a burst of long work, so now and
+ * then two, then four and eight, and then four times as many each time. Short work may also have come behind a burst of long work, so now and
  * then the newest is tried out of turn.
  */
 final class Admission {
@@ -76,7 +76,7 @@ final class Admission {
         if (stalledNanos < patienceNanos) return;
         stalledNanos = 0;
         permits = batch;
-        batch = Math.min(batch * (batch < 4 ? 2 : 4), LARGEST_BATCH);
+        batch = Math.min(batch * (batch < 8 ? 2 : 4), LARGEST_BATCH);
     }
 
     boolean hold(int jobsInLine, int processors) {

@@ -112,6 +112,9 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
         return false;
     }
 
+    /** The job that has just begun is of a goroutine which was started out of turn. */
+    public void putBehindHeld(J job) {}
+
     /** A new goroutine has waited or ended without turning out long. */
     public void noteShortStart() {}
 

@@ -126,6 +126,11 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     }
 
     @Override
+    public void putBehindHeld(J job) {
+        job.order += admission.held + 1L;
+    }
+
+    @Override
     public void noteShortStart() {
         admission.noteShortStart();
     }
@@ -139,6 +144,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
             return secondLevel.first;
         }
         J oldest = firstLevel.first;
+        if (oldest != null && isBehindHeld(oldest)) return null;
         boolean heldIsOlder = oldest != null && admission.held > 0 && !oldest.first && oldest.order >= heldOrder;
         return heldIsOlder && !savesMemory ? null : oldest;
     }
@@ -171,6 +177,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         J youngest = unfavoured(true, false);
         J oldestWaiting = firstLevel.first;
         if (youngest != null && oldestWaiting != null && oldestWaiting.order < youngest.order) return youngest;
+        if (youngest != null && isBehindHeld(youngest)) return youngest;
         J longestTurn = secondLevel.size > 0 ? unfavoured(false, true) : null;
         return longestTurn != null && longestTurn.turnUsed >= SLICE_NANOS ? longestTurn : null;
     }
@@ -193,7 +200,9 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     @Override
     public long nanosUntilTurnEnds() {
         J longestTurn = secondLevel.size > 0 ? unfavoured(false, true) : null;
-        return longestTurn == null || longestTurn.turnUsed >= SLICE_NANOS ? Long.MAX_VALUE : SLICE_NANOS - longestTurn.turnUsed;
+        return longestTurn == null || longestTurn.turnUsed >= SLICE_NANOS
+                ? Long.MAX_VALUE
+                : SLICE_NANOS - longestTurn.turnUsed;
     }
 
     @Override
@@ -275,9 +284,9 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         relievedAt = now;
         J longest = firstLevel.first;
         for (J job = longest; job != null && longest != null; job = job.next) {
-            if (job.waitingSince < longest.waitingSince) longest = job;
+            if (job.waitingSince < longest.waitingSince && !isBehindHeld(job)) longest = job;
         }
-        if (longest != null) favour(longest);
+        if (longest != null && !isBehindHeld(longest)) favour(longest);
     }
 
     @Override
@@ -300,6 +309,11 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     /** The held goroutines are in the first level's line. */
     private boolean firstLevelWaits() {
         return firstLevel.size > 0 || admission.held > 0;
+    }
+
+    /** Its place is one that the held goroutines, as they begin, have not reached. */
+    private boolean isBehindHeld(J job) {
+        return admission.held > 0 && job.order >= begun;
     }
 
     private boolean triesNewest() {

@@ -33,7 +33,9 @@ public final class Deferred implements Runnable {
 
     /** Returns one for Treadle's own work, which no decorator sees. */
     public static Deferred ofOurs(SchedulerCore scheduler, Runnable body) {
-        return new Deferred(scheduler, body);
+        var deferred = new Deferred(scheduler, body);
+        deferred.routine.neverHeld = true; // It may be what cancels the work that it would be held behind.
+        return deferred;
     }
 
     public Thread thread() {

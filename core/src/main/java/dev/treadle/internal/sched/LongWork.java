@@ -35,6 +35,7 @@ final class LongWork extends Padded {
     private final RoutineList held = new RoutineList();
     private final MonitorOwners monitorOwners = new MonitorOwners();
     private int heldCount;
+    private long outOfTurnId;
 
     // The policy's answers, published as the lock is released. The write of queued is the fence in IdleSet's protocol.
     private volatile boolean active;
@@ -146,7 +147,8 @@ final class LongWork extends Padded {
         if (routine == null) return null;
         heldCount--;
         routine.held = false;
-        if (!newest) policy.startHeld();
+        if (newest) outOfTurnId = routine.id();
+        else policy.startHeld();
         return routine;
     }
 
@@ -222,6 +224,7 @@ final class LongWork extends Padded {
         job.machine = machine;
         job.routine.job = job;
         policy.begin(job, ranNanos, job.routine.registryPage == null, footprint);
+        if (job.routine.id() == outOfTurnId && job.routine.registryPage == null) policy.putBehindHeld(job);
     }
 
     /**

@@ -149,7 +149,7 @@ public sealed class Machine extends Thread permits Stepper {
         if (next == null) return false;
         boolean timed = stole;
         stole = false;
-        boolean watched = scheduler.longWork.watchesStarts() && isNew(next);
+        boolean watched = scheduler.longWork.watchesStarts() && isNew(next) && !next.neverHeld;
         if (watched && !admitted && scheduler.longWork.hold(next)) {
             owesWake = true;
             return true;

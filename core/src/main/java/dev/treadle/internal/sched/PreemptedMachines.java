@@ -127,7 +127,8 @@ final class PreemptedMachines {
         int mostDetached = mostDetached(forShortWork);
         if (entries.size() < limit && (detached < mostDetached || suspenderFor(job) != null)) return true;
         if (awaitsSuspension()) scheduler.setup.request(Setup.SUSPENSION);
-        else if (++job.refusals >= REFUSALS_TO_WARN) warn(job, entries.size() < limit ? mostDetached + " detached" : limit + " suspended or detached");
+        else if (++job.refusals >= REFUSALS_TO_WARN)
+            warn(job, entries.size() < limit ? mostDetached + " detached" : limit + " suspended or detached");
         return false;
     }
 

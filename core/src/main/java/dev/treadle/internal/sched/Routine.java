@@ -34,6 +34,9 @@ public final class Routine implements Executor, Registry.Entry {
     /** Whether the registry must not keep it reachable. */
     boolean collectable;
 
+    /** Set before it starts. */
+    boolean neverHeld;
+
     private volatile int requests;
     private volatile boolean aborted;
 

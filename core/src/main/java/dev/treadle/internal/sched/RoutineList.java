@@ -52,7 +52,8 @@ final class RoutineList {
     @Nullable
     Routine pollLast() {
         Routine previous = null;
-        for (Routine routine = first; routine != null && routine.next != null; routine = routine.next) previous = routine;
+        for (Routine routine = first; routine != null && routine.next != null; routine = routine.next)
+            previous = routine;
         Routine routine = last;
         if (routine != null) unlink(previous, routine);
         return routine;

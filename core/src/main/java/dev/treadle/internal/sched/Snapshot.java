@@ -104,6 +104,6 @@ public record Snapshot(
             return "a debugger or another agent holds JVMTI's capability to suspend";
         if (suspension != Suspender.Status.UNAVAILABLE) return null;
         Throwable failure = Suspender.failure();
-        return failure == null ? "the thread treadle-suspender was interrupted" : failure.toString();
+        return failure == null ? "the thread treadle-suspender did not start, or was interrupted" : failure.toString();
     }
 }

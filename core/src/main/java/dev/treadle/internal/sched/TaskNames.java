@@ -2,6 +2,7 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadTasks;
+import dev.treadle.internal.jdk.VirtualThreads;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -18,7 +19,8 @@ final class TaskNames {
 
     /** Loads and links what the scheduler will use. */
     TaskNames() {
-        Thread sample = Thread.ofVirtual().unstarted(new Thread(""));
+        Thread sample =
+                VirtualThreads.unstarted(Runnable::run, null, new Thread("")); // A builder would start the scheduler.
         lambdas.put("", label(new Throwable().getStackTrace()[0], typeOf(sample), true));
     }
 

@@ -55,7 +55,8 @@ final class Watcher {
             until = deadline;
             block(poller, deadline);
             // The results are read from the watcher's buffer, so before anyone else can be the watcher.
-            if (!machine.acquireIdle() && !interrupted) served = borrow(machine);
+            boolean hasWork = !interrupted || !scheduler.global.isEmpty();
+            if (!machine.acquireIdle() && hasWork) served = borrow(machine);
             if (poller != null) machine.wakeReady(poller);
         } finally {
             until = Clock.NEVER;

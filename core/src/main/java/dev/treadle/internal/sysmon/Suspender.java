@@ -106,6 +106,9 @@ public final class Suspender extends ThreadControl {
         } catch (OutOfMemoryError noThread) {
             STATUS.set(Status.NOT_STARTED);
             throw noThread;
+        } catch (RuntimeException | LinkageError e) {
+            STATUS.set(Status.UNAVAILABLE);
+            throw e;
         }
     }
 

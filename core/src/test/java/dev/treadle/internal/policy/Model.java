@@ -66,6 +66,7 @@ final class Model {
 
     private final List<Work> running = new ArrayList<>();
     private final Queue<Work> runnable = new ArrayDeque<>();
+    private Work outOfTurn;
     private final ArrayDeque<Work> held = new ArrayDeque<>();
     private final List<Work> lockHolders = new ArrayList<>();
     private final List<Work> flood = new ArrayList<>();
@@ -170,7 +171,8 @@ final class Model {
         }
         if (held.isEmpty()) return false;
         boolean newest = policy.startsNewestHeld();
-        if (!newest) policy.startHeld();
+        if (newest) outOfTurn = held.getLast();
+        else policy.startHeld();
         begin(newest ? held.removeLast() : held.removeFirst());
         return true;
     }
@@ -191,6 +193,7 @@ final class Model {
             if (work.isJob || work.ran < policy.thresholdNanos()) continue;
             work.isJob = true;
             policy.begin(work, work.ran, work.isNew, work.bytes);
+            if (work.equals(outOfTurn) && work.isNew) policy.putBehindHeld(work);
             policy.run(work);
         }
         for (Work holder : lockHolders) policy.favour(holder);

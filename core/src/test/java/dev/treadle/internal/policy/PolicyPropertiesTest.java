@@ -182,6 +182,16 @@ class PolicyPropertiesTest {
     }
 
     @Property
+    void shortWorkBehindABurstDoesNotWaitForIt(int processors, long seed) {
+        var model = new Model(processors);
+        long length = new SplittableRandom(seed).nextLong(30, 90) * MILLISECOND;
+        var _ = times(40 * processors, () -> model.start(length));
+        Work last = model.start(MILLISECOND / 10);
+        model.runFor(200 * MILLISECOND);
+        assertThat(last.hasEnded()).isTrue();
+    }
+
+    @Property
     void untilSuspensionIsReadyFewerJobsAreTried(int processors, long seed) {
         var model = new Model(processors);
         model.policy.setSuspensionPending(true);
