@@ -24,8 +24,6 @@ final class LongJob extends Job<LongJob> {
 
     // Sysmon only.
     boolean preemptedBefore;
-    /** How often in a row a limit has let it keep its P. */
-    int refusals;
     /** Until when it is expected to run on if it loses its P, because it could not be suspended. */
     long resistsUntil;
 

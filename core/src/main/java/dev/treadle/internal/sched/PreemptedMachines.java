@@ -39,7 +39,7 @@ final class PreemptedMachines {
 
     private static final long FIRST_RETRY_NANOS = 500_000;
     private static final long LAST_RETRY_NANOS = 16_000_000;
-    /** A slice apart each, so the job has neither yielded nor become suspendable in a fifth of a second. */
+    /** In a row, and of jobs that did not yield either. One that resists suspension for a moment is no cause to warn. */
     private static final int REFUSALS_TO_WARN = 20;
 
     private static final long RESISTS_NANOS = 100_000_000;
@@ -57,6 +57,7 @@ final class PreemptedMachines {
     private int backFromCalls;
     private long detachedNanos;
     private long inspectedAt;
+    private int refusals;
     private boolean warned;
 
     private final AtomicReference<@Nullable Entry> newestReport = new AtomicReference<>();
@@ -122,12 +123,15 @@ final class PreemptedMachines {
     }
 
     /** Tells whether this job may lose its P, and has suspension set up if that is what it takes. */
-    boolean hasRoomFor(LongJob job, boolean forShortWork) {
+    boolean hasRoomFor(LongJob job, boolean forShortWork, boolean askedBefore) {
         int limit = Math.max(LIMIT, scheduler.options.maxDetached().orElse(0));
         int mostDetached = mostDetached(forShortWork);
-        if (entries.size() < limit && (detached < mostDetached || suspenderFor(job) != null)) return true;
+        if (entries.size() < limit && (detached < mostDetached || suspenderFor(job) != null)) {
+            refusals = 0;
+            return true;
+        }
         if (awaitsSuspension()) scheduler.setup.request(Setup.SUSPENSION);
-        else if (++job.refusals >= REFUSALS_TO_WARN)
+        else if (askedBefore && ++refusals >= REFUSALS_TO_WARN)
             warn(job, entries.size() < limit ? mostDetached + " detached" : limit + " suspended or detached");
         return false;
     }

@@ -164,12 +164,12 @@ final class Preemptor {
         if (Lease.phase(word) != Lease.LONG || processor == null || !job.routine.equals(machine.routine)) return false;
         boolean askedBefore = machine.lease.isRequested(word);
         machine.lease.requestYield(word);
-        if (!askedBefore) job.refusals = 0;
         if (!askedBefore && (job.yields || (!job.preemptedBefore && answersAtOnce(machine, word)))) return false;
         // One mounted job in place of another needs no thread, and leaves as many waiting.
         boolean fits = heir == Heir.MOUNTED
                 ? scheduler.preempted.maySwap(job)
-                : scheduler.preempted.hasRoomFor(job, heir == Heir.SHORT_WORK) && scheduler.machines.canStart();
+                : scheduler.preempted.hasRoomFor(job, heir == Heir.SHORT_WORK, askedBefore)
+                        && scheduler.machines.canStart();
         if (!fits) {
             scheduler.longWork.spare(job);
             stalled = true;
