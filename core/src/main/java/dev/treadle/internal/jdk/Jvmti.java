@@ -76,7 +76,7 @@ final class Jvmti {
      * @param shared whose environment to use, or null for a new one
      */
     Jvmti(@Nullable Jvmti shared) {
-        check(NativeCall.call(NativeCall.find("JNI_GetCreatedJavaVMs"), out, 1, out + Long.BYTES, 0, 0, 0));
+        check(NativeCall.call(NativeCall.inJvm("JNI_GetCreatedJavaVMs"), out, 1, out + Long.BYTES, 0, 0, 0));
         var vm = new Table(NativeMemory.getLong(out), GET_ENV);
         check(vm.call(GET_ENV, out, JNI_VERSION));
         jni = new Table(NativeMemory.getLong(out), GET_LONG_FIELD);

@@ -81,6 +81,6 @@ public final class KernelSlice {
     }
 
     private static final class Call {
-        static final MemorySegment SYSCALL = NativeCall.find("syscall");
+        static final MemorySegment SYSCALL = NativeCall.inLibc("syscall");
     }
 }

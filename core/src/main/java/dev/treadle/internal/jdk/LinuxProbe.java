@@ -136,6 +136,6 @@ final class LinuxProbe implements ThreadProbe {
     }
 
     private static final class Clock {
-        static final MemorySegment GET_TIME = NativeCall.find("clock_gettime");
+        static final MemorySegment GET_TIME = NativeCall.inLibc("clock_gettime");
     }
 }

@@ -3,6 +3,7 @@ package dev.treadle.internal.jdk;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
@@ -16,8 +17,14 @@ final class NativeCall {
 
     private NativeCall() {}
 
-    /** Finds a function of the JVM's or of the C library's, or throws {@link UnsupportedOperationException}. */
-    static MemorySegment find(String name) {
+    static MemorySegment inLibc(String name) {
+        // Without the lookup's scope, which each call would acquire.
+        return MemorySegment.ofAddress(
+                Linker.nativeLinker().defaultLookup().findOrThrow(name).address());
+    }
+
+    /** Throws {@link UnsupportedOperationException} where the JVM's symbols cannot be had. */
+    static MemorySegment inJvm(String name) {
         try {
             long address = VmStructs.symbol(name);
             if (address == 0) throw new UnsupportedOperationException("this system does not show " + name);
