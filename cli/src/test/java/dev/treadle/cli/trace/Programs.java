@@ -134,6 +134,6 @@ final class Programs {
         }
         // The checker's patience is 2 s, in which a stall of a loaded machine counts for little.
         for (int i = 0; i < (mistake.equals("drop") ? 26 : 1); i++) Go.sleep(Duration.ofMillis(100));
-        System.out.println(victim);
+        System.out.print(victim.id());
     }
 }

@@ -125,16 +125,17 @@ class TraceIT {
 
     @ParameterizedTest
     @CsvSource({
-        "drop, a runnable G is forgotten: G2 has waited in P0's runnext",
-        "duplicate, G2",
+        "drop, a runnable G is forgotten: G%s has waited in P0's runnext",
+        "duplicate, G%s",
         "idle, not one M for each P"
     })
     void theCheckerCatchesABrokenScheduler(String mistake, String finding) throws Exception {
-        finish(run(mistake, "--trace", file.toString(), "-J-Dtreadle.maxProcs=1", "-J-Dtreadle.suspend=false"))
+        String victim = finish(
+                        run(mistake, "--trace", file.toString(), "-J-Dtreadle.maxProcs=1", "-J-Dtreadle.suspend=false"))
                 .successfulOut();
         Result check = finish(treadle("view", "--check", file.toString()));
         assertThat(check.status()).isEqualTo(1);
-        assertThat(check.out()).contains(finding);
+        assertThat(check.out()).contains(finding.formatted(victim));
     }
 
     @Test
