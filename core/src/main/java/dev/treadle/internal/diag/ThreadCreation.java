@@ -8,6 +8,7 @@ import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.Schedulers;
 import dev.treadle.internal.sched.Snapshot;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -54,10 +55,10 @@ public final class ThreadCreation {
     }
 
     private static void chargeHolders(SchedulerCore scheduler, int threads) {
-        List<MachineView> latestFirst = Inspector.machines(scheduler).stream()
-                .filter(machine -> machine.processor() < 0)
-                .sorted(Comparator.comparingInt(MachineView::since).reversed())
-                .toList();
+        // No stream: this runs beside the program, and what the compiler learns from ours would slow its own.
+        List<MachineView> latestFirst = new ArrayList<>(Inspector.machines(scheduler));
+        latestFirst.removeIf(machine -> machine.processor() >= 0);
+        latestFirst.sort(Comparator.comparingInt(MachineView::since).reversed());
         int left = threads;
         for (MachineView machine : latestFirst) {
             if (left <= 0) return;

@@ -22,7 +22,8 @@ final class KernelFiles {
     }
 
     static List<String> lines(Path file) {
-        return read(file).lines().toList();
+        String text = read(file);
+        return text.isEmpty() ? List.of() : List.of(text.split("\n", 0));
     }
 
     /** Returns the first word after the key in the line that starts with it, or an empty text. */

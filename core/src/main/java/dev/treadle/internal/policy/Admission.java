@@ -31,6 +31,7 @@ final class Admission {
     private long stalledNanos;
     private int batch = 1;
     private int permits;
+    private boolean triedOne;
     private boolean newestIsUntried;
     private long untilTrial;
 
@@ -44,6 +45,7 @@ final class Admission {
     }
 
     void noteShortStart() {
+        triedOne = false;
         longStarts = 0;
     }
 
@@ -80,8 +82,9 @@ final class Admission {
     }
 
     boolean hold(int jobsInLine, int processors) {
-        boolean holds =
-                isClosed() && (held > 0 || jobsInLine >= (cautious ? processors + 1 : JOBS_PER_PROCESSOR * processors));
+        boolean full = jobsInLine >= (cautious ? processors : JOBS_PER_PROCESSOR * processors);
+        boolean holds = isClosed() && (held > 0 || (full && (triedOne || !cautious || jobsInLine > processors)));
+        triedOne = full && isClosed(); // It is not in line until it has turned out long.
         if (!holds) return false;
         if (held == 0 && permits > 0) {
             permits--;
