@@ -140,6 +140,8 @@ class ControlSocketIT {
 
     static final class Jam {
         public static void main(String[] args) throws InterruptedException {
+            // Loads the class here: a goroutine that blocks to load it has its P handed on.
+            Ailments.stop = false;
             for (int i = 0; i < 3; i++) Thread.startVirtualThread(Jam::spin);
             System.out.println("ready");
             Thread.sleep(300_000);
