@@ -133,7 +133,7 @@ public final class ChildJvm {
                 signal("QUIT"); // The JVM prints its threads.
                 process.waitFor(2, SECONDS);
             }
-            return new AssertionError("The child " + what + "\n" + out() + err());
+            return new AssertionError("The child " + what + "\n" + err() + out());
         }
 
         @Override

@@ -4,7 +4,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thread's calls to JVMTI and JNI. None of them allocates, once the JDK has finished compiling the downcall.
+ * One thread's calls to JVMTI and JNI. None of them allocates.
  *
  * <p>The JVM empties the innermost frame of local references whenever a native method returns, and in the interpreter even
  * a read of memory is one. So each call that makes a reference is followed at once by {@link #shelter}.
@@ -82,9 +82,6 @@ final class Jvmti {
         jni = new Table(NativeMemory.getLong(out), GET_LONG_FIELD);
         if (shared == null) check(vm.call(GET_ENV, out, JVMTI_VERSION));
         jvmti = shared == null ? new Table(NativeMemory.getLong(out), ADD_CAPABILITIES) : shared.jvmti;
-        // The JDK compiles the downcall anew as it gets warm, and the native methods that this runs end local
-        // references.
-        for (int i = 0; i < ThreadControl.WARM_UP_CALLS; i++) check(jvmti.call(GET_CURRENT_THREAD, out, 0));
         check(jvmti.call(GET_CURRENT_THREAD, out, 0));
         shelter();
         self = keep(NativeMemory.getLong(out));
