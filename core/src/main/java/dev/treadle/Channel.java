@@ -1,7 +1,7 @@
 package dev.treadle;
 
 import dev.treadle.internal.chan.ChannelCore;
-import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.RecordField;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
@@ -49,7 +49,7 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
     public void send(Context context, T value) {
         ContextNode node = ContextNode.of(context);
         if (trySend(value)) return;
-        try (Alarm alarm = Alarm.set(node)) {
+        try (CancellationWaiter alarm = CancellationWaiter.set(node)) {
             if (!send(value, Clock.NEVER, alarm)) throw Waits.cancelled(context, "chan send");
         }
     }
@@ -67,7 +67,7 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
         return false;
     }
 
-    private boolean send(T value, long nanos, @Nullable Alarm alarm) {
+    private boolean send(T value, long nanos, @Nullable CancellationWaiter alarm) {
         ChannelCore.Sent sent = core.send(checked(value), nanos, alarm);
         if (sent == ChannelCore.Sent.CLOSED) throw ChannelClosedException.ofSend(this);
         return sent == ChannelCore.Sent.DONE;
@@ -100,7 +100,7 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
         ContextNode node = ContextNode.of(context);
         T value = core.receive(0, null);
         if (value != null) return value;
-        try (Alarm alarm = Alarm.set(node)) {
+        try (CancellationWaiter alarm = CancellationWaiter.set(node)) {
             value = core.receive(Clock.NEVER, alarm);
         }
         if (value == null && !core.isDrained()) throw Waits.cancelled(context, "chan receive");

@@ -1,20 +1,20 @@
 package dev.treadle;
 
 import dev.treadle.internal.context.Scope;
-import dev.treadle.internal.sched.Deferred;
+import dev.treadle.internal.sched.DeferredGoroutine;
 import dev.treadle.internal.sched.Preemption;
 import org.jspecify.annotations.Nullable;
 
 /** A goroutine that starts when a context is cancelled (K6). */
 final class ContextCallback extends Scope implements Context.Callback {
-    private final Deferred goroutine;
+    private final DeferredGoroutine goroutine;
 
-    private ContextCallback(@Nullable Scope parent, Deferred goroutine) {
+    private ContextCallback(@Nullable Scope parent, DeferredGoroutine goroutine) {
         super(parent);
         this.goroutine = goroutine;
     }
 
-    static ContextCallback after(@Nullable Scope parent, Deferred goroutine) {
+    static ContextCallback after(@Nullable Scope parent, DeferredGoroutine goroutine) {
         var callback = new ContextCallback(parent, goroutine);
         callback.attach();
         return callback;

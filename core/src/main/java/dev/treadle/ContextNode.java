@@ -150,12 +150,12 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
 
     @Override
     public final Callback afterFunc(Task<?> task) {
-        return ContextCallback.after(scope, Spawned.of(task).defer(Schedulers.current()));
+        return ContextCallback.after(scope, GoroutineHandle.of(task).defer(Schedulers.current()));
     }
 
     @Override
     public final <R extends @Nullable Object, X extends Exception> R run(Computation<R, X> task) throws X {
-        return new Awaited<>(task).runUntil(this);
+        return new AwaitedGoroutine<>(task).runUntil(this);
     }
 
     @Override

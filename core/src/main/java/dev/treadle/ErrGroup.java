@@ -1,8 +1,8 @@
 package dev.treadle;
 
+import dev.treadle.internal.sched.GoroutineBody;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Schedulers;
-import dev.treadle.internal.sched.Spawn;
 import dev.treadle.internal.timer.Clock;
 import java.util.Objects;
 import java.util.Optional;
@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ErrGroup implements AutoCloseable {
     private final Context.Cancellable context;
-    private final Crew crew;
-    private final Failures failures = new Failures();
+    private final GroupMembers crew;
+    private final GroupFailures failures = new GroupFailures();
     private final AtomicInteger active = new AtomicInteger();
 
     private volatile @Nullable Semaphore slots;
@@ -59,7 +59,7 @@ public final class ErrGroup implements AutoCloseable {
     public ErrGroup(Context parent) {
         context = Objects.requireNonNull(parent, "cannot create context from nil parent")
                 .withCancel();
-        crew = new Crew(ContextNode.of(context));
+        crew = new GroupMembers(ContextNode.of(context));
     }
 
     /** Returns the context for its tasks, whose cause is the first failure. It is also cancelled when the group ends. */
@@ -152,7 +152,7 @@ public final class ErrGroup implements AutoCloseable {
             throw new IllegalStateException("the group was closed before await(), which cancelled its tasks");
     }
 
-    private final class Member<R extends @Nullable Object> extends Spawn implements Result<R> {
+    private final class Member<R extends @Nullable Object> extends GoroutineBody implements Result<R> {
         private @Nullable Computation<R, ?> task;
         private final @Nullable Semaphore limit;
         private volatile @Nullable Thread thread;

@@ -1,7 +1,7 @@
 package dev.treadle;
 
 import dev.treadle.diagnostics.SchedulerStats;
-import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
@@ -25,12 +25,12 @@ public final class Go {
      * not keep the JVM alive.
      */
     public static Goroutine go(Task<?> task) {
-        return Spawned.start(Schedulers.current(), null, task);
+        return GoroutineHandle.start(Schedulers.current(), null, task);
     }
 
     /** Starts a goroutine whose thread has a name, which dumps and reports show. */
     public static Goroutine go(String name, Task<?> task) {
-        return Spawned.start(Schedulers.current(), Objects.requireNonNull(name, "the name is null"), task);
+        return GoroutineHandle.start(Schedulers.current(), Objects.requireNonNull(name, "the name is null"), task);
     }
 
     /**
@@ -38,7 +38,7 @@ public final class Go {
      * is passed on to the goroutine, and stays set.
      */
     public static <R extends @Nullable Object, X extends Exception> R run(Computation<R, X> task) throws X {
-        return new Awaited<>(task).runOn(Schedulers.current());
+        return new AwaitedGoroutine<>(task).runOn(Schedulers.current());
     }
 
     /** Runs a task with no result, as {@link #run(Computation)} does. */
@@ -95,8 +95,8 @@ public final class Go {
         JavaBase.open();
         Preemption.checkpoint();
         long deadline = Clock.after(nanos);
-        try (Alarm alarm = Alarm.set(node)) {
-            while (!Alarm.rang(alarm) && Parking.park(duration, WaitReason.SLEEP, deadline)) {
+        try (CancellationWaiter alarm = CancellationWaiter.set(node)) {
+            while (!CancellationWaiter.rang(alarm) && Parking.park(duration, WaitReason.SLEEP, deadline)) {
                 // A park may end early.
             }
         }

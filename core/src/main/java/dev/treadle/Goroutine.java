@@ -3,7 +3,7 @@ package dev.treadle;
 import java.time.Duration;
 
 /** A handle to a goroutine. Dropping it does not affect the goroutine. */
-public sealed interface Goroutine permits Spawned {
+public sealed interface Goroutine permits GoroutineHandle {
     /** Returns a number that no other goroutine of this JVM has. */
     long id();
 

@@ -57,17 +57,17 @@ public final class Scheduler implements AutoCloseable {
      * @throws RejectedExecutionException after a shutdown, unless the caller is one of this scheduler's goroutines
      */
     public Goroutine go(Task<?> task) {
-        return Spawned.start(core, null, task);
+        return GoroutineHandle.start(core, null, task);
     }
 
     /** Starts a goroutine with a name. */
     public Goroutine go(String name, Task<?> task) {
-        return Spawned.start(core, Objects.requireNonNull(name, "the name is null"), task);
+        return GoroutineHandle.start(core, Objects.requireNonNull(name, "the name is null"), task);
     }
 
     /** Runs a task as a goroutine and waits for its result, as {@link Go#run(Computation)} does. */
     public <R extends @Nullable Object, X extends Exception> R run(Computation<R, X> task) throws X {
-        return new Awaited<>(task).runOn(core);
+        return new AwaitedGoroutine<>(task).runOn(core);
     }
 
     /** Runs a task with no result as a goroutine, and waits for it. */

@@ -20,7 +20,7 @@ final class SchedulerExecutor extends AbstractExecutorService {
 
     @Override
     public void execute(Runnable task) {
-        var _ = Spawned.start(scheduler, null, Objects.requireNonNull(task, "the task is null")::run);
+        var _ = GoroutineHandle.start(scheduler, null, Objects.requireNonNull(task, "the task is null")::run);
     }
 
     @Override

@@ -2,11 +2,11 @@ package dev.treadle;
 
 import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Snapshot;
+import dev.treadle.internal.sched.SchedulerSnapshot;
 import java.util.List;
 import java.util.Optional;
 
-/** The public part of a {@link Snapshot}. It is hidden behind an interface so that it can grow. */
+/** The public part of a {@link SchedulerSnapshot}. It is hidden behind an interface so that it can grow. */
 record Stats(
         int maxProcs,
         MaxProcsSource maxProcsSource,
@@ -38,7 +38,7 @@ record Stats(
         implements SchedulerStats {
 
     static Stats of(SchedulerCore scheduler) {
-        Snapshot now = Snapshot.of(scheduler);
+        SchedulerSnapshot now = SchedulerSnapshot.of(scheduler);
         return new Stats(
                 now.maxProcs(),
                 MaxProcsSource.valueOf(now.maxProcsSource().name()),

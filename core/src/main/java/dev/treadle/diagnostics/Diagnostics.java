@@ -1,20 +1,20 @@
 package dev.treadle.diagnostics;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.treadle.internal.control.ControlService;
 import dev.treadle.internal.control.ControlSocket;
 import dev.treadle.internal.control.Protocol;
-import dev.treadle.internal.control.Services;
-import dev.treadle.internal.diag.Census;
-import dev.treadle.internal.diag.Contention;
-import dev.treadle.internal.diag.Creators;
-import dev.treadle.internal.diag.Dump;
-import dev.treadle.internal.diag.Figures;
+import dev.treadle.internal.diag.ContentionProfiler;
+import dev.treadle.internal.diag.CreationSites;
+import dev.treadle.internal.diag.GoroutineDump;
+import dev.treadle.internal.diag.GoroutineList;
+import dev.treadle.internal.diag.GoroutineSnapshot;
+import dev.treadle.internal.diag.LatencySampler;
 import dev.treadle.internal.diag.Leaks;
-import dev.treadle.internal.diag.Overview;
-import dev.treadle.internal.diag.Portrait;
+import dev.treadle.internal.diag.MetricsCollector;
 import dev.treadle.internal.diag.Profiles;
-import dev.treadle.internal.diag.Sampler;
-import dev.treadle.internal.diag.SchedLines;
+import dev.treadle.internal.diag.SchedTraceLines;
+import dev.treadle.internal.diag.TopScreen;
 import dev.treadle.internal.doctor.Verdict;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Routine;
@@ -49,12 +49,12 @@ public final class Diagnostics {
      * @return the socket's path
      */
     public static Path openControlSocket() throws IOException {
-        return Services.openSocket();
+        return ControlService.openSocket();
     }
 
     /** Closes the control socket, if it is open, and ends the commands in progress. */
     public static void closeControlSocket() {
-        Services.closeSocket();
+        ControlService.closeSocket();
     }
 
     /** Returns this user's processes that have a control socket. */
@@ -65,32 +65,33 @@ public final class Diagnostics {
     /** Returns Go's {@code SCHED} line for each scheduler; if {@code detailed}, with a line for each P, M and goroutine. */
     public static Report schedTrace(boolean detailed) {
         long millis = Clock.now() / 1_000_000;
-        SchedLines lines = SchedLines.read(millis, detailed);
+        SchedTraceLines lines = SchedTraceLines.read(millis, detailed);
         return new Rendered(lines.text(), lines.json().toString());
     }
 
     /** Returns every goroutine, by id. For very many, {@link #dump} needs far less memory. */
     public static List<GoroutineInfo> goroutines() {
-        return Census.portraits().map(GoroutineInfo::new).toList();
+        return GoroutineList.portraits().map(GoroutineInfo::new).toList();
     }
 
     /** Returns one goroutine, without its lock's owner; or nothing if the thread is no live goroutine. */
     public static Optional<GoroutineInfo> goroutine(Thread thread) {
         return Optional.ofNullable(thread.isAlive() ? Routine.of(thread) : null)
-                .map(routine -> Portrait.of(routine, null))
+                .map(routine -> GoroutineSnapshot.of(routine, null))
                 .map(GoroutineInfo::new);
     }
 
     /** Writes every goroutine's stack in Go's format. */
     public static void dump(Appendable out, DumpOption... options) throws IOException {
         List<DumpOption> chosen = List.of(options);
-        Dump.write(Census.portraits(), chosen.contains(DumpOption.GROUP), chosen.contains(DumpOption.JSON), out);
+        GoroutineDump.write(
+                GoroutineList.portraits(), chosen.contains(DumpOption.GROUP), chosen.contains(DumpOption.JSON), out);
     }
 
     /** Records the line that starts each goroutine from now on, which adds a few microseconds to each start. */
     public static Registration recordCreators() {
-        Creators.start();
-        return once(Creators::stop);
+        CreationSites.start();
+        return once(CreationSites::stop);
     }
 
     /**
@@ -141,7 +142,7 @@ public final class Diagnostics {
      * @throws IllegalArgumentException unless the rate is positive
      */
     public static ProfileRecording startBlockProfile(Duration rate) {
-        return new ProfileRecording(Contention.block(Clock.nanos(rate)));
+        return new ProfileRecording(ContentionProfiler.block(Clock.nanos(rate)));
     }
 
     /**
@@ -151,18 +152,18 @@ public final class Diagnostics {
      * @throws IllegalArgumentException unless the fraction is positive
      */
     public static ProfileRecording startMutexProfile(int fraction) {
-        return new ProfileRecording(Contention.mutex(fraction));
+        return new ProfileRecording(ContentionProfiler.mutex(fraction));
     }
 
     /** Reads the metrics. It visits no goroutine, so it is cheap however many there are. */
     public static Metrics metrics() {
-        return new Metrics(Figures.read());
+        return new Metrics(MetricsCollector.read());
     }
 
     /** Samples the times in {@link Metrics}, which adds some nanoseconds to each switch of goroutines. */
     public static Registration sampleTimes() {
-        Sampler.start();
-        return once(Sampler::stop);
+        LatencySampler.start();
+        return once(LatencySampler::stop);
     }
 
     /** Registers a {@link SchedulerMXBean} with the platform's server, and {@linkplain #sampleTimes samples times}. */
@@ -175,7 +176,7 @@ public final class Diagnostics {
     /** Watches for a while, and returns one screen of {@code treadle top}. An interrupt cuts it short, and stays set. */
     public static Report top(Duration time) {
         try (Registration _ = sampleTimes()) {
-            Overview overview = Overview.watch(time, Diagnostics::pause);
+            TopScreen overview = TopScreen.watch(time, Diagnostics::pause);
             return new Rendered(overview.text(), overview.json().toString());
         }
     }

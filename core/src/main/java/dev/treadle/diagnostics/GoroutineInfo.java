@@ -1,7 +1,7 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.Dump;
-import dev.treadle.internal.diag.Portrait;
+import dev.treadle.internal.diag.GoroutineDump;
+import dev.treadle.internal.diag.GoroutineSnapshot;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -32,9 +32,9 @@ public final class GoroutineInfo implements Report {
         HELD_FOR_MEMORY
     }
 
-    private final Portrait portrait;
+    private final GoroutineSnapshot portrait;
 
-    GoroutineInfo(Portrait portrait) {
+    GoroutineInfo(GoroutineSnapshot portrait) {
         this.portrait = portrait;
     }
 
@@ -95,12 +95,12 @@ public final class GoroutineInfo implements Report {
 
     @Override
     public String toJson() {
-        return Dump.json(portrait).toString();
+        return GoroutineDump.json(portrait).toString();
     }
 
     /** Returns its entry in a dump. */
     @Override
     public String toString() {
-        return Dump.text(portrait);
+        return GoroutineDump.text(portrait);
     }
 }

@@ -1,7 +1,7 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.Buckets;
-import dev.treadle.internal.diag.Figures;
+import dev.treadle.internal.diag.LatencyHistogram;
+import dev.treadle.internal.diag.MetricsCollector;
 import java.time.Duration;
 import java.util.Arrays;
 
@@ -21,7 +21,9 @@ public final class Histogram {
     /** Returns the number of samples in the buckets that end at or below {@code limit}. */
     public long countBelow(Duration limit) {
         long count = 0;
-        for (int i = 0; i < counts.length && Duration.ofNanos(Buckets.limit(i)).compareTo(limit) <= 0; i++) {
+        for (int i = 0;
+                i < counts.length && Duration.ofNanos(LatencyHistogram.limit(i)).compareTo(limit) <= 0;
+                i++) {
             count += counts[i];
         }
         return count;
@@ -36,16 +38,16 @@ public final class Histogram {
         if (!(quantile >= 0 && quantile <= 1)) {
             throw new IllegalArgumentException("A quantile must be from 0 to 1, but is " + quantile);
         }
-        return Duration.ofNanos(Buckets.quantile(counts, quantile));
+        return Duration.ofNanos(LatencyHistogram.quantile(counts, quantile));
     }
 
     /** Returns the samples that came after an earlier reading of the same metric. */
     public Histogram since(Histogram earlier) {
-        return new Histogram(Buckets.difference(counts, earlier.counts));
+        return new Histogram(LatencyHistogram.difference(counts, earlier.counts));
     }
 
     @Override
     public String toString() {
-        return new Figures.Summary(counts).toString();
+        return new MetricsCollector.Summary(counts).toString();
     }
 }

@@ -1,6 +1,6 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.Figures;
+import dev.treadle.internal.diag.MetricsCollector;
 import java.time.Duration;
 
 /**
@@ -9,9 +9,9 @@ import java.time.Duration;
  * sampled}.
  */
 public final class Metrics implements Report {
-    private final Figures figures;
+    private final MetricsCollector figures;
 
-    Metrics(Figures figures) {
+    Metrics(MetricsCollector figures) {
         this.figures = figures;
     }
 

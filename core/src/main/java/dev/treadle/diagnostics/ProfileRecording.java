@@ -1,14 +1,14 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.Contention;
+import dev.treadle.internal.diag.ContentionProfiler;
 import java.io.IOException;
 import java.io.OutputStream;
 
 /** A block or a mutex profile, which records the waits that begin and end before it is closed. */
 public final class ProfileRecording implements Registration {
-    private final Contention contention;
+    private final ContentionProfiler contention;
 
-    ProfileRecording(Contention contention) {
+    ProfileRecording(ContentionProfiler contention) {
         this.contention = contention;
     }
 

@@ -2,7 +2,7 @@ package dev.treadle.sync;
 
 import dev.treadle.CancelledException;
 import dev.treadle.Context;
-import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
@@ -41,7 +41,7 @@ public final class Cond {
 
     /** Waits as {@link #await()} does, and throws the context's error if that is cancelled first. */
     public void await(Context context) {
-        try (Alarm alarm = Endings.alarm(context)) {
+        try (CancellationWaiter alarm = Endings.alarm(context)) {
             if (!await(true, Clock.NEVER, alarm)) throw Endings.cancelled(context, WaitReason.COND);
         }
     }
@@ -62,7 +62,7 @@ public final class Cond {
     }
 
     /** Tells whether it was signalled. An interrupt stays set. */
-    boolean await(boolean interruptible, long deadline, @Nullable Alarm alarm) {
+    boolean await(boolean interruptible, long deadline, @Nullable CancellationWaiter alarm) {
         Preemption.checkpoint();
         var self = new WaitQueue.Node();
         waiters.lock();

@@ -2,7 +2,7 @@ package dev.treadle.sync;
 
 import dev.treadle.CancelledException;
 import dev.treadle.Context;
-import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.context.Scoped;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
@@ -12,9 +12,9 @@ import java.util.Objects;
 final class Endings {
     private Endings() {}
 
-    static Alarm alarm(Context context) {
+    static CancellationWaiter alarm(Context context) {
         Preemption.checkpoint();
-        return Alarm.set((Scoped) Objects.requireNonNull(context, "the context is null"));
+        return CancellationWaiter.set((Scoped) Objects.requireNonNull(context, "the context is null"));
     }
 
     static CancelledException interrupted(WaitReason wait) {

@@ -1,7 +1,7 @@
 package dev.treadle.sync;
 
 import dev.treadle.internal.jdk.Handles;
-import dev.treadle.internal.jdk.Headroom;
+import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
@@ -102,7 +102,7 @@ final class MutexCore extends AbstractOwnableSynchronizer {
             int seen = state;
             if ((seen & LOCKED) == 0) throw new IllegalMonitorStateException("sync: unlock of unlocked mutex");
             boolean wakes = (seen & STARVING) != 0 || (seen & (QUEUED | AWAKE)) == QUEUED;
-            if (wakes && probes) Headroom.toFinish();
+            if (wakes && probes) StackGuard.toFinish();
             if (wakes ? unlockAndWake(seen) : compareAndSet(seen, seen & ~LOCKED)) return;
         }
     }

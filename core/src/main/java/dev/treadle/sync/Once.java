@@ -3,8 +3,8 @@ package dev.treadle.sync;
 import dev.treadle.CancelledException;
 import dev.treadle.Computation;
 import dev.treadle.Task;
+import dev.treadle.internal.sched.GoroutineBody;
 import dev.treadle.internal.sched.Preemption;
-import dev.treadle.internal.sched.Spawn;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;
 import java.util.Objects;
@@ -73,7 +73,7 @@ public final class Once {
         @SuppressWarnings("NullAway") // The result is null only if R allows it.
         public R call() throws X {
             once.run(this);
-            if (failure != null) Spawn.<X>rethrow(failure);
+            if (failure != null) GoroutineBody.<X>rethrow(failure);
             return result;
         }
     }

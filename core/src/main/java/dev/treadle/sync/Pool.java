@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Pool<T> {
     private final Supplier<? extends T> factory;
-    private final AtomicReference<@Nullable Shelves<T>> current = new AtomicReference<>();
+    private final AtomicReference<@Nullable PoolShards<T>> current = new AtomicReference<>();
     /** What the last collection found here, and the next one takes. */
-    private volatile WeakReference<@Nullable Shelves<T>> previous = new WeakReference<>(null);
+    private volatile WeakReference<@Nullable PoolShards<T>> previous = new WeakReference<>(null);
 
     /** Creates an empty pool, which has {@code factory} make an item whenever it has none. */
     public Pool(Supplier<? extends T> factory) {
@@ -30,7 +30,7 @@ public final class Pool<T> {
 
     /** Removes and returns an item, in the state that it was put in, or returns a new one. */
     public T get() {
-        Shelves<T> shelves = current.get();
+        PoolShards<T> shelves = current.get();
         T item = shelves == null ? null : shelves.take();
         if (item != null) return item;
         shelves = previous.get();
@@ -41,13 +41,13 @@ public final class Pool<T> {
     /** Offers an item, which the caller must not use afterwards. Null is ignored. */
     public void put(@Nullable T item) {
         if (item == null) return;
-        Shelves<T> shelves = current.get();
+        PoolShards<T> shelves = current.get();
         (shelves != null ? shelves : open()).put(item);
     }
 
-    private Shelves<T> open() {
-        var fresh = new Shelves<T>();
-        Shelves<T> other = current.compareAndExchange(null, fresh);
+    private PoolShards<T> open() {
+        var fresh = new PoolShards<T>();
+        PoolShards<T> other = current.compareAndExchange(null, fresh);
         if (other != null) return other;
         try {
             GarbageCollections.afterNext(this::age);
@@ -58,7 +58,7 @@ public final class Pool<T> {
     }
 
     private void age() {
-        Shelves<T> aged = current.getAndSet(null); // First, in case memory runs out.
+        PoolShards<T> aged = current.getAndSet(null); // First, in case memory runs out.
         previous = new WeakReference<>(aged);
     }
 }

@@ -2,7 +2,7 @@ package dev.treadle.sync;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.treadle.internal.jdk.Handles;
-import dev.treadle.internal.jdk.Headroom;
+import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.sched.WaitReason;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -72,7 +72,7 @@ final class RWMutexCore {
     }
 
     void unlockRead() {
-        Headroom.toFinish();
+        StackGuard.toFinish();
         long left = countOut();
         // While a writer holds the lock, the count is only of readers that are backing out.
         if (left >= 0 && (left & WRITING) == 0) return;
@@ -110,7 +110,7 @@ final class RWMutexCore {
     }
 
     void unlockWrite() {
-        Headroom.toFinish();
+        StackGuard.toFinish();
         if (compareAndSet(WRITING, 0L)) writers.unlockSurely();
         else if (!leave(WRITING)) throw new IllegalMonitorStateException("sync: Unlock of unlocked RWMutex");
     }

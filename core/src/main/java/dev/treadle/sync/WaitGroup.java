@@ -4,11 +4,11 @@ import dev.treadle.CancelledException;
 import dev.treadle.Context;
 import dev.treadle.GoroutineFailedException;
 import dev.treadle.Task;
-import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.sched.GoroutineBody;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Schedulers;
-import dev.treadle.internal.sched.Spawn;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
@@ -79,7 +79,7 @@ public final class WaitGroup {
 
     /** Waits as {@link #await()} does, and throws the context's error if that is cancelled first. */
     public void await(Context context) {
-        try (Alarm alarm = Endings.alarm(context)) {
+        try (CancellationWaiter alarm = Endings.alarm(context)) {
             if (!await(Clock.NEVER, alarm)) throw Endings.cancelled(context, WaitReason.WAIT_GROUP);
         }
     }
@@ -110,7 +110,7 @@ public final class WaitGroup {
         return released;
     }
 
-    private boolean await(long nanos, @Nullable Alarm alarm) {
+    private boolean await(long nanos, @Nullable CancellationWaiter alarm) {
         Preemption.checkpoint();
         if (state != 0 && (nanos == 0 || !awaitZero(nanos, alarm))) return false;
         Throwable first = failure;
@@ -119,7 +119,7 @@ public final class WaitGroup {
         throw new GoroutineFailedException(first);
     }
 
-    private boolean awaitZero(long nanos, @Nullable Alarm alarm) {
+    private boolean awaitZero(long nanos, @Nullable CancellationWaiter alarm) {
         var self = new WaitQueue.Node();
         if (!enqueue(self)) return true;
         if (!WaitQueue.await(self, this, WaitReason.WAIT_GROUP, Clock.after(nanos), alarm) && waiters.withdraw(self)) {
@@ -153,7 +153,7 @@ public final class WaitGroup {
         waiters.unlock();
     }
 
-    private final class Member extends Spawn {
+    private final class Member extends GoroutineBody {
         private @Nullable Task<?> task;
 
         Member(Task<?> task) {

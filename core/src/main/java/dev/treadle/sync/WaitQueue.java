@@ -1,6 +1,6 @@
 package dev.treadle.sync;
 
-import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.WaitReason;
@@ -39,7 +39,7 @@ final class WaitQueue extends SpinLock {
 
     WaitQueue() {
         Parking.prepare();
-        var _ = Alarm.rang(null); // Loads it too.
+        var _ = CancellationWaiter.rang(null); // Loads it too.
     }
 
     // These need the lock.
@@ -114,9 +114,10 @@ final class WaitQueue extends SpinLock {
         return await(node, blocker, reason, deadline, null);
     }
 
-    static boolean await(Node node, Object blocker, WaitReason reason, long deadline, @Nullable Alarm alarm) {
+    static boolean await(
+            Node node, Object blocker, WaitReason reason, long deadline, @Nullable CancellationWaiter alarm) {
         while (!node.woken) {
-            if (Alarm.rang(alarm) || !Parking.park(blocker, reason, deadline)) return false;
+            if (CancellationWaiter.rang(alarm) || !Parking.park(blocker, reason, deadline)) return false;
         }
         return true;
     }

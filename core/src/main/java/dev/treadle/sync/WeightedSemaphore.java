@@ -2,8 +2,8 @@ package dev.treadle.sync;
 
 import dev.treadle.CancelledException;
 import dev.treadle.Context;
-import dev.treadle.internal.context.Alarm;
-import dev.treadle.internal.jdk.Headroom;
+import dev.treadle.internal.context.CancellationWaiter;
+import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;
@@ -48,7 +48,7 @@ public final class WeightedSemaphore {
 
     /** Waits as {@link #acquire(long)} does, and throws the context's error if that is cancelled first. */
     public void acquire(Context context, long weight) {
-        try (Alarm alarm = Endings.alarm(context)) {
+        try (CancellationWaiter alarm = Endings.alarm(context)) {
             if (tryAcquire(weight) || await(weight, Clock.NEVER, alarm)) return;
         }
         throw Endings.cancelled(context, WaitReason.SEMAPHORE);
@@ -78,7 +78,7 @@ public final class WeightedSemaphore {
      */
     public void release(long weight) {
         if (weight < 0) check(weight);
-        Headroom.toFinish();
+        StackGuard.toFinish();
         waiters.lock();
         boolean valid = weight <= held;
         if (valid) held -= weight;
@@ -97,7 +97,7 @@ public final class WeightedSemaphore {
         return fits;
     }
 
-    private boolean await(long weight, long deadline, @Nullable Alarm alarm) {
+    private boolean await(long weight, long deadline, @Nullable CancellationWaiter alarm) {
         var self = new Request(weight);
         waiters.lock();
         boolean taken = take(weight);

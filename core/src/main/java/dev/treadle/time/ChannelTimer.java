@@ -14,7 +14,7 @@ import java.time.Instant;
  */
 public final class ChannelTimer {
     private final TimerChannel core = new TimerChannel();
-    private final ReceiveChannel<Instant> channel = Ticks.of(core);
+    private final ReceiveChannel<Instant> channel = TimerChannelView.of(core);
 
     /** Starts a timer. */
     public ChannelTimer(Duration delay) {

@@ -2,10 +2,10 @@ package dev.treadle.time;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.treadle.Task;
+import dev.treadle.internal.sched.GoroutineBody;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.Schedulers;
-import dev.treadle.internal.sched.Spawn;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
 import java.time.Duration;
@@ -48,7 +48,7 @@ public final class TaskTimer {
         return previous != null && previous.cancel();
     }
 
-    private static final class Firing extends Spawn {
+    private static final class Firing extends GoroutineBody {
         private final Task<?> task;
 
         Firing(Task<?> task) {

@@ -12,7 +12,7 @@ import java.time.Instant;
  */
 public final class Ticker implements AutoCloseable {
     private final TimerChannel core = new TimerChannel();
-    private final ReceiveChannel<Instant> channel = Ticks.of(core);
+    private final ReceiveChannel<Instant> channel = TimerChannelView.of(core);
 
     /**
      * Starts a ticker, whose first tick is one period from now.

@@ -92,7 +92,7 @@ class DegradingIT {
 
     /** The first is found before {@code main}, and the others at the first virtual thread. */
     @ParameterizedTest
-    @ValueSource(strings = {"Adoption:scheduler", "VirtualThreads:submitRunContinuation", "Carrier:yield0"})
+    @ValueSource(strings = {"Adoption:scheduler", "VirtualThreads:submitRunContinuation", "CarrierWaits:yield0"})
     void withoutARequiredOneTheJdksSchedulerRuns(String name) throws Exception {
         Result result = misspelling(name).run(Work.class);
         assertThat(result.successfulOut()).isEqualTo("jdk");

@@ -2,8 +2,8 @@ package dev.treadle.testing;
 
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.SchedulerSnapshot;
 import dev.treadle.internal.sched.Schedulers;
-import dev.treadle.internal.sched.Snapshot;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -31,7 +31,7 @@ public final class StateDump implements BeforeEachCallback, AfterEachCallback {
     public static String ofAllSchedulers() {
         var text = new StringBuilder();
         for (SchedulerCore scheduler : Schedulers.live()) {
-            text.append("%s: %s%n".formatted(scheduler.name(), Snapshot.of(scheduler)));
+            text.append("%s: %s%n".formatted(scheduler.name(), SchedulerSnapshot.of(scheduler)));
             var routines = new LinkedHashSet<Routine>();
             scheduler.forEachRoutine(routines::add);
             routines.stream().limit(MOST_GOROUTINES).forEach(routine -> {

@@ -1,7 +1,7 @@
 package dev.treadle.junit;
 
 import dev.treadle.Task;
-import dev.treadle.internal.sched.Spawn;
+import dev.treadle.internal.sched.GoroutineBody;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Objects;
@@ -36,7 +36,7 @@ public final class Bubble {
         Objects.requireNonNull(test, "the test is null");
         var stage = new BubbleStage(new Explorer(), SEED, null);
         Throwable thrown = stage.playAlone(test::run);
-        if (thrown != null) Spawn.<X>rethrow(stage.annotate(thrown));
+        if (thrown != null) GoroutineBody.<X>rethrow(stage.annotate(thrown));
     }
 
     /** Waits until every other goroutine of the bubble is blocked or has ended. The clock does not move. */

@@ -5,7 +5,7 @@ import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.TestHooks;
 import dev.treadle.internal.jdk.TestPatches;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.sched.Deferred;
+import dev.treadle.internal.sched.DeferredGoroutine;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
@@ -66,7 +66,7 @@ final class Conductor extends Stepper implements TestHooks {
         new TestPatches()
                 .redirectClocks(Clock.class)
                 .reportUnpark(Parking.class, "resumed")
-                .reportStart(Deferred.class, "started")
+                .reportStart(DeferredGoroutine.class, "started")
                 .announce(Preemption.class, "checkpoint")
                 // These calls have no checkpoint, but a schedule can turn on them.
                 .announce(Channel.class, "isClosed|size")

@@ -1,7 +1,7 @@
 package dev.treadle.junit;
 
 import dev.treadle.Task;
-import dev.treadle.internal.sched.Spawn;
+import dev.treadle.internal.sched.GoroutineBody;
 import java.time.Duration;
 import java.util.Objects;
 
@@ -27,7 +27,7 @@ public final class LeakCheck {
         var stage = new RealStage(patience);
         try {
             Throwable thrown = stage.play(test::run);
-            if (thrown != null) Spawn.<X>rethrow(thrown);
+            if (thrown != null) GoroutineBody.<X>rethrow(thrown);
         } finally {
             stage.finish();
         }

@@ -5,8 +5,8 @@ import dev.treadle.Channel;
 import dev.treadle.Goroutine;
 import dev.treadle.Scheduler;
 import dev.treadle.Select;
-import dev.treadle.internal.diag.Census;
-import dev.treadle.internal.diag.Creators;
+import dev.treadle.internal.diag.CreationSites;
+import dev.treadle.internal.diag.GoroutineList;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.junit.Report.Uncaught;
 import dev.treadle.junit.ScheduleFailure.Kind;
@@ -40,7 +40,7 @@ final class RealStage implements Stage {
                             failure));
                 })
                 .build();
-        Creators.start();
+        CreationSites.start();
         this.main = scheduler.go(this::playParts);
     }
 
@@ -100,13 +100,13 @@ final class RealStage implements Stage {
     private void end() {
         over = true;
         var _ = parts.tryClose();
-        Creators.stop();
+        CreationSites.stop();
         scheduler.shutdownNow();
     }
 
     private List<Routine> remaining() {
         var own = Objects.requireNonNull(Routine.of(main.thread())).scheduler();
-        return Census.routines(
+        return GoroutineList.routines(
                 routine -> routine.scheduler().equals(own) && routine.thread().isAlive());
     }
 
@@ -115,7 +115,7 @@ final class RealStage implements Stage {
     }
 
     private static ScheduleFailure failure(Kind kind, String headline, List<Routine> routines) {
-        String text = headline + "\n" + Report.stacks(Census.portraits(routines), routines.size());
+        String text = headline + "\n" + Report.stacks(GoroutineList.portraits(routines), routines.size());
         return new ScheduleFailure(kind, text, null, null, List.of());
     }
 }

@@ -1,8 +1,8 @@
 package dev.treadle.junit;
 
-import dev.treadle.internal.diag.Census;
-import dev.treadle.internal.diag.Dump;
-import dev.treadle.internal.diag.Portrait;
+import dev.treadle.internal.diag.GoroutineDump;
+import dev.treadle.internal.diag.GoroutineList;
+import dev.treadle.internal.diag.GoroutineSnapshot;
 import dev.treadle.junit.Schedule.Problem;
 import dev.treadle.junit.ScheduleFailure.Kind;
 import java.time.Duration;
@@ -43,8 +43,9 @@ final class Report {
     }
 
     /** Lists the first of {@code count} goroutines. */
-    static String stacks(Stream<Portrait> goroutines, long count) {
-        String shown = goroutines.limit(GOROUTINES_SHOWN).map(Dump::text).collect(Collectors.joining("\n", "\n", ""));
+    static String stacks(Stream<GoroutineSnapshot> goroutines, long count) {
+        String shown =
+                goroutines.limit(GOROUTINES_SHOWN).map(GoroutineDump::text).collect(Collectors.joining("\n", "\n", ""));
         return count > GOROUTINES_SHOWN ? shown + "\n...and " + (count - GOROUTINES_SHOWN) + " more\n" : shown;
     }
 
@@ -94,7 +95,7 @@ final class Report {
             byId.put(member.routine.id(), member);
             names.put("goroutine " + member.routine.id(), "goroutine " + member.number);
         }
-        Stream<Portrait> portraits = Census.portraits(
+        Stream<GoroutineSnapshot> portraits = GoroutineList.portraits(
                         live.stream().map(member -> member.routine).toList())
                 .flatMap(portrait ->
                         Stream.ofNullable(byId.get(portrait.id())).map(member -> renumbered(portrait, member, names)));
@@ -102,7 +103,7 @@ final class Report {
     }
 
     /** Calls goroutines what the steps call them. */
-    private static Portrait renumbered(Portrait portrait, Member member, Map<String, String> names) {
+    private static GoroutineSnapshot renumbered(GoroutineSnapshot portrait, Member member, Map<String, String> names) {
         String owner = portrait.lockOwner();
         if (owner != null && owner.startsWith("goroutine ")) owner = names.getOrDefault(owner, "another goroutine");
         return portrait.renamed(

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** A stack, read as a call into Treadle or the JDK and the line of the user's that made it. */
 final class Site {
     private static final Map<String, String> KNOWN_AS = Map.of(
-            "Spawned", "Goroutine",
+            "GoroutineHandle", "Goroutine",
             "ContextNode", "Context",
             "CancellableContext", "Context",
             "OwnerlessLock", "Lock",

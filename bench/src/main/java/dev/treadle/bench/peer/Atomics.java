@@ -21,12 +21,12 @@ import java.util.regex.Pattern;
 public final class Atomics extends ClassLoader {
     private static final int OPERATIONS = 1_000_000;
     private static final Pattern ATOMIC_WRITE = Pattern.compile("compareAnd.*|getAnd.*|.*AndGet");
-    /** The classes of which a scheduler has one. In Tally, only the source of ids is written atomically. */
+    /** The classes of which a scheduler has one. In MachineCounters, only the source of ids is written atomically. */
     private static final Pattern GLOBAL = Pattern.compile(
-            "GlobalQueue|LongWork|IdleSet|MachinePool|Registry.*|Lifecycle|Sysmon|Watcher|LockHolders|BlockedMachines"
-                    + "|PreemptedMachines|ProcessorMonitor|Mailbox|Suspender|Tally|Netpoller|SchedulerCore");
+            "GlobalQueue|LongWork|IdleSet|MachinePool|Registry.*|Lifecycle|Sysmon|IdleWatcher|LockHolders|BlockedMachines"
+                    + "|PreemptedMachines|ProcessorMonitor|Mailbox|Suspender|MachineCounters|Netpoller|SchedulerCore");
 
-    private static final Pattern PER_PROCESSOR = Pattern.compile("RunQueue|Lease|TimerHeap|Shelves.*");
+    private static final Pattern PER_PROCESSOR = Pattern.compile("RunQueue|Lease|TimerHeap|PoolShards.*");
     private static final List<String> COLUMNS = List.of("global locks", "global atomics", "a P's own", "an object's");
     private static final AtomicLongArray COUNTS = new AtomicLongArray(COLUMNS.size());
 

@@ -1,8 +1,8 @@
 package dev.treadle.cli.trace;
 
 import dev.treadle.cli.trace.Processor.Status;
-import dev.treadle.internal.trace.Kind;
-import dev.treadle.internal.trace.Words;
+import dev.treadle.internal.trace.EventKind;
+import dev.treadle.internal.trace.EventTexts;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -73,13 +73,14 @@ final class Checker {
         };
         if (!legal) report(ONE_MACHINE, describe(processor) + ", yet " + thread + " " + does(event));
         Goroutine mounted = thread.goroutine;
-        boolean givesUp = event.kind() == Kind.PROCESSOR_IDLE || event.kind() == Kind.PROCESSOR_PASS;
+        boolean givesUp = event.kind() == EventKind.PROCESSOR_IDLE || event.kind() == EventKind.PROCESSOR_PASS;
         if (givesUp && thread.equals(processor.holder) && mounted != null && mounted.certain) {
             report(ONE_MACHINE, mounted + " runs on " + processor + ", yet " + thread + " " + does(event));
         }
         // A goroutine that is back from a call may take an idle P for itself, while it counts as suspended.
-        if (event.kind() == Kind.PROCESSOR_START && mounted != null && mounted.isSuspended()) progress.left(mounted);
-        progress.processorChanged(processor, event.kind() == Kind.PROCESSOR_IDLE);
+        if (event.kind() == EventKind.PROCESSOR_START && mounted != null && mounted.isSuspended())
+            progress.left(mounted);
+        progress.processorChanged(processor, event.kind() == EventKind.PROCESSOR_IDLE);
     }
 
     /** Checks what becomes of a goroutine that stays on its M. Version 1 does not name it. */
@@ -111,9 +112,9 @@ final class Checker {
     }
 
     private void checkGoroutine(Event event, Goroutine goroutine) {
-        Kind kind = event.kind();
+        EventKind kind = event.kind();
         Actor thread = event.thread();
-        if (kind == Kind.RUN || kind == Kind.STEAL) {
+        if (kind == EventKind.RUN || kind == EventKind.STEAL) {
             Processor processor = world.processor(event);
             if (!holds(thread, processor)) {
                 report(ONE_MACHINE, describe(processor) + ", yet " + thread + " takes " + goroutine + " for it");
@@ -129,7 +130,7 @@ final class Checker {
         }
         switch (kind) {
             case ENQUEUE, STEAL, CREATE, YIELD, PREEMPT ->
-                progress.queued(goroutine, world.queue(event), event.text().equals(Words.GLOBAL_FRONT), thread);
+                progress.queued(goroutine, world.queue(event), event.text().equals(EventTexts.GLOBAL_FRONT), thread);
             default -> progress.left(goroutine);
         }
     }
@@ -138,16 +139,16 @@ final class Checker {
         State state = goroutine.state;
         Queue queue = goroutine.queue;
         Processor owner = queue == null ? null : queue.processor;
-        if (event.kind() == Kind.CREATE) return LEGAL;
-        if (event.kind() == Kind.ENQUEUE) {
+        if (event.kind() == EventKind.CREATE) return LEGAL;
+        if (event.kind() == EventKind.ENQUEUE) {
             return state.isBlocked() || (state.is(State.RUNNABLE) && mayMove(event, goroutine)) ? null : ONE_PLACE;
         }
-        if (event.kind() != Kind.RUN && event.kind() != Kind.STEAL) {
+        if (event.kind() != EventKind.RUN && event.kind() != EventKind.STEAL) {
             return goroutine.isMounted() && event.thread().equals(goroutine.machine) ? null : LEGAL;
         }
         if (goroutine.isMounted()) return ONE_PLACE;
         if (!state.is(State.RUNNABLE)) return LEGAL;
-        if (event.kind() == Kind.STEAL) return owner != null && owner.id == event.other() ? null : ONE_PLACE;
+        if (event.kind() == EventKind.STEAL) return owner != null && owner.id == event.other() ? null : ONE_PLACE;
         return owner == null || owner.id == event.processor() ? null : ONE_PLACE;
     }
 
@@ -159,7 +160,8 @@ final class Checker {
         Processor source = from.processor;
         Processor target = to == null ? null : to.processor;
         // A waker that loses the race for runnext tries again.
-        if (from.equals(to)) return from.name.equals(Words.RUNNEXT) && progress.wasQueuedBy(goroutine, event.thread());
+        if (from.equals(to))
+            return from.name.equals(EventTexts.RUNNEXT) && progress.wasQueuedBy(goroutine, event.thread());
         // An M takes a new goroutine from its own P or from the global queue, and only then asks the policy about it.
         if (to != null && to.isHeld()) {
             return source == null ? from.equals(goroutine.scheduler.global) : holds(event.thread(), source);

@@ -1,10 +1,11 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.internal.trace.Kind;
+import dev.treadle.internal.trace.EventKind;
 
 /**
- * One event of a recording. Its {@link Kind} says what the values mean.
+ * One event of a recording. Its {@link EventKind} says what the values mean.
  *
  * @param time nanoseconds since the recording's start
  */
-record Event(long time, Kind kind, Actor thread, int scheduler, int processor, long subject, long other, String text) {}
+record Event(
+        long time, EventKind kind, Actor thread, int scheduler, int processor, long subject, long other, String text) {}

@@ -1,6 +1,6 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.internal.trace.Words;
+import dev.treadle.internal.trace.EventTexts;
 import org.jspecify.annotations.Nullable;
 
 /** A P, as far as the recording has shown it. */
@@ -8,8 +8,8 @@ final class Processor {
     final int index;
     final Scheduler scheduler;
     final int id;
-    final Queue runnext = new Queue(Words.RUNNEXT, this);
-    final Queue ring = new Queue(Words.RING, this);
+    final Queue runnext = new Queue(EventTexts.RUNNEXT, this);
+    final Queue ring = new Queue(EventTexts.RING, this);
     Status status = Status.UNKNOWN;
 
     @Nullable

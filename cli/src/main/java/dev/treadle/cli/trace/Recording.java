@@ -1,6 +1,6 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.internal.trace.Kind;
+import dev.treadle.internal.trace.EventKind;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
@@ -38,13 +38,13 @@ final class Recording {
     private boolean complete;
     private boolean wanted = true;
 
-    private record Layout(Kind kind, List<Kind.Field> fields) {}
+    private record Layout(EventKind kind, List<EventKind.Field> fields) {}
 
     /** The consumer returns false once it has had enough. */
     Recording(World world, Predicate<Event> consumer) {
         this.world = world;
         this.consumer = consumer;
-        for (Kind kind : Kind.values()) layouts.put(kind.eventName(), new Layout(kind, kind.fields()));
+        for (EventKind kind : EventKind.values()) layouts.put(kind.eventName(), new Layout(kind, kind.fields()));
     }
 
     void read(Path file) throws IOException {
@@ -106,14 +106,14 @@ final class Recording {
     }
 
     private boolean accept(Event event) {
-        if (event.kind() == Kind.CHUNK) {
+        if (event.kind() == EventKind.CHUNK) {
             flush();
             if (complete) {
                 warnings.add("Another recording follows the end of this one, and is left out.");
                 return false;
             }
         }
-        complete |= event.kind() == Kind.COMPLETE;
+        complete |= event.kind() == EventKind.COMPLETE;
         chunk.add(event);
         return true;
     }
@@ -134,7 +134,7 @@ final class Recording {
         long subject = 0;
         long other = 0;
         String text = "";
-        for (Kind.Field field : layout.fields()) {
+        for (EventKind.Field field : layout.fields()) {
             switch (field.slot()) {
                 case SCHEDULER -> scheduler = Math.toIntExact(recorded.getLong(field.name()));
                 case PROCESSOR -> processor = Math.toIntExact(recorded.getLong(field.name()));
@@ -147,16 +147,16 @@ final class Recording {
         return new Event(time, layout.kind(), thread(recorded.getThread()), scheduler, processor, subject, other, text);
     }
 
-    private boolean lacksOther(Kind kind) {
-        return version == 1 && (kind == Kind.RETAKE || kind == Kind.ABSENCE);
+    private boolean lacksOther(EventKind kind) {
+        return version == 1 && (kind == EventKind.RETAKE || kind == EventKind.ABSENCE);
     }
 
     private void begin(RecordedEvent first, @Nullable Layout layout) throws UnreadableTraceException {
-        if (layout == null || layout.kind() != Kind.CHUNK) throw foreign();
+        if (layout == null || layout.kind() != EventKind.CHUNK) throw foreign();
         version = first.getLong("version");
-        if (version > Kind.VERSION) {
+        if (version > EventKind.VERSION) {
             throw new UnreadableTraceException("it has format version " + version + ", and this Treadle reads up to "
-                    + Kind.VERSION + ". View it with a newer Treadle");
+                    + EventKind.VERSION + ". View it with a newer Treadle");
         }
         origin = first.getLong("startTime");
         start = first.getStartTime();
@@ -173,7 +173,10 @@ final class Recording {
         return new UnreadableTraceException("it is a JFR recording, but not a trace of Treadle's");
     }
 
-    private static boolean takes(Kind kind) {
-        return kind == Kind.RUN || kind == Kind.STEAL || kind == Kind.PROCESSOR_START || kind == Kind.GRANT;
+    private static boolean takes(EventKind kind) {
+        return kind == EventKind.RUN
+                || kind == EventKind.STEAL
+                || kind == EventKind.PROCESSOR_START
+                || kind == EventKind.GRANT;
     }
 }

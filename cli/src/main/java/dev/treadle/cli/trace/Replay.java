@@ -1,8 +1,8 @@
 package dev.treadle.cli.trace;
 
 import dev.treadle.cli.trace.Step.Listener;
-import dev.treadle.internal.trace.Kind;
-import dev.treadle.internal.trace.Words;
+import dev.treadle.internal.trace.EventKind;
+import dev.treadle.internal.trace.EventTexts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -99,8 +99,8 @@ final class Replay {
     }
 
     private void apply(Event event) {
-        Kind kind = event.kind();
-        boolean describes = kind == Kind.RESIZE || kind == Kind.NAME || kind == Kind.ALIVE;
+        EventKind kind = event.kind();
+        boolean describes = kind == EventKind.RESIZE || kind == EventKind.NAME || kind == EventKind.ALIVE;
         if (event.time() > lostUntil || describes) {
             checker.check(event, now);
             transitions.apply(event, now);
@@ -112,13 +112,14 @@ final class Replay {
 
     private void pause(Event event) {
         if (inWindow) unplacedPauses += event.other();
-        gap(event, event.text().equals(Words.STALL) ? event.text() : "GC: " + event.text());
+        gap(event, event.text().equals(EventTexts.STALL) ? event.text() : "GC: " + event.text());
     }
 
     private void shortWork(Event event) {
         Long since = stoppedSince.remove(event.scheduler());
         if (since != null) gap(since, now, MEMORY);
-        if (event.text().equals(Words.HELD_FOR_MEMORY) && now > lostUntil) stoppedSince.put(event.scheduler(), now);
+        if (event.text().equals(EventTexts.HELD_FOR_MEMORY) && now > lostUntil)
+            stoppedSince.put(event.scheduler(), now);
     }
 
     private void endStops() {

@@ -1,14 +1,14 @@
 package dev.treadle.cli.trace;
 
 import dev.treadle.internal.sched.Inspector.Delay;
-import dev.treadle.internal.trace.Words;
+import dev.treadle.internal.trace.EventTexts;
 import java.util.HashMap;
 import java.util.Map;
 
 /** A scheduler, as far as the recording has shown it. */
 final class Scheduler {
     final int index;
-    final Queue global = new Queue(Words.GLOBAL, null);
+    final Queue global = new Queue(EventTexts.GLOBAL, null);
     final Queue suspended = new Queue(Delay.SUSPENDED);
     final Queue longWork = new Queue(Delay.LONG_WORK);
     final Queue held = new Queue(Delay.HELD);

@@ -1,6 +1,6 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.internal.trace.Words;
+import dev.treadle.internal.trace.EventTexts;
 
 /**
  * What a goroutine is doing. Each reason for blocking is a state of its own, numbered from {@link #FIRST_REASON}.
@@ -10,10 +10,10 @@ import dev.treadle.internal.trace.Words;
 record State(int index, String name) {
     static final State UNKNOWN = new State(0, "unknown");
     static final State ENDED = new State(1, "ended");
-    static final State RUNNING = new State(2, Words.RUNNING);
+    static final State RUNNING = new State(2, EventTexts.RUNNING);
     static final State RUNNABLE = new State(3, "runnable");
-    static final State SYSCALL = new State(4, Words.SYSCALL);
-    static final State DETACHED = new State(5, Words.DETACHED);
+    static final State SYSCALL = new State(4, EventTexts.SYSCALL);
+    static final State DETACHED = new State(5, EventTexts.DETACHED);
     static final int FIRST_REASON = 6;
 
     boolean is(State other) {

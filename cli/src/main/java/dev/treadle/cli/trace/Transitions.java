@@ -4,8 +4,8 @@ import dev.treadle.cli.trace.Processor.Status;
 import dev.treadle.cli.trace.Step.Action;
 import dev.treadle.cli.trace.Step.Change;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.trace.Kind;
-import dev.treadle.internal.trace.Words;
+import dev.treadle.internal.trace.EventKind;
+import dev.treadle.internal.trace.EventTexts;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -81,9 +81,10 @@ final class Transitions {
 
     /** Keeps only what stays true whatever else was lost. */
     void applyAmidLoss(Event event) {
-        Goroutine goroutine = event.kind() == Kind.CREATE || event.kind() == Kind.END ? world.goroutine(event) : null;
+        Goroutine goroutine =
+                event.kind() == EventKind.CREATE || event.kind() == EventKind.END ? world.goroutine(event) : null;
         if (goroutine == null) return;
-        if (event.kind() == Kind.CREATE) introduce(event, goroutine);
+        if (event.kind() == EventKind.CREATE) introduce(event, goroutine);
         else world.bury(goroutine);
     }
 
@@ -113,7 +114,7 @@ final class Transitions {
 
     private void enqueue(Event event, Goroutine goroutine) {
         boolean wakes = !goroutine.state.is(State.RUNNABLE);
-        Action action = event.text().equals(Words.GLOBAL_FRONT) ? Action.QUEUE_FIRST : Action.QUEUE;
+        Action action = event.text().equals(EventTexts.GLOBAL_FRONT) ? Action.QUEUE_FIRST : Action.QUEUE;
         long waker = event.other() != 0 ? event.other() : goroutine.earlyWaker;
         Change change = change(goroutine, State.RUNNABLE, world.queue(event));
         emit(wakes ? Action.WAKE : action, event.thread(), change, wakes ? waker : 0);
@@ -132,7 +133,7 @@ final class Transitions {
 
     private void machine(Event event) {
         Actor machine = world.thread(event.subject());
-        boolean starts = event.kind() == Kind.MACHINE_START;
+        boolean starts = event.kind() == EventKind.MACHINE_START;
         if (starts) machine.name = event.text();
         if ((machine.scheduler != null) == starts) return;
         Scheduler scheduler = world.scheduler(event);
@@ -175,8 +176,8 @@ final class Transitions {
         Processor processor = world.processor(event);
         Actor machine = world.thread(event.subject());
         Action action = switch (event.text()) {
-            case Words.SYSCALL -> Action.HAND_OFF;
-            case Words.SUSPENDED -> Action.SUSPEND;
+            case EventTexts.SYSCALL -> Action.HAND_OFF;
+            case EventTexts.SUSPENDED -> Action.SUSPEND;
             default -> Action.DETACH;
         };
         boolean applies = event.other() != 0 || processor.equals(machine.processor);

@@ -1,6 +1,6 @@
 package dev.treadle.cli.trace;
 
-import dev.treadle.internal.trace.Words;
+import dev.treadle.internal.trace.EventTexts;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -73,13 +73,13 @@ final class World {
     @Nullable
     Queue queue(Event event) {
         return switch (event.text()) {
-            case Words.RUNNEXT -> processor(event).runnext;
-            case Words.RING -> processor(event).ring;
-            case Words.GLOBAL, Words.GLOBAL_FRONT -> scheduler(event).global;
-            case Words.SPENT -> scheduler(event).longWork;
-            case Words.SUSPENDED -> scheduler(event).suspended;
-            case Words.HELD -> scheduler(event).held;
-            case Words.HELD_FOR_MEMORY -> scheduler(event).heldForMemory;
+            case EventTexts.RUNNEXT -> processor(event).runnext;
+            case EventTexts.RING -> processor(event).ring;
+            case EventTexts.GLOBAL, EventTexts.GLOBAL_FRONT -> scheduler(event).global;
+            case EventTexts.SPENT -> scheduler(event).longWork;
+            case EventTexts.SUSPENDED -> scheduler(event).suspended;
+            case EventTexts.HELD -> scheduler(event).held;
+            case EventTexts.HELD_FOR_MEMORY -> scheduler(event).heldForMemory;
             default -> null;
         };
     }
@@ -87,11 +87,11 @@ final class World {
     /** Returns the state that the event's text names. */
     State state(Event event) {
         return switch (event.text()) {
-            case Words.RUNNING -> State.RUNNING;
-            case Words.SYSCALL -> State.SYSCALL;
-            case Words.DETACHED -> State.DETACHED;
-            case Words.RUNNEXT, Words.RING, Words.GLOBAL, Words.NO_QUEUE -> State.RUNNABLE;
-            case Words.SPENT, Words.SUSPENDED, Words.HELD, Words.HELD_FOR_MEMORY -> State.RUNNABLE;
+            case EventTexts.RUNNING -> State.RUNNING;
+            case EventTexts.SYSCALL -> State.SYSCALL;
+            case EventTexts.DETACHED -> State.DETACHED;
+            case EventTexts.RUNNEXT, EventTexts.RING, EventTexts.GLOBAL, EventTexts.NO_QUEUE -> State.RUNNABLE;
+            case EventTexts.SPENT, EventTexts.SUSPENDED, EventTexts.HELD, EventTexts.HELD_FOR_MEMORY -> State.RUNNABLE;
             default -> reasons.computeIfAbsent(event.text(), this::reason);
         };
     }

@@ -1,15 +1,15 @@
 package dev.treadle.cli.trace;
 
-import static dev.treadle.internal.trace.Kind.ABSENCE;
-import static dev.treadle.internal.trace.Kind.BLOCK;
-import static dev.treadle.internal.trace.Kind.CREATE;
-import static dev.treadle.internal.trace.Kind.END;
-import static dev.treadle.internal.trace.Kind.PROCESSOR_IDLE;
-import static dev.treadle.internal.trace.Kind.PROCESSOR_PASS;
-import static dev.treadle.internal.trace.Kind.PROCESSOR_START;
-import static dev.treadle.internal.trace.Kind.RETAKE;
-import static dev.treadle.internal.trace.Kind.STATE;
-import static dev.treadle.internal.trace.Kind.STEAL;
+import static dev.treadle.internal.trace.EventKind.ABSENCE;
+import static dev.treadle.internal.trace.EventKind.BLOCK;
+import static dev.treadle.internal.trace.EventKind.CREATE;
+import static dev.treadle.internal.trace.EventKind.END;
+import static dev.treadle.internal.trace.EventKind.PROCESSOR_IDLE;
+import static dev.treadle.internal.trace.EventKind.PROCESSOR_PASS;
+import static dev.treadle.internal.trace.EventKind.PROCESSOR_START;
+import static dev.treadle.internal.trace.EventKind.RETAKE;
+import static dev.treadle.internal.trace.EventKind.STATE;
+import static dev.treadle.internal.trace.EventKind.STEAL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.internal.sched.Inspector.Delay;

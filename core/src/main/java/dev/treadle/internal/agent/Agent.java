@@ -4,7 +4,7 @@ import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
-import dev.treadle.internal.control.Services;
+import dev.treadle.internal.control.ControlService;
 import dev.treadle.internal.diag.SchedulerAsPool;
 import dev.treadle.internal.jdk.Adoption;
 import dev.treadle.internal.jdk.ClassArchives;
@@ -75,7 +75,7 @@ final class Agent {
         if (launched || !settings.traceFile().isEmpty()) adopt();
         else FirstVirtualThread.runBefore(new LateStart());
         if (gaveUp.get()) return;
-        Services.start(settings);
+        ControlService.start(settings);
         JdkMonitoring.redirect(new SchedulerAsPool.Lazy());
         if (settings.registersMXBean()) registerMXBean();
     }

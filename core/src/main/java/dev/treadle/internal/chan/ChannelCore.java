@@ -1,7 +1,7 @@
 package dev.treadle.internal.chan;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.sched.Parking;
@@ -39,7 +39,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         // Each is needed after a transfer, when there may be no memory to load or link it.
         new Waiter<Void>().setOutcome(Waiter.DONE);
         var _ = Sent.DONE;
-        var _ = Alarm.rang(null);
+        var _ = CancellationWaiter.rang(null);
     }
 
     private final @Nullable T[] buffer;
@@ -90,7 +90,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
     }
 
     /** Waits for up to {@code nanos}, which may be 0 or {@link Clock#NEVER}. */
-    public Sent send(T value, long nanos, @Nullable Alarm alarm) {
+    public Sent send(T value, long nanos, @Nullable CancellationWaiter alarm) {
         Preemption.checkpoint();
         Waiter<T> self = nanos != 0 && !looksReady(true) ? newWaiter(value) : null;
         while (true) {
@@ -126,7 +126,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
     }
 
     /** Returns null if the channel {@link #isDrained}, or the caller gave up. */
-    public @Nullable T receive(long nanos, @Nullable Alarm alarm) {
+    public @Nullable T receive(long nanos, @Nullable CancellationWaiter alarm) {
         Preemption.checkpoint();
         Waiter<T> self = nanos != 0 && !looksReady(false) ? newWaiter(null) : null;
         while (true) {
@@ -266,11 +266,11 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         return waiter;
     }
 
-    private int await(Waiter<T> self, boolean sends, long nanos, @Nullable Alarm alarm) {
+    private int await(Waiter<T> self, boolean sends, long nanos, @Nullable CancellationWaiter alarm) {
         WaitReason reason = sends ? WaitReason.CHANNEL_SEND : WaitReason.CHANNEL_RECEIVE;
         long deadline = Clock.after(nanos);
         while (self.outcome() == Waiter.WAITING) {
-            if (Alarm.rang(alarm) || !park(self, reason, deadline)) {
+            if (CancellationWaiter.rang(alarm) || !park(self, reason, deadline)) {
                 withdraw(self, sends);
                 break;
             }

@@ -1,6 +1,6 @@
 package dev.treadle.internal.chan;
 
-import dev.treadle.internal.context.Alarm;
+import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
@@ -58,7 +58,7 @@ public final class TimerChannel extends ChannelCore<Instant> {
     }
 
     @Override
-    public @Nullable Instant receive(long nanos, @Nullable Alarm alarm) {
+    public @Nullable Instant receive(long nanos, @Nullable CancellationWaiter alarm) {
         Preemption.checkpoint();
         var _ = tick();
         return super.receive(nanos, alarm);

@@ -1,7 +1,7 @@
 package dev.treadle.internal.context;
 
-import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.jdk.StackGuard;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,7 +63,7 @@ public class Scope extends SpinLock {
 
     /** Cancels this scope, unless it is cancelled, and all below it. It takes no stack for each level. */
     public final void cancel(Outcome wanted) {
-        Headroom.toFinish();
+        StackGuard.toFinish();
         OutOfMemoryError failure = null;
         for (boolean done = false; !done; ) {
             try {

@@ -11,14 +11,14 @@ final class Commands {
     static void run(String name, Request request) throws IOException {
         Schedulers.startDefaultUnderAgent();
         switch (name) {
-            case "ps" -> new Inquiries(request).describe();
-            case "schedtrace" -> new Inquiries(request).schedTrace();
-            case "dump" -> new Inquiries(request).dump();
-            case "leaks" -> new Inquiries(request).leaks();
-            case "profile" -> new Inquiries(request).profile();
-            case "metrics" -> new Inquiries(request).metrics();
-            case "top" -> new Inquiries(request).top();
-            case "doctor" -> new Inquiries(request).doctor();
+            case "ps" -> new DiagnosticCommands(request).describe();
+            case "schedtrace" -> new DiagnosticCommands(request).schedTrace();
+            case "dump" -> new DiagnosticCommands(request).dump();
+            case "leaks" -> new DiagnosticCommands(request).leaks();
+            case "profile" -> new DiagnosticCommands(request).profile();
+            case "metrics" -> new DiagnosticCommands(request).metrics();
+            case "top" -> new DiagnosticCommands(request).top();
+            case "doctor" -> new DiagnosticCommands(request).doctor();
             case "trace" -> TraceCommand.run(request);
             default -> throw new IllegalArgumentException("its version of Treadle has no command " + name);
         }

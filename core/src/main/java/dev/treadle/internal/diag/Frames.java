@@ -14,8 +14,8 @@ public final class Frames {
             "dev.treadle", "dev.treadle.sync", "dev.treadle.time", "dev.treadle.diagnostics", "dev.treadle.junit");
     private static final List<String> PLUMBING = List.of(
             "dev.treadle.internal.",
-            "dev.treadle.Spawned",
-            "dev.treadle.Awaited",
+            "dev.treadle.GoroutineHandle",
+            "dev.treadle.AwaitedGoroutine",
             "dev.treadle.junit.BubbleStage",
             "dev.treadle.junit.Conductor",
             "dev.treadle.junit.RealStage",

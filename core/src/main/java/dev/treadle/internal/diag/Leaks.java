@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
  * @param limit why the collector proved nothing, if it could not
  */
 public record Leaks(
-        List<Cycle> provedCycles,
-        List<Group> proved,
-        List<Cycle> suspectedCycles,
-        List<Group> suspected,
+        List<WaitCycle> provedCycles,
+        List<GoroutineGroup> proved,
+        List<WaitCycle> suspectedCycles,
+        List<GoroutineGroup> suspected,
         long suspectSeconds,
         @Nullable String limit) {
 
@@ -40,37 +40,37 @@ public record Leaks(
 
     /** Suspects whatever has waited for {@code suspectSeconds} with no timeout, and not for a socket. */
     public static Leaks find(long suspectSeconds, Collecting collecting) {
-        List<Cycle> lockCycles = Cycle.ofLocks();
+        List<WaitCycle> lockCycles = WaitCycle.ofLocks();
         String limit = switch (collecting) {
             case NONE -> "no collection was asked for";
-            case KEEPING -> Proof.obstacle();
+            case KEEPING -> GcLeakDetector.obstacle();
             case FREEING -> null;
         };
-        List<Portrait> waiters = limit != null && suspectSeconds == Long.MAX_VALUE ? List.of() : waiters();
-        long[] ids = waiters.stream().mapToLong(Portrait::id).toArray();
+        List<GoroutineSnapshot> waiters = limit != null && suspectSeconds == Long.MAX_VALUE ? List.of() : waiters();
+        long[] ids = waiters.stream().mapToLong(GoroutineSnapshot::id).toArray();
         long[] found = limit != null || ids.length == 0
                 ? new long[0]
-                : Proof.unreachable(ids, collecting == Collecting.FREEING);
+                : GcLeakDetector.unreachable(ids, collecting == Collecting.FREEING);
         if (found == null) limit = "the JVM ignores System.gc()";
         long[] dead = found == null ? new long[0] : found;
 
-        List<Cycle> provedCycles = new ArrayList<>();
-        List<Cycle> suspectedCycles = new ArrayList<>();
-        for (Cycle cycle : lockCycles) {
+        List<WaitCycle> provedCycles = new ArrayList<>();
+        List<WaitCycle> suspectedCycles = new ArrayList<>();
+        for (WaitCycle cycle : lockCycles) {
             boolean certain = cycle.isUnbreakable() || cycle.members().stream().allMatch(one -> has(dead, one.id()));
             (certain ? provedCycles : suspectedCycles).add(cycle);
         }
         if (collecting == Collecting.KEEPING) {
             provedCycles.addAll(cyclesAmong(
-                    Group.of(outside(lockCycles, waiters).filter(one -> has(dead, one.id())))));
+                    GoroutineGroup.of(outside(lockCycles, waiters).filter(one -> has(dead, one.id())))));
         }
-        List<Cycle> all =
+        List<WaitCycle> all =
                 Stream.concat(provedCycles.stream(), suspectedCycles.stream()).toList();
         return new Leaks(
                 provedCycles,
-                Group.of(outside(all, waiters).filter(one -> has(dead, one.id()))),
+                GoroutineGroup.of(outside(all, waiters).filter(one -> has(dead, one.id()))),
                 suspectedCycles,
-                Group.of(outside(all, waiters)
+                GoroutineGroup.of(outside(all, waiters)
                         .filter(one -> !has(dead, one.id()) && one.waitedSeconds() >= suspectSeconds)),
                 suspectSeconds,
                 limit);
@@ -99,47 +99,49 @@ public record Leaks(
     }
 
     /** Counts goroutines, and so no platform thread of a cycle. */
-    public static long count(List<Cycle> cycles, List<Group> groups) {
-        return groups.stream().mapToLong(Group::count).sum()
+    public static long count(List<WaitCycle> cycles, List<GoroutineGroup> groups) {
+        return groups.stream().mapToLong(GoroutineGroup::count).sum()
                 + members(cycles).filter(member -> member.id() != 0).count();
     }
 
-    static Stream<Cycle.Member> members(List<Cycle> cycles) {
+    static Stream<WaitCycle.Member> members(List<WaitCycle> cycles) {
         return cycles.stream().flatMap(cycle -> cycle.members().stream());
     }
 
-    private static Json json(List<Cycle> cycles, List<Group> groups) {
+    private static Json json(List<WaitCycle> cycles, List<GoroutineGroup> groups) {
         return new Json()
                 .put("count", count(cycles, groups))
-                .put("cycles", cycles.stream().map(Cycle::json).toList())
-                .put("groups", groups.stream().map(Dump::json).toList());
+                .put("cycles", cycles.stream().map(WaitCycle::json).toList())
+                .put("groups", groups.stream().map(GoroutineDump::json).toList());
     }
 
-    private static void section(StringBuilder text, String title, String why, List<Cycle> cycles, List<Group> groups) {
+    private static void section(
+            StringBuilder text, String title, String why, List<WaitCycle> cycles, List<GoroutineGroup> groups) {
         long count = count(cycles, groups);
         text.append(title)
                 .append(count)
                 .append(count == 1 ? " goroutine" : " goroutines")
                 .append(why)
                 .append('\n');
-        for (Cycle cycle : cycles) text.append('\n').append(cycle.text());
-        for (Group group : groups) text.append('\n').append(Dump.text(group));
+        for (WaitCycle cycle : cycles) text.append('\n').append(cycle.text());
+        for (GoroutineGroup group : groups) text.append('\n').append(GoroutineDump.text(group));
     }
 
     /** The stacks are taken before the collection, since a goroutine that it frees has none afterwards. */
-    private static List<Portrait> waiters() {
+    private static List<GoroutineSnapshot> waiters() {
         Map<List<StackTraceElement>, List<StackTraceElement>> stacks = new HashMap<>();
-        List<Portrait> waiters = new ArrayList<>();
-        for (Routine routine : Census.routines(one -> Stacks.waitsWithoutLimit(one.thread()))) {
-            Portrait portrait = Portrait.of(routine, null);
+        List<GoroutineSnapshot> waiters = new ArrayList<>();
+        for (Routine routine : GoroutineList.routines(one -> Stacks.waitsWithoutLimit(one.thread()))) {
+            GoroutineSnapshot portrait = GoroutineSnapshot.of(routine, null);
             if (portrait == null || !portrait.awaitsPeer() || portrait.awaitsCollector()) continue;
             waiters.add(portrait.with(stacks.computeIfAbsent(portrait.stack(), stack -> stack)));
         }
         return waiters;
     }
 
-    private static Stream<Portrait> outside(List<Cycle> cycles, List<Portrait> waiters) {
-        Set<Long> members = new HashSet<>(members(cycles).map(Cycle.Member::id).toList());
+    private static Stream<GoroutineSnapshot> outside(List<WaitCycle> cycles, List<GoroutineSnapshot> waiters) {
+        Set<Long> members =
+                new HashSet<>(members(cycles).map(WaitCycle.Member::id).toList());
         return waiters.stream().filter(waiter -> !members.contains(waiter.id()));
     }
 
@@ -147,34 +149,34 @@ public record Leaks(
      * A channel has no owner. But leaked goroutines that wait for different things, and can each reach the other, are
      * waiting for each other. A collection that keeps one of them alive shows which others that one reaches.
      */
-    private static List<Cycle> cyclesAmong(List<Group> leaked) {
-        List<Portrait> lone = leaked.stream()
+    private static List<WaitCycle> cyclesAmong(List<GoroutineGroup> leaked) {
+        List<GoroutineSnapshot> lone = leaked.stream()
                 .filter(group -> group.count() == 1)
-                .map(Group::first)
+                .map(GoroutineGroup::first)
                 .toList();
         if (lone.size() < 2 || lone.size() > MOST_TRIED_FOR_CYCLES || usedHeap() > LARGEST_HEAP_FOR_CYCLES) {
             return List.of();
         }
-        long[] all = lone.stream().mapToLong(Portrait::id).toArray();
+        long[] all = lone.stream().mapToLong(GoroutineSnapshot::id).toArray();
         Map<Long, long[]> unreached = new HashMap<>();
         for (long kept : all) {
-            long[] rest = Proof.unreachable(
+            long[] rest = GcLeakDetector.unreachable(
                     Arrays.stream(all).filter(id -> id != kept).toArray(), false);
             unreached.put(kept, rest == null ? all : rest);
         }
         Map<Long, Integer> blockers = blockers(all);
-        List<Cycle> cycles = new ArrayList<>();
-        List<Portrait> left = new ArrayList<>(lone);
+        List<WaitCycle> cycles = new ArrayList<>();
+        List<GoroutineSnapshot> left = new ArrayList<>(lone);
         while (!left.isEmpty()) {
             long first = left.getFirst().id();
-            List<Portrait> knot = left.stream()
+            List<GoroutineSnapshot> knot = left.stream()
                     .filter(other -> other.id() == first
                             || !(has(unreached.getOrDefault(first, all), other.id())
                                     || has(unreached.getOrDefault(other.id(), all), first)))
                     .toList();
             left.removeAll(knot);
             if (knot.stream().map(one -> blockers.get(one.id())).distinct().count() > 1) {
-                cycles.add(new Cycle(knot.stream().map(Cycle.Member::of).toList()));
+                cycles.add(new WaitCycle(knot.stream().map(WaitCycle.Member::of).toList()));
             }
         }
         return cycles;
@@ -182,7 +184,7 @@ public record Leaks(
 
     private static Map<Long, Integer> blockers(long[] ids) {
         Map<Long, Integer> blockers = new HashMap<>();
-        for (Routine routine : Census.routines(one -> has(ids, one.id()))) {
+        for (Routine routine : GoroutineList.routines(one -> has(ids, one.id()))) {
             blockers.put(routine.id(), System.identityHashCode(LockSupport.getBlocker(routine.thread())));
         }
         return blockers;

@@ -3,13 +3,13 @@ package dev.treadle.internal.diag;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** The profiles that are of one moment (O5). {@link Contention} records the others. */
+/** The profiles that are of one moment (O5). {@link ContentionProfiler} records the others. */
 public final class Profiles {
     private Profiles() {}
 
     public static void goroutine(OutputStream out) throws IOException {
         var profile = new Pprof("goroutine/count");
-        for (Group group : Group.of(Census.portraits()))
+        for (GoroutineGroup group : GoroutineGroup.of(GoroutineList.portraits()))
             profile.add(group.first().stack(), group.count());
         profile.writeTo(out);
     }
@@ -19,7 +19,7 @@ public final class Profiles {
         Leaks leaks = Leaks.find(Long.MAX_VALUE, collecting);
         if (leaks.limit() != null) throw new IllegalStateException("no leak can be proved, since " + leaks.limit());
         var profile = new Pprof("goroutineleak/count");
-        for (Group group : leaks.proved()) profile.add(group.first().stack(), group.count());
+        for (GoroutineGroup group : leaks.proved()) profile.add(group.first().stack(), group.count());
         Leaks.members(leaks.provedCycles())
                 .filter(member -> member.id() != 0)
                 .forEach(member -> profile.add(member.stack(), 1));
@@ -28,7 +28,7 @@ public final class Profiles {
 
     public static void threadCreate(OutputStream out) throws IOException {
         var profile = new Pprof("threadcreate/count");
-        ThreadCreation.causes().forEach((stack, count) -> profile.add(stack, count));
+        ThreadCreationProfiler.causes().forEach((stack, count) -> profile.add(stack, count));
         profile.writeTo(out);
     }
 }

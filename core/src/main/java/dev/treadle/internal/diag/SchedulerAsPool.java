@@ -5,8 +5,8 @@ import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.SchedulerSnapshot;
 import dev.treadle.internal.sched.Schedulers;
-import dev.treadle.internal.sched.Snapshot;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.ForkJoinPool;
@@ -78,7 +78,7 @@ public final class SchedulerAsPool extends ForkJoinPool {
     /** Has the JDK's fields in the JDK's order, for the scripts that parse them. */
     @Override
     public String toString() {
-        Snapshot now = Snapshot.of(scheduler);
+        SchedulerSnapshot now = SchedulerSnapshot.of(scheduler);
         return "Treadle[Running, parallelism = " + now.maxProcs()
                 + ", size = " + getPoolSize()
                 + ", active = " + getActiveThreadCount()

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.doctor.Look.Load;
-import dev.treadle.internal.doctor.Look.OnCpu;
 import dev.treadle.internal.doctor.Problem.Cause;
+import dev.treadle.internal.doctor.Sample.Load;
+import dev.treadle.internal.doctor.Sample.OnCpu;
 import dev.treadle.internal.sched.Inspector.Activity;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ final class HogRules {
     /** Whether the hogs have to take turns, and have much of the CPU between them. */
     final boolean areMany;
 
-    private final Watch watch;
+    private final Evidence watch;
     private final List<Load> loads;
 
     /** The sightings of a goroutine that has neither begun, waited nor ended during the watch. */
@@ -43,12 +43,12 @@ final class HogRules {
 
         /** Empty if its stack was never read. */
         String method() {
-            StackTraceElement site = Watch.commonest(seen.stream(), OnCpu::site);
+            StackTraceElement site = Evidence.commonest(seen.stream(), OnCpu::site);
             return site == null ? "" : Frames.method(site);
         }
     }
 
-    HogRules(Watch watch, List<Load> loads, Set<Long> blamed) {
+    HogRules(Evidence watch, List<Load> loads, Set<Long> blamed) {
         this.watch = watch;
         this.loads = loads;
         List<Suspect> suspects = new ArrayList<>();
@@ -78,10 +78,10 @@ final class HogRules {
 
     /** It computes for at least half of the time, or beside a backlog for most of it. */
     private boolean isHogAlone(Suspect suspect) {
-        boolean crowded = Crowd.usual(LoadRules.series(loads, Load::runnable))
+        boolean crowded = WaiterHistory.usual(LoadRules.series(loads, Load::runnable))
                 >= (long) LoadRules.BACKLOG * loads.getLast().state().maxProcs();
         long computing = suspect.seen().stream().filter(one -> !one.inIo()).count();
-        return computing >= (crowded ? Crowd.MOSTLY : 0.5) * loads.size() && isMuch(suspect.cpuNanos());
+        return computing >= (crowded ? WaiterHistory.MOSTLY : 0.5) * loads.size() && isMuch(suspect.cpuNanos());
     }
 
     /** The kernel may give a busy thread only a small part of a CPU. */
@@ -94,7 +94,7 @@ final class HogRules {
         long id = hogs.getFirst().id();
         findings.add(Problem.of(
                 Cause.CPU_HOG,
-                Watch.commonest(seen.stream(), OnCpu::site),
+                Evidence.commonest(seen.stream(), OnCpu::site),
                 "%s never waited in %.1f s, and used %d%% of a CPU.%s",
                 hogs.size() == 1 ? "Goroutine " + id : hogs.size() + " or more goroutines, such as " + id + ",",
                 watch.seconds(),
@@ -107,7 +107,7 @@ final class HogRules {
                 seen.stream().filter(one -> one.activity() == Activity.DETACHED).count();
         if (2 * detached > seen.size()) return " That was mostly without a P, detached and not suspended.";
         long suspended =
-                Crowd.usual(LoadRules.series(loads, load -> load.state().suspended()));
+                WaiterHistory.usual(LoadRules.series(loads, load -> load.state().suspended()));
         return suspended == 0 ? "" : " The scheduler mostly had " + suspended + " or more suspended.";
     }
 

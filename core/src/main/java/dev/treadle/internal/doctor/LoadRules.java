@@ -1,12 +1,12 @@
 package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.config.Text;
-import dev.treadle.internal.diag.Figures;
-import dev.treadle.internal.doctor.Look.Load;
-import dev.treadle.internal.doctor.Look.OnCpu;
+import dev.treadle.internal.diag.MetricsCollector;
 import dev.treadle.internal.doctor.Problem.Cause;
+import dev.treadle.internal.doctor.Sample.Load;
+import dev.treadle.internal.doctor.Sample.OnCpu;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Snapshot;
+import dev.treadle.internal.sched.SchedulerSnapshot;
 import dev.treadle.internal.sysmon.Suspender;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -35,11 +35,11 @@ final class LoadRules {
     final List<Problem> findings = new ArrayList<>();
     final List<String> notes = new ArrayList<>();
 
-    private final Watch watch;
+    private final Evidence watch;
     private final Set<Long> blamed;
     private final int cpus = Runtime.getRuntime().availableProcessors();
 
-    LoadRules(Watch watch, Set<Long> blamed) {
+    LoadRules(Evidence watch, Set<Long> blamed) {
         this.watch = watch;
         this.blamed = new HashSet<>(blamed);
         boolean churns = churn();
@@ -48,7 +48,7 @@ final class LoadRules {
                     .map(look -> look.loads().get(scheduler))
                     .filter(Objects::nonNull)
                     .toList();
-            if (loads.size() < Watch.FEWEST_LOOKS) continue;
+            if (loads.size() < Evidence.FEWEST_LOOKS) continue;
             String name = Text.inert(scheduler.name());
             quota(name, loads.getLast().state());
             boolean explained = churns || growth(name, loads) || imbalance(name, loads);
@@ -71,14 +71,14 @@ final class LoadRules {
                 blameCreator(),
                 "%,.0f goroutines start each second, and each gets %s of CPU, its start and end included.",
                 started / watch.seconds(),
-                Figures.time(watch.cpuNanos / ended)));
+                MetricsCollector.time(watch.cpuNanos / ended)));
         return true;
     }
 
     private boolean growth(String name, List<Load> loads) {
         long[] runnable = series(loads, Load::runnable);
         long least = Math.max(LEAST_QUEUE_GROWTH, runnable[0] / 50);
-        if (!Crowd.rises(runnable, least) || Crowd.usual(runnable) == 0) return false;
+        if (!WaiterHistory.rises(runnable, least) || WaiterHistory.usual(runnable) == 0) return false;
         StackTraceElement creator = blameCreator();
         findings.add(Problem.of(
                 Cause.GROWING_QUEUE,
@@ -98,15 +98,15 @@ final class LoadRules {
             int suspect = id;
             long[] own = series(loads, load -> ring(load, suspect));
             long[] excess = series(loads, load -> ring(load, suspect) - IMBALANCE * othersShare(load, suspect));
-            if (Crowd.usual(own) < LONG_RING || Crowd.usual(excess) < 0) continue;
+            if (WaiterHistory.usual(own) < LONG_RING || WaiterHistory.usual(excess) < 0) continue;
             findings.add(Problem.of(
                     Cause.OVERLOADED_PROCESSOR,
                     busiest(onCpu(loads).filter(one -> one.processor() == suspect)),
                     "P%d of scheduler %s mostly had %,d or more goroutines queued, and the other Ps %,d each.%s",
                     suspect,
                     name,
-                    Crowd.usual(own),
-                    Crowd.usual(series(loads, load -> othersShare(load, suspect))),
+                    WaiterHistory.usual(own),
+                    WaiterHistory.usual(series(loads, load -> othersShare(load, suspect))),
                     waits()));
             return true;
         }
@@ -115,7 +115,7 @@ final class LoadRules {
 
     private void backlog(String name, List<Load> loads) {
         int processors = loads.getLast().state().maxProcs();
-        long runnable = Crowd.usual(series(loads, Load::runnable));
+        long runnable = WaiterHistory.usual(series(loads, Load::runnable));
         if (runnable < (long) BACKLOG * processors) return;
         if (processors >= cpus && runnable < (long) BACKLOG_WITHOUT_SPARE_CPU * processors) {
             notes.add("Scheduler " + name + " keeps every CPU busy, with a short queue of about " + runnable + ".");
@@ -133,8 +133,9 @@ final class LoadRules {
     }
 
     private void heldBack(String name, List<Load> loads) {
-        long held = Crowd.usual(series(loads, load -> load.state().held()));
-        boolean savesMemory = Crowd.usual(series(loads, load -> load.state().savesMemory() ? 1 : 0)) > 0;
+        long held = WaiterHistory.usual(series(loads, load -> load.state().held()));
+        boolean savesMemory =
+                WaiterHistory.usual(series(loads, load -> load.state().savesMemory() ? 1 : 0)) > 0;
         if (savesMemory) {
             notes.add("Long work has much of the heap, so scheduler " + name + " finishes it before it starts more."
                     + (held == 0 ? "" : " It mostly held " + held + " or more goroutines.")
@@ -144,7 +145,7 @@ final class LoadRules {
         }
     }
 
-    private void suspension(String name, Snapshot state) {
+    private void suspension(String name, SchedulerSnapshot state) {
         boolean missed = state.suspension() == Suspender.Status.OFF && state.detaches() > 0;
         String cause = missed ? "treadle.suspend is false" : state.suspensionFailure();
         if (cause == null) return;
@@ -153,7 +154,7 @@ final class LoadRules {
     }
 
     /** Two Ps are the least that a quota gives by default (P2). */
-    private void quota(String name, Snapshot state) {
+    private void quota(String name, SchedulerSnapshot state) {
         if (state.maxProcs() <= Math.max(cpus, 2)) return;
         findings.add(Problem.of(
                 Cause.MAX_PROCS_ABOVE_QUOTA,
@@ -167,14 +168,14 @@ final class LoadRules {
     }
 
     private @Nullable StackTraceElement blameCreator() {
-        List<Witness.Act> starts = watch.witness.starts.list();
+        List<EventCounter.Act> starts = watch.witness.starts.list();
         starts.forEach(act -> blamed.add(act.id()));
-        return Watch.commonest(starts.stream(), Witness.Act::site);
+        return Evidence.commonest(starts.stream(), EventCounter.Act::site);
     }
 
     private String waits() {
         long nanos = watch.latency(0.99);
-        return nanos == 0 ? "" : " The 99th percentile of the wait for a P was " + Figures.time(nanos) + ".";
+        return nanos == 0 ? "" : " The 99th percentile of the wait for a P was " + MetricsCollector.time(nanos) + ".";
     }
 
     private static long ring(Load load, int processor) {
@@ -196,6 +197,6 @@ final class LoadRules {
     }
 
     private static @Nullable StackTraceElement busiest(Stream<OnCpu> seen) {
-        return Watch.commonest(seen, OnCpu::site);
+        return Evidence.commonest(seen, OnCpu::site);
     }
 }

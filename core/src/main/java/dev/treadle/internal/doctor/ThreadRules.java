@@ -1,8 +1,8 @@
 package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.doctor.GoroutineSample.Kind;
 import dev.treadle.internal.doctor.Problem.Cause;
-import dev.treadle.internal.doctor.Sighting.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -20,17 +20,17 @@ final class ThreadRules {
 
     private ThreadRules() {}
 
-    static List<Problem> apply(Watch watch) {
+    static List<Problem> apply(Evidence watch) {
         List<Problem> findings = new ArrayList<>();
         long many = Math.max(MANY_THREADS, THREADS_PER_PROCESSOR * watch.after.maxProcs());
-        Crowd blocked = crowd(watch, one -> one.kind() == Kind.SYSCALL && !one.lockedToThread());
-        if (blocked != null && (blocked.usualSize() >= many || Crowd.rises(blocked.sizes, many))) {
+        WaiterHistory blocked = crowd(watch, one -> one.kind() == Kind.SYSCALL && !one.lockedToThread());
+        if (blocked != null && (blocked.usualSize() >= many || WaiterHistory.rises(blocked.sizes, many))) {
             findings.add(Problem.of(
                     Cause.THREADS_MULTIPLYING,
-                    blocked.commonest(Sighting::site),
+                    blocked.commonest(GoroutineSample::site),
                     "%,d goroutines each hold a thread in a call, mostly %s. There are %,d threads for %,d Ps.",
                     Math.max(blocked.usualSize(), watch.after.blocked()),
-                    Frames.describe(blocked.commonest(Sighting::call)),
+                    Frames.describe(blocked.commonest(GoroutineSample::call)),
                     watch.after.threads(),
                     watch.after.maxProcs()));
         }
@@ -39,14 +39,15 @@ final class ThreadRules {
         return findings;
     }
 
-    private static @Nullable Problem lockMisuse(Watch watch, long many) {
-        Crowd locked = crowd(watch, Sighting::lockedToThread);
-        StackTraceElement method = Watch.commonest(watch.witness.threadLocks.list().stream(), Witness.Act::site);
-        if (method == null && locked != null) method = locked.commonest(Sighting::site);
+    private static @Nullable Problem lockMisuse(Evidence watch, long many) {
+        WaiterHistory locked = crowd(watch, GoroutineSample::lockedToThread);
+        StackTraceElement method =
+                Evidence.commonest(watch.witness.threadLocks.list().stream(), EventCounter.Act::site);
+        if (method == null && locked != null) method = locked.commonest(GoroutineSample::site);
         double exits = watch.witness.lockedExits.get() / watch.seconds();
         double turns = watch.witness.lockedTurns.get() / watch.seconds();
         Cause cause = Cause.LOCKED_THREAD_MISUSE;
-        if (locked != null && (locked.usualSize() >= many || Crowd.rises(locked.sizes, many))) {
+        if (locked != null && (locked.usualSize() >= many || WaiterHistory.rises(locked.sizes, many))) {
             return Problem.of(
                     cause,
                     method,
@@ -68,8 +69,8 @@ final class ThreadRules {
                 turns);
     }
 
-    private static @Nullable Crowd crowd(Watch watch, Predicate<Sighting> wanted) {
-        List<Crowd> one = Crowd.of(watch, wanted, _ -> true);
+    private static @Nullable WaiterHistory crowd(Evidence watch, Predicate<GoroutineSample> wanted) {
+        List<WaiterHistory> one = WaiterHistory.of(watch, wanted, _ -> true);
         return one.isEmpty() ? null : one.getFirst();
     }
 }

@@ -1,8 +1,8 @@
 package dev.treadle.internal.doctor;
 
-import dev.treadle.internal.diag.Figures;
 import dev.treadle.internal.diag.Json;
 import dev.treadle.internal.diag.Leaks;
+import dev.treadle.internal.diag.MetricsCollector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -26,8 +26,8 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         if (time.compareTo(SHORTEST) < 0 || time.compareTo(LONGEST) > 0) {
             throw new IllegalArgumentException("The doctor watches for 1 to 3,600 seconds, not for " + time);
         }
-        Watch watch = Watch.keep(time, pause);
-        if (watch.looks.size() < Watch.FEWEST_LOOKS || !pause.test(Duration.ZERO)) {
+        Evidence watch = Evidence.keep(time, pause);
+        if (watch.looks.size() < Evidence.FEWEST_LOOKS || !pause.test(Duration.ZERO)) {
             throw new CancellationException("The doctor was interrupted");
         }
         List<String> notes = new ArrayList<>();
@@ -66,7 +66,7 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
                 .put("notes", notes);
     }
 
-    private static String summary(Watch watch) {
+    private static String summary(Evidence watch) {
         long latency = watch.latency(0.99);
         return String.format(
                 Locale.ROOT,
@@ -76,6 +76,6 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
                 watch.after.threads(),
                 watch.after.maxProcs(),
                 (double) watch.cpuNanos / watch.nanos,
-                latency == 0 ? "" : " Wait for a P, p99: " + Figures.time(latency) + ".");
+                latency == 0 ? "" : " Wait for a P, p99: " + MetricsCollector.time(latency) + ".");
     }
 }

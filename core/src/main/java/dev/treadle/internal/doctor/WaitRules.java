@@ -2,13 +2,13 @@ package dev.treadle.internal.doctor;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.treadle.internal.diag.Census;
-import dev.treadle.internal.diag.Cycle;
 import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.diag.Group;
+import dev.treadle.internal.diag.GoroutineGroup;
+import dev.treadle.internal.diag.GoroutineList;
 import dev.treadle.internal.diag.Leaks;
+import dev.treadle.internal.diag.WaitCycle;
+import dev.treadle.internal.doctor.GoroutineSample.Kind;
 import dev.treadle.internal.doctor.Problem.Cause;
-import dev.treadle.internal.doctor.Sighting.Kind;
 import dev.treadle.internal.sched.WaitReason;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -34,31 +34,31 @@ final class WaitRules {
     /** The goroutines that are at fault already, and so are no hogs besides. */
     final Set<Long> blamed = new HashSet<>();
 
-    private final Watch watch;
+    private final Evidence watch;
     private final Set<@Nullable StackTraceElement> explained = new HashSet<>();
 
-    WaitRules(Watch watch, Leaks leaks) {
+    WaitRules(Evidence watch, Leaks leaks) {
         this.watch = watch;
-        for (Cycle cycle : leaks.provedCycles()) deadlock(cycle, "can never go on");
-        for (Cycle cycle : leaks.suspectedCycles()) {
+        for (WaitCycle cycle : leaks.provedCycles()) deadlock(cycle, "can never go on");
+        for (WaitCycle cycle : leaks.suspectedCycles()) {
             // One that waits for a Mutex that it locked itself may be using it as a signal.
             if (cycle.members().size() > 1) deadlock(cycle, "go on only if another unlocks or interrupts");
         }
         leaks.proved().forEach(this::provedLeak);
         byBlocker(Kind.LOCK).forEach(this::convoy);
-        Crowd.of(watch, unexplained(Kind.POOL), one -> Arrays.asList(one.status(), one.call()))
+        WaiterHistory.of(watch, unexplained(Kind.POOL), one -> Arrays.asList(one.status(), one.call()))
                 .forEach(this::pool);
         byBlocker(Kind.SEND).forEach(this::slowConsumer);
-        Crowd.of(
+        WaiterHistory.of(
                         watch,
                         unexplained(Kind.PEER).or(unexplained(Kind.SEND)),
                         one -> Arrays.asList(one.status(), one.site()))
                 .forEach(this::growingLeak);
     }
 
-    private void deadlock(Cycle cycle, String outlook) {
+    private void deadlock(WaitCycle cycle, String outlook) {
         List<@Nullable StackTraceElement> sites = new ArrayList<>();
-        for (Cycle.Member member : cycle.members()) sites.add(Frames.site(member.stack()));
+        for (WaitCycle.Member member : cycle.members()) sites.add(Frames.site(member.stack()));
         if (explained.containsAll(sites)) return;
         explained.addAll(sites);
         String members = cycle.members().stream()
@@ -68,7 +68,7 @@ final class WaitRules {
                 Cause.PARTIAL_DEADLOCK, sites.getFirst(), "These wait for each other, and %s: %s.", outlook, members));
     }
 
-    private void provedLeak(Group group) {
+    private void provedLeak(GoroutineGroup group) {
         String status = group.first().status();
         if (status.equals(WaitReason.SELECT_NO_CASES.label())) return; // It asked to wait for ever.
         boolean victim = group.first().awaitsLock() && !explained.isEmpty();
@@ -83,15 +83,15 @@ final class WaitRules {
         }
     }
 
-    private void convoy(Crowd crowd) {
+    private void convoy(WaiterHistory crowd) {
         if (crowd.usualSize() < CROWD) return;
-        StackTraceElement holder = crowd.commonest(Sighting::holderSite);
+        StackTraceElement holder = crowd.commonest(GoroutineSample::holderSite);
         if (holder != null && explained.contains(holder) && !isOwnSite(crowd, holder)) return; // Behind a deadlock.
         report(
                 crowd,
                 Problem.of(
                         Cause.LOCK_CONVOY,
-                        crowd.commonest(Sighting::site),
+                        crowd.commonest(GoroutineSample::site),
                         "%,d or more goroutines waited for one lock [%s] most of the time.%s",
                         crowd.usualSize(),
                         crowd.sightings.getFirst().status(),
@@ -99,10 +99,10 @@ final class WaitRules {
     }
 
     /** A bare semaphore is as likely to be a limit that does its job, unless its queue stands still or its user's name tells. */
-    private void pool(Crowd crowd) {
+    private void pool(WaiterHistory crowd) {
         if (crowd.usualSize() < CROWD) return;
-        StackTraceElement call = crowd.commonest(Sighting::call);
-        StackTraceElement site = crowd.commonest(Sighting::site);
+        StackTraceElement call = crowd.commonest(GoroutineSample::call);
+        StackTraceElement site = crowd.commonest(GoroutineSample::site);
         boolean isPool = call != null && Frames.isProgram(call);
         boolean moves = anyLeft(crowd);
         Problem problem = Problem.of(
@@ -121,22 +121,22 @@ final class WaitRules {
     }
 
     /** One sender that a busy machine holds back is back-pressure at work, and so is a generator that waits for demand. */
-    private void slowConsumer(Crowd crowd) {
-        Sighting any = crowd.sightings.getFirst();
-        List<Witness.Act> consumers = watch.witness.consumersOf(any.blocker());
+    private void slowConsumer(WaiterHistory crowd) {
+        GoroutineSample any = crowd.sightings.getFirst();
+        List<EventCounter.Act> consumers = watch.witness.consumersOf(any.blocker());
         long senders = crowd.usualSize();
         if (consumers.isEmpty()) {
-            if (senders < CROWD || Crowd.rises(crowd.sizes, LEAST_GROWTH)) return;
+            if (senders < CROWD || WaiterHistory.rises(crowd.sizes, LEAST_GROWTH)) return;
         } else if (senders < 2 && !(senders == 1 && any.buffered() && hadIdleProcessor())) {
             return;
         }
         consumers.forEach(act -> blamed.add(act.id()));
-        StackTraceElement sender = crowd.commonest(Sighting::site);
+        StackTraceElement sender = crowd.commonest(GoroutineSample::site);
         report(
                 crowd,
                 Problem.of(
                         Cause.SLOW_CONSUMER,
-                        consumers.isEmpty() ? sender : Watch.commonest(consumers.stream(), Witness.Act::site),
+                        consumers.isEmpty() ? sender : Evidence.commonest(consumers.stream(), EventCounter.Act::site),
                         "Most of the time, %,d or more waited in [%s] at %s for %s.",
                         senders,
                         any.status(),
@@ -144,9 +144,9 @@ final class WaitRules {
                         consumers.isEmpty() ? "a consumer, and none received" : "this consumer"));
     }
 
-    private void growingLeak(Crowd crowd) {
-        if (!Crowd.rises(crowd.sizes, LEAST_GROWTH) || anyLeft(crowd)) return;
-        Sighting any = crowd.sightings.getFirst();
+    private void growingLeak(WaiterHistory crowd) {
+        if (!WaiterHistory.rises(crowd.sizes, LEAST_GROWTH) || anyLeft(crowd)) return;
+        GoroutineSample any = crowd.sightings.getFirst();
         report(
                 crowd,
                 Problem.of(
@@ -159,21 +159,21 @@ final class WaitRules {
     }
 
     /** Tells whether a member has left the wait, of those that every look would have sampled. */
-    private boolean anyLeft(Crowd crowd) {
+    private boolean anyLeft(WaiterHistory crowd) {
         int stride = crowd.sightings.stream()
-                .mapToInt(Sighting::weight)
+                .mapToInt(GoroutineSample::weight)
                 .reduce(watch.looks.getLast().stride(), Math::max);
         Map<Long, Integer> lastSince = new HashMap<>();
-        for (Sighting one : watch.looks.getLast().sample()) {
+        for (GoroutineSample one : watch.looks.getLast().sample()) {
             if (one.status().equals(crowd.sightings.getFirst().status())) lastSince.put(one.id(), one.since());
         }
         return crowd.sightings.stream()
-                .filter(one -> Census.isSampled(one.id(), stride))
+                .filter(one -> GoroutineList.isSampled(one.id(), stride))
                 .anyMatch(one -> lastSince.getOrDefault(one.id(), Integer.MAX_VALUE) - 1 > one.since());
     }
 
     private boolean hadIdleProcessor() {
-        return Crowd.usual(watch.looks.stream()
+        return WaiterHistory.usual(watch.looks.stream()
                         .mapToLong(look -> look.loads().values().stream()
                                 .mapToLong(load -> load.state().idleProcs())
                                 .sum())
@@ -181,21 +181,21 @@ final class WaitRules {
                 > 0;
     }
 
-    private static boolean isOwnSite(Crowd crowd, StackTraceElement site) {
+    private static boolean isOwnSite(WaiterHistory crowd, StackTraceElement site) {
         return crowd.sightings.stream().anyMatch(one -> site.equals(one.site()));
     }
 
-    private List<Crowd> byBlocker(Kind kind) {
-        return Crowd.of(watch, unexplained(kind), Sighting::blocker);
+    private List<WaiterHistory> byBlocker(Kind kind) {
+        return WaiterHistory.of(watch, unexplained(kind), GoroutineSample::blocker);
     }
 
-    private Predicate<Sighting> unexplained(Kind kind) {
+    private Predicate<GoroutineSample> unexplained(Kind kind) {
         return sighting -> sighting.kind() == kind && !explained.contains(sighting.site());
     }
 
     /** Several locks or channels that one line waits for are one finding. */
-    private void report(Crowd crowd, Problem finding) {
-        if (explained.add(crowd.commonest(Sighting::site))) findings.add(finding);
+    private void report(WaiterHistory crowd, Problem finding) {
+        if (explained.add(crowd.commonest(GoroutineSample::site))) findings.add(finding);
         crowd.sightings.forEach(sighting -> explained.add(sighting.site()));
     }
 }

@@ -15,7 +15,8 @@ final class NativeCall {
     private static final MethodHandle CALL = Libc.indirect(
             FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
-    // The JDK compiles a downcall anew as it gets warm. While one thread does that, each call on any other runs a native
+    // The JDK compiles a downcall anew as it gets warm. While one thread does that, each call on any other runs a
+    // native
     // method, which ends that thread's JNI references. So it happens here, before any other thread can make a call.
     static {
         MemorySegment harmless = inLibc("getpid");

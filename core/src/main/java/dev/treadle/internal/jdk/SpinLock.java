@@ -9,7 +9,7 @@ import java.lang.invoke.VarHandle;
  *
  * <p>Waiters poll, and are not queued, which makes unlocking a single plain store.
  */
-public class SpinLock {
+public class SpinLock implements PlainLock {
     // Long pauses let the holder's core keep the cache line for a run of operations. Tuned on the mpmc benchmark.
     private static final int FIRST_PAUSES = 16;
     private static final int MOST_PAUSES = 256;
@@ -17,14 +17,17 @@ public class SpinLock {
 
     private volatile int held;
 
+    @Override
     public final void lock() {
         if (!HELD.compareAndSet(this, 0, 1)) contend();
     }
 
+    @Override
     public final boolean tryLock() {
         return held == 0 && HELD.compareAndSet(this, 0, 1);
     }
 
+    @Override
     public final void unlock() {
         HELD.setRelease(this, 0);
     }
@@ -35,6 +38,6 @@ public class SpinLock {
             if (tryLock()) return;
         }
         // The kernel has descheduled the holder.
-        for (int round = 0; !tryLock(); round++) Carrier.backOff(round);
+        for (int round = 0; !tryLock(); round++) CarrierWaits.backOff(round);
     }
 }

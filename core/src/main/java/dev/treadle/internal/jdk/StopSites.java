@@ -33,7 +33,7 @@ final class StopSites {
                 "Ldev/treadle/internal/",
                 "Ldev/treadle/sync/",
                 "Ldev/treadle/ContextScope",
-                "Ldev/treadle/Crew",
+                "Ldev/treadle/GroupMembers",
                 "Ljava/lang/VirtualThread",
                 "Ljdk/internal/vm/",
                 "Ljdk/internal/ref/"); // Sysmon takes the cleaner's lock to read a file.

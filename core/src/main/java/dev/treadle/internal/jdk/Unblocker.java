@@ -29,7 +29,7 @@ public final class Unblocker {
         for (int round = 0;
                 (boolean) ON_WAITING_LIST.getVolatile(virtual) || virtual.equals((Thread) UNBLOCKING.getVolatile());
                 round++) {
-            Carrier.backOff(round);
+            CarrierWaits.backOff(round);
         }
     }
 }

@@ -2,7 +2,7 @@ package dev.treadle.internal.launch;
 
 import dev.treadle.Go;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.diag.Deadlock;
+import dev.treadle.internal.diag.DeadlockDetector;
 import dev.treadle.internal.jdk.JavaLauncher.Mode;
 import dev.treadle.internal.jdk.MainGoroutine;
 import java.lang.Thread.UncaughtExceptionHandler;
@@ -40,7 +40,7 @@ public final class Launcher {
         Thread goroutine = Thread.currentThread();
         goroutine.setName(mainThread.getName());
         MainGoroutine.mark();
-        if (Settings.read().exitsOnDeadlock()) Deadlock.watch(mainThread, goroutine);
+        if (Settings.read().exitsOnDeadlock()) DeadlockDetector.watch(mainThread, goroutine);
         Throwable failure = program.run();
         // The main thread reports the failure, under the name and to the handler that the program chose.
         mainThread.setName(goroutine.getName());

@@ -1,7 +1,7 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.jdk.StackGuard;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -71,7 +71,7 @@ final class IdleSet extends Padded {
         if (spinning.get() != 0) return;
         if (count == 0) {
             if (!needsSpinning) needsSpinning = true;
-        } else if (Headroom.suffices() && spinning.compareAndSet(0, 1)) {
+        } else if (StackGuard.suffices() && spinning.compareAndSet(0, 1)) {
             startSpinner();
         }
     }

@@ -3,6 +3,7 @@ package dev.treadle.internal.sched;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sysmon.Suspension;
 import dev.treadle.internal.timer.Clock;
+import dev.treadle.internal.timer.CoarseClock;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,7 @@ public final class Inspector {
      * @param locked the goroutine that has locked itself to it
      * @param turn differs for each run of a goroutine
      * @param processor its P's id, or -1
-     * @param since when it lost its P, in {@link Ticks}
+     * @param since when it lost its P, in {@link CoarseClock}
      */
     public record MachineView(
             Machine thread,
@@ -93,7 +94,7 @@ public final class Inspector {
         return routine.lockedTo;
     }
 
-    /** Returns when a waiting goroutine began to wait, in {@link Ticks}. */
+    /** Returns when a waiting goroutine began to wait, in {@link CoarseClock}. */
     public static int waitingSince(Routine routine) {
         return routine.waitingSince;
     }
@@ -118,7 +119,7 @@ public final class Inspector {
 
     /** Returns the goroutines that wait for a P, suspended and held ones included. */
     public static long runnable(SchedulerCore scheduler) {
-        long count = Snapshot.of(scheduler).globalQueue();
+        long count = SchedulerSnapshot.of(scheduler).globalQueue();
         for (ProcessorView processor : processors(scheduler)) count += processor.queued();
         return count;
     }

@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.timer.CoarseClock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
@@ -101,11 +102,11 @@ final class Lease extends Padded {
 
     /** Anyone. Moves on from the word that it saw. Whoever ends the lending this way owns the P. */
     boolean change(long seen, int phase) {
-        lostAt = Ticks.current;
+        lostAt = CoarseClock.now();
         return WORD.compareAndSet(this, seen, turn(seen) | phase);
     }
 
-    /** Returns when the turn became {@link #BLOCKED} or {@link #DETACHED}, in {@link Ticks}. */
+    /** Returns when the turn became {@link #BLOCKED} or {@link #DETACHED}, in {@link CoarseClock}. */
     int lostAt() {
         return lostAt;
     }

@@ -1,6 +1,6 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.Carrier;
+import dev.treadle.internal.jdk.CarrierWaits;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
@@ -54,7 +54,7 @@ public final class Lifecycle {
     /** Admits until the very end, since a goroutine of a closing scheduler may wait for a timer's function. */
     boolean admitDeferred() {
         offered.incrementAndGet();
-        for (int round = 0; counting; round++) Carrier.backOff(round); // It may or may not have seen this one.
+        for (int round = 0; counting; round++) CarrierWaits.backOff(round); // It may or may not have seen this one.
         if (!drained) return true;
         rejected.incrementAndGet();
         return false;

@@ -8,7 +8,7 @@ import dev.treadle.internal.policy.RoundRobinPolicy;
 import dev.treadle.internal.sysmon.Suspender;
 import dev.treadle.internal.sysmon.Suspension;
 import dev.treadle.internal.timer.Clock;
-import dev.treadle.internal.trace.Words;
+import dev.treadle.internal.trace.EventTexts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -157,7 +157,7 @@ final class LongWork extends Padded {
         enter();
         boolean holds = policy.hold();
         if (holds) {
-            TraceHooks.queuedByPolicy(routine, policy.savesMemory() ? Words.HELD_FOR_MEMORY : Words.HELD);
+            TraceHooks.queuedByPolicy(routine, policy.savesMemory() ? EventTexts.HELD_FOR_MEMORY : EventTexts.HELD);
             held.addLast(routine);
             routine.held = true;
             heldCount++;
@@ -188,7 +188,7 @@ final class LongWork extends Padded {
 
     /** Takes over the G of a job that has yielded because it was asked to. */
     void requeue(LongJob job) {
-        TraceHooks.queuedByPolicy(job.routine, Words.SPENT);
+        TraceHooks.queuedByPolicy(job.routine, EventTexts.SPENT);
         enter();
         job.yields = true;
         policy.await(job);
@@ -237,8 +237,8 @@ final class LongWork extends Padded {
         boolean blocks =
                 (processor == null || machine.lends(processor, word)) && machine.lease.change(word, Lease.BLOCKED);
         if (blocks) {
-            if (processor == null) TraceHooks.reclassified(machine, Words.SYSCALL);
-            else TraceHooks.retaken(processor, machine, Words.SYSCALL);
+            if (processor == null) TraceHooks.reclassified(machine, EventTexts.SYSCALL);
+            else TraceHooks.retaken(processor, machine, EventTexts.SYSCALL);
             release(machine);
             LongJob job = jobOn(machine);
             if (job != null) policy.leave(job);
@@ -265,7 +265,7 @@ final class LongWork extends Padded {
                 (processor == null || machine.lends(processor, word)) && machine.lease.change(word, Lease.DETACHED);
         if (taken) {
             if (routine.job == null && fresh != null) adopt(fresh, machine, policy.thresholdNanos(), footprint);
-            String state = suspender == null ? Words.DETACHED : Words.SUSPENDED;
+            String state = suspender == null ? EventTexts.DETACHED : EventTexts.SUSPENDED;
             if (processor == null) TraceHooks.reclassified(machine, state);
             else TraceHooks.retaken(processor, machine, state);
             if (processor != null) processor.lender = suspender == null ? machine : null;
@@ -294,7 +294,8 @@ final class LongWork extends Padded {
     /** Has a trace say whether a detached turn has stopped. */
     void trace(Machine machine, long word, boolean stopped) {
         lock.lock();
-        if (machine.lease.word() == word) TraceHooks.reclassified(machine, stopped ? Words.SUSPENDED : Words.DETACHED);
+        if (machine.lease.word() == word)
+            TraceHooks.reclassified(machine, stopped ? EventTexts.SUSPENDED : EventTexts.DETACHED);
         lock.unlock();
     }
 

@@ -7,7 +7,7 @@ import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.sysmon.Suspension;
 import dev.treadle.internal.timer.Clock;
-import dev.treadle.internal.trace.Lane;
+import dev.treadle.internal.trace.EventBuffer;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,7 @@ public sealed class Machine extends Thread permits Stepper {
     final SchedulerCore scheduler;
     final int number;
     final Lease lease = new Lease();
-    final Tally tally = new Tally();
+    final MachineCounters tally = new MachineCounters();
     final DueTimers timers = new DueTimers(this);
     final Turn turn;
 
@@ -72,7 +72,7 @@ public sealed class Machine extends Thread permits Stepper {
 
     /** Where its events go during a trace, whose end clears it. */
     @Nullable
-    Lane lane;
+    EventBuffer lane;
 
     /** Whether the G that it has just found was stolen. */
     private boolean stole;
@@ -98,7 +98,7 @@ public sealed class Machine extends Thread permits Stepper {
     Machine newerIdle;
 
     Machine(SchedulerCore scheduler, int number) {
-        super(Hooks.THREAD_GROUP, null, scheduler.name() + "-M" + number, 0, false);
+        super(Bootstrap.THREAD_GROUP, null, scheduler.name() + "-M" + number, 0, false);
         this.scheduler = scheduler;
         this.number = number;
         this.turn = new Turn(this);
@@ -118,7 +118,7 @@ public sealed class Machine extends Thread permits Stepper {
         boolean running = true;
         while (running) {
             try {
-                if (probe == null) probe = ThreadProbe.ofCurrentThread(Hooks.isPortable());
+                if (probe == null) probe = ThreadProbe.ofCurrentThread(Bootstrap.isPortable());
                 running = scheduleMany();
             } catch (OutOfMemoryError e) {
                 // Nothing that allocates here has a G in hand, so the loop can simply go on.
@@ -289,7 +289,7 @@ public sealed class Machine extends Thread permits Stepper {
         int processors = scheduler.maxProcs();
         if (processors == 1) return null;
         if (!spinning) spinning = scheduler.idle.tryStartSpinning(processors);
-        Routine stolen = spinning ? Thief.steal(this, own) : Thief.runDueTimers(this, own);
+        Routine stolen = spinning ? WorkStealer.steal(this, own) : WorkStealer.runDueTimers(this, own);
         stole = stolen != null;
         return stolen;
     }

@@ -24,7 +24,7 @@ final class MachinePool {
 
     // Guarded by lock.
     private final List<Machine> machines = new ArrayList<>();
-    private final Tally retired = new Tally();
+    private final MachineCounters retired = new MachineCounters();
     private @Nullable Machine newestIdle;
     private int created;
 

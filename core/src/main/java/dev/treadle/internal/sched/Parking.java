@@ -1,9 +1,9 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.Carrier;
-import dev.treadle.internal.jdk.Headroom;
+import dev.treadle.internal.jdk.CarrierWaits;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.timer.Clock;
 import java.lang.invoke.VarHandle;
@@ -25,13 +25,13 @@ public final class Parking {
     public static void prepare() {
         if (prepared) return;
         JavaBase.open();
-        Headroom.toBegin();
-        Headroom.toFinish();
+        StackGuard.toBegin();
+        StackGuard.toFinish();
         var lock = new SpinLock();
         lock.lock();
         lock.unlock();
         var _ = lock.tryLock();
-        Carrier.backOff(0);
+        CarrierWaits.backOff(0);
         var _ = Clock.now();
         var _ = WaitReason.NONE;
         var _ = LockSupport.getBlocker(Thread.currentThread());

@@ -130,7 +130,7 @@ final class PreemptedMachines {
             refusals = 0;
             return true;
         }
-        if (awaitsSuspension()) scheduler.setup.request(Setup.SUSPENSION);
+        if (awaitsSuspension()) scheduler.setup.request(LateLinker.SUSPENSION);
         else if (askedBefore && ++refusals >= REFUSALS_TO_WARN)
             warn(job, entries.size() < limit ? mostDetached + " detached" : limit + " suspended or detached");
         return false;
@@ -253,7 +253,7 @@ final class PreemptedMachines {
         if (needed) detachedNanos += scheduler.sysmon.elapsed();
         else if (!agent) detachedNanos = 0;
         if (detachedNanos >= (agent ? NEEDED_NANOS : NEEDED_WITHOUT_AGENT_NANOS))
-            scheduler.setup.request(Setup.SUSPENSION);
+            scheduler.setup.request(LateLinker.SUSPENSION);
     }
 
     private void review(Entry entry, long now, boolean locksAreWanted) {

@@ -1,7 +1,7 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.OwnStack;
+import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.timer.Clock;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,7 @@ public final class Preemption {
 
     /** Begins each of our calls that changes shared state, so that a stack overflow comes first. No spin lock is held. */
     public static void checkpoint() {
-        Headroom.toBegin();
+        StackGuard.toBegin();
         check();
     }
 
@@ -39,7 +39,7 @@ public final class Preemption {
     /** Y1. */
     public static void enterBlockingCall() {
         Machine machine = Machine.current();
-        Headroom.toBegin();
+        StackGuard.toBegin();
         if (machine != null && Thread.currentThread().isVirtual()) machine.turn.handOff();
     }
 
@@ -70,7 +70,7 @@ public final class Preemption {
     /** Returns why the goroutine is to yield now, or null if it runs on. */
     private static Turn.@Nullable Yield decide(Machine machine, Routine routine) {
         if (!Thread.currentThread().equals(routine.thread())) return null;
-        Headroom.toFinish();
+        StackGuard.toFinish();
         Turn turn = machine.turn;
         long word = machine.lease.word();
         int phase = Lease.phase(word);

@@ -103,7 +103,8 @@ final class Preemptor {
             long due = processor.timers.earliest();
             if (runsJob && due <= now) scheduler.longWork.timersNeglected = true;
             waits |= due <= (runsJob && !watched ? now : now - ANSWER_NANOS) || processor.queue.size() > 0;
-            if (!waits && machine != null && processor.queue.peekNext() != null) waits = Thief.keepsRunning(machine);
+            if (!waits && machine != null && processor.queue.peekNext() != null)
+                waits = WorkStealer.keepsRunning(machine);
         }
         if (scheduler.idle.count() > 0) {
             waits = false;

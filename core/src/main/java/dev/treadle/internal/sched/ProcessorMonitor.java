@@ -60,7 +60,7 @@ final class ProcessorMonitor {
             machine = null;
             return;
         }
-        if (rounds < ESTIMATED_ROUNDS && ++rounds == ESTIMATED_ROUNDS) scheduler.setup.request(Setup.CPU_CLOCK);
+        if (rounds < ESTIMATED_ROUNDS && ++rounds == ESTIMATED_ROUNDS) scheduler.setup.request(LateLinker.CPU_CLOCK);
         long word = holder.lease.word();
         boolean lent = holder.lends(processor, word);
         Suspension suspension = holder.suspension;
@@ -143,7 +143,7 @@ final class ProcessorMonitor {
         PreemptedMachines preempted = scheduler.preempted;
         if (!preempted.isCrowded()) return STILL_NANOS;
         // The portable probe is fooled by a wait for a CPU, which grows with the number of busy threads.
-        return Hooks.isPortable() ? SLICE_NANOS * Math.max(preempted.detached(), 1) : SLICE_NANOS;
+        return Bootstrap.isPortable() ? SLICE_NANOS * Math.max(preempted.detached(), 1) : SLICE_NANOS;
     }
 
     /** The exception in M5. */

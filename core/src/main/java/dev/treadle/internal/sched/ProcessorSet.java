@@ -1,6 +1,6 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.Carrier;
+import dev.treadle.internal.jdk.CarrierWaits;
 import dev.treadle.internal.timer.Clock;
 import java.util.Arrays;
 
@@ -81,7 +81,7 @@ final class ProcessorSet {
                 long word = machine.lease.word();
                 if (machine.lends(processor, word) && takeFrom(machine, processor, word)) return;
             }
-            Carrier.backOff(round);
+            CarrierWaits.backOff(round);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.timer.CoarseClock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.Executor;
@@ -51,7 +52,7 @@ public final class Routine implements Executor, Registry.Entry {
     Machine lockedTo;
 
     byte waitReason;
-    /** When it began to wait, in {@link Ticks}. */
+    /** When it began to wait, in {@link CoarseClock}. */
     int waitingSince;
 
     /** Set while it is long work. Written under LongWork's lock, and the owner may read it without. */

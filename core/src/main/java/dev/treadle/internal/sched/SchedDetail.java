@@ -28,7 +28,8 @@ public final class SchedDetail implements Consumer<Routine> {
     public static List<String> lines(SchedulerCore scheduler, long millis) {
         var detail = new SchedDetail();
         scheduler.forEachRoutine(detail);
-        detail.lines.add(SchedTrace.summary(Snapshot.of(scheduler), millis).toString());
+        detail.lines.add(
+                SchedTrace.summary(SchedulerSnapshot.of(scheduler), millis).toString());
         for (Processor processor : scheduler.processors.members().all()) detail.describe(processor);
         var machines = new TreeMap<Integer, Machine>();
         for (Machine machine : scheduler.machines.list()) machines.put(-machine.number, machine);

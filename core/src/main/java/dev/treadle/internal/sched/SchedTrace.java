@@ -19,7 +19,7 @@ public final class SchedTrace {
         this.detailed = scheduler.options.settings().schedDetail();
     }
 
-    public static String line(Snapshot state, long millis) {
+    public static String line(SchedulerSnapshot state, long millis) {
         StringBuilder line = summary(state, millis).append(" [");
         for (int length : state.localQueues()) line.append(' ').append(length);
         line.append(" ] schedticks=[");
@@ -27,7 +27,7 @@ public final class SchedTrace {
         return line.append(" ]").toString();
     }
 
-    static StringBuilder summary(Snapshot state, long millis) {
+    static StringBuilder summary(SchedulerSnapshot state, long millis) {
         var line = new StringBuilder("SCHED " + millis + "ms: gomaxprocs=" + state.maxProcs());
         line.append(" idleprocs=").append(state.idleProcs());
         line.append(" threads=").append(state.threads());
@@ -48,6 +48,6 @@ public final class SchedTrace {
         dueAt = now + periodNanos;
         long millis = (now - firstAt) / MILLISECOND;
         if (detailed) StandardError.println(String.join(System.lineSeparator(), SchedDetail.lines(scheduler, millis)));
-        else StandardError.println(line(Snapshot.of(scheduler), millis));
+        else StandardError.println(line(SchedulerSnapshot.of(scheduler), millis));
     }
 }

@@ -1,7 +1,7 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.Headroom;
 import dev.treadle.internal.jdk.ManualStart;
+import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
@@ -20,15 +20,15 @@ public final class SchedulerCore {
 
     final SchedulerOptions options;
     final GlobalQueue global = new GlobalQueue();
-    final Strays strays = new Strays();
+    final PendingWakeups strays = new PendingWakeups();
     final Registry registry = new Registry();
     final IdleSet idle = new IdleSet(new Surroundings());
     final MachinePool machines = new MachinePool(this);
-    final Watcher watcher = new Watcher(this);
+    final IdleWatcher watcher = new IdleWatcher(this);
     final Sockets sockets = new Sockets(this);
     final LockHolders lockHolders = new LockHolders(this);
     final BlockedMachines blocked = new BlockedMachines(this);
-    final Setup setup = new Setup(this);
+    final LateLinker setup = new LateLinker(this);
     final ProcessorSet processors = new ProcessorSet(this);
     final LongWork longWork;
     final PreemptedMachines preempted;
@@ -40,7 +40,7 @@ public final class SchedulerCore {
     final AtomicLong handOffs = new AtomicLong();
     final AtomicLong detaches = new AtomicLong();
 
-    private final Uncaught uncaught;
+    private final UncaughtHandler uncaught;
     private final Executor adopter = new Adopter();
 
     SchedulerCore(SchedulerOptions options, boolean closable) {
@@ -48,7 +48,7 @@ public final class SchedulerCore {
         this.longWork = new LongWork(this);
         this.preempted = new PreemptedMachines(this);
         this.lifecycle = new Lifecycle(this, closable);
-        this.uncaught = new Uncaught(options);
+        this.uncaught = new UncaughtHandler(options);
         this.maxProcs = new MaxProcs(this);
         this.sysmon = new Sysmon(this);
     }
@@ -112,10 +112,10 @@ public final class SchedulerCore {
         countAndQueue(routine, step);
     }
 
-    /** Starts a {@link Deferred} G, as {@link #admit} would for its creator. Returns false if this scheduler has ended. */
+    /** Starts a {@link DeferredGoroutine} G, as {@link #admit} would for its creator. Returns false if this scheduler has ended. */
     boolean admitDeferred(Routine routine, Runnable step, long creatorId) {
         VirtualThreads.setDefaultHandler(routine.thread(), uncaught);
-        routine.begin(step, Tally.sharedId(), creatorId);
+        routine.begin(step, MachineCounters.sharedId(), creatorId);
         if (!lifecycle.admitDeferred()) return false;
         ManualStart.markStarted(routine.thread());
         queueNew(routine);
@@ -137,7 +137,7 @@ public final class SchedulerCore {
         } else {
             lifecycle.admitFromOutside();
             Routine foreigner = Routine.current();
-            routine.begin(step, Tally.sharedId(), foreigner == null ? 0 : foreigner.id());
+            routine.begin(step, MachineCounters.sharedId(), foreigner == null ? 0 : foreigner.id());
         }
         queueNew(routine);
     }
@@ -152,7 +152,7 @@ public final class SchedulerCore {
     void ready(Routine routine, boolean woken) {
         Machine machine = ownMachine();
         if (machine != null && machine.turn.offer(routine, woken)) return;
-        if (!Headroom.suffices()) {
+        if (!StackGuard.suffices()) {
             strays.add(routine);
             return;
         }

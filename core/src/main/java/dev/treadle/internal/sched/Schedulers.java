@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The schedulers of this JVM. The default one starts on first use, and never ends. */
 public final class Schedulers {
-    private static final AtomicReference<Roll> ROLL = new AtomicReference<>(new Roll(List.of(), 0, 0, 0, 0, 0, 0));
+    private static final AtomicReference<SchedulerTotals> ROLL =
+            new AtomicReference<>(new SchedulerTotals(List.of(), 0, 0, 0, 0, 0, 0));
 
     private static volatile @Nullable SchedulerCore defaultScheduler;
 
@@ -16,7 +17,7 @@ public final class Schedulers {
 
     /** Returns the calling goroutine's scheduler, or the default one. */
     public static SchedulerCore current() {
-        Machine machine = Hooks.areInstalled() ? Machine.current() : null;
+        Machine machine = Bootstrap.areInstalled() ? Machine.current() : null;
         return machine != null ? machine.scheduler : defaultScheduler();
     }
 
@@ -32,7 +33,7 @@ public final class Schedulers {
 
     /** Tells whether the JVM has been readied for schedulers. Until then the JDK's virtual threads may be uninitialized. */
     public static boolean isJvmReady() {
-        return Hooks.areInstalled();
+        return Bootstrap.areInstalled();
     }
 
     public static SchedulerCore start(SchedulerOptions options) {
@@ -44,13 +45,13 @@ public final class Schedulers {
         return roll().live();
     }
 
-    public static Roll roll() {
+    public static SchedulerTotals roll() {
         return ROLL.get();
     }
 
     static void forget(SchedulerCore scheduler) {
-        Snapshot last = Snapshot.of(scheduler);
-        Roll seen;
+        SchedulerSnapshot last = SchedulerSnapshot.of(scheduler);
+        SchedulerTotals seen;
         do {
             seen = ROLL.get();
         } while (!ROLL.compareAndSet(seen, seen.without(scheduler, last)));
@@ -67,13 +68,13 @@ public final class Schedulers {
 
     private static SchedulerCore start(SchedulerOptions options, boolean closable) {
         options.settings().validate();
-        Hooks.install(options.settings());
+        Bootstrap.install(options.settings());
         String trace = options.settings().traceFile();
         if (!trace.isEmpty()) TraceFile.startForSetting(trace);
         var scheduler = new SchedulerCore(options, closable);
         scheduler.maxProcs.begin();
         scheduler.sysmon.start();
-        Roll seen;
+        SchedulerTotals seen;
         do {
             seen = ROLL.get();
         } while (!ROLL.compareAndSet(seen, seen.with(scheduler)));

@@ -5,7 +5,7 @@ public final class ServiceThread {
     private ServiceThread() {}
 
     public static Thread start(String name, Runnable body) {
-        var thread = new Thread(Hooks.THREAD_GROUP, body, name, 0, false);
+        var thread = new Thread(Bootstrap.THREAD_GROUP, body, name, 0, false);
         thread.setDaemon(true);
         thread.setContextClassLoader(null);
         thread.start();
@@ -14,6 +14,6 @@ public final class ServiceThread {
 
     /** Tells whether the thread is one of these, an M or a sysmon. */
     public static boolean isOurs(Thread thread) {
-        return Hooks.THREAD_GROUP.equals(thread.getThreadGroup());
+        return Bootstrap.THREAD_GROUP.equals(thread.getThreadGroup());
     }
 }

@@ -3,6 +3,7 @@ package dev.treadle.internal.sched;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.timer.Clock;
+import dev.treadle.internal.timer.CoarseClock;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
@@ -42,7 +43,7 @@ final class Sysmon extends Thread {
 
     private final SchedulerCore scheduler;
     private final SchedTrace trace;
-    private final Shortage shortage;
+    private final ThreadShortage shortage;
     /** Whether a P has been taken since the last round that found them all idle. */
     private final AtomicInteger state = new AtomicInteger(STIRRED);
 
@@ -61,11 +62,11 @@ final class Sysmon extends Thread {
     private long updatedAt = now;
 
     Sysmon(SchedulerCore scheduler) {
-        super(Hooks.THREAD_GROUP, null, scheduler.name() + "-sysmon", 0, false);
+        super(Bootstrap.THREAD_GROUP, null, scheduler.name() + "-sysmon", 0, false);
         this.scheduler = scheduler;
         this.preemptor = new Preemptor(scheduler, this);
         this.trace = new SchedTrace(scheduler);
-        this.shortage = new Shortage(scheduler);
+        this.shortage = new ThreadShortage(scheduler);
         setDaemon(true);
     }
 
@@ -165,7 +166,7 @@ final class Sysmon extends Thread {
     }
 
     private void round() {
-        Ticks.advance();
+        CoarseClock.advance();
         shortage.review(); // First, since a full heap ends the round at any allocation.
         LongWork longWork = scheduler.longWork;
         sampleHeap();
@@ -196,7 +197,7 @@ final class Sysmon extends Thread {
 
     /** Jobs now hold the cores, and every due timer waits for this thread to get one. */
     private void becomePrompt() {
-        scheduler.setup.request(Setup.KERNEL_SLICES);
+        scheduler.setup.request(LateLinker.KERNEL_SLICES);
         prompt = KernelSlice.isLinked();
         if (prompt) KernelSlice.set(0, KernelSlice.SHORTEST_NANOS);
     }
@@ -235,7 +236,7 @@ final class Sysmon extends Thread {
     private void useIdleProcessors() {
         IdleSet idle = scheduler.idle;
         if (idle.count() > 0 && !isAllIdle()) returnWithin(ALERT_SLEEP_NANOS);
-        Watcher watcher = scheduler.watcher;
+        IdleWatcher watcher = scheduler.watcher;
         if (idle.count() > 0) watcher.interruptIfLaterThan(scheduler.processors.earliestTimer());
         if (!idle.wantsWaking()) return;
         if (scheduler.hasSharedWork() || (!watcher.isPresent() && watcher.isNeeded()) || isWorkStranded()) {
@@ -247,7 +248,7 @@ final class Sysmon extends Thread {
         for (Processor processor : scheduler.processors.members().all()) {
             Machine machine = processor.machine;
             if (machine == null || processor.queue.isEmpty()) continue;
-            if (processor.queue.size() > 0 || Thief.keepsRunning(machine)) return true;
+            if (processor.queue.size() > 0 || WorkStealer.keepsRunning(machine)) return true;
         }
         return false;
     }

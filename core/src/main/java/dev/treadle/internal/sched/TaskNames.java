@@ -64,9 +64,9 @@ final class TaskNames {
 
     private static String typeOf(Thread thread) {
         Runnable body = ThreadTasks.of(thread);
-        if (body instanceof Deferred.Body deferred) body = deferred.task();
-        if (body instanceof Spawn.Decorated decorated) body = decorated.spawn();
-        return (body instanceof Spawn spawn ? spawn.taskType() : body.getClass()).getName();
+        if (body instanceof DeferredGoroutine.Body deferred) body = deferred.task();
+        if (body instanceof GoroutineBody.Decorated decorated) body = decorated.spawn();
+        return (body instanceof GoroutineBody spawn ? spawn.taskType() : body.getClass()).getName();
     }
 
     private static String host(String type) {

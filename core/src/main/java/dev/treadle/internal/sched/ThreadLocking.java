@@ -1,6 +1,6 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.Headroom;
+import dev.treadle.internal.jdk.StackGuard;
 
 /** Binds a goroutine to its M (L1). {@link Machine} does the rest. */
 public final class ThreadLocking {
@@ -11,7 +11,7 @@ public final class ThreadLocking {
         Machine machine = Machine.current();
         Routine routine = machine == null ? null : machine.routine;
         if (machine == null || routine == null) return !Thread.currentThread().isVirtual();
-        Headroom.toBegin();
+        StackGuard.toBegin();
         if (machine.turn.lockDepth == 0 && !(machine instanceof Stepper)) machine.scheduler.machines.countLock();
         machine.turn.lockDepth = Math.incrementExact(machine.turn.lockDepth);
         routine.lockedTo = machine;

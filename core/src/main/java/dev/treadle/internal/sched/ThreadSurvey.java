@@ -28,7 +28,7 @@ final class ThreadSurvey implements Runnable {
         MachinePool machines = scheduler.machines;
         machines.budget.beginSurvey(Clock.now());
         try {
-            var thread = new Thread(Hooks.THREAD_GROUP, this, scheduler.name() + "-limits", STACK_BYTES, false);
+            var thread = new Thread(Bootstrap.THREAD_GROUP, this, scheduler.name() + "-limits", STACK_BYTES, false);
             thread.setDaemon(true);
             thread.start();
             hasBegun = true;
@@ -71,7 +71,7 @@ final class ThreadSurvey implements Runnable {
         try {
             int before = machines.count();
             ThreadLimit nearest =
-                    Hooks.isPortable() ? null : ThreadLimit.nearest().orElse(null);
+                    Bootstrap.isPortable() ? null : ThreadLimit.nearest().orElse(null);
             if (nearest == null) {
                 machines.budget.grantAll(Clock.now());
                 return;

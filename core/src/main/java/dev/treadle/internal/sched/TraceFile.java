@@ -20,7 +20,7 @@ public final class TraceFile implements Closeable {
 
     private final OutputStream out;
     private final StreamSink sink;
-    private final Thread hook = new Thread(Hooks.THREAD_GROUP, this::closeAtExit, "treadle-trace-exit", 0, false);
+    private final Thread hook = new Thread(Bootstrap.THREAD_GROUP, this::closeAtExit, "treadle-trace-exit", 0, false);
     private final AtomicBoolean closed = new AtomicBoolean();
 
     private TraceFile(OutputStream out, StreamSink sink) {

@@ -1,8 +1,8 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.Headroom;
-import dev.treadle.internal.trace.Kind;
-import dev.treadle.internal.trace.Words;
+import dev.treadle.internal.jdk.StackGuard;
+import dev.treadle.internal.trace.EventKind;
+import dev.treadle.internal.trace.EventTexts;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,20 +31,20 @@ public final class TraceHooks {
     public static void region(boolean begins, long owner, String name) {
         Tracer on = tracer;
         if (on == null) return;
-        Headroom.toFinish();
-        on.add(begins ? Kind.REGION_BEGIN : Kind.REGION_END, 0, 0, owner, 0, name);
+        StackGuard.toFinish();
+        on.add(begins ? EventKind.REGION_BEGIN : EventKind.REGION_END, 0, 0, owner, 0, name);
     }
 
     /** A {@link RunQueue} also holds plain values, in models. */
     static <T> void queuedLocally(T item, int processor, boolean next) {
         Tracer on = tracer;
         if (on != null && item instanceof Routine routine)
-            on.queued(routine, next ? Words.RUNNEXT : Words.RING, processor);
+            on.queued(routine, next ? EventTexts.RUNNEXT : EventTexts.RING, processor);
     }
 
     static void queuedGlobally(Routine routine, boolean first) {
         Tracer on = tracer;
-        if (on != null) on.queued(routine, first ? Words.GLOBAL_FRONT : Words.GLOBAL, 0);
+        if (on != null) on.queued(routine, first ? EventTexts.GLOBAL_FRONT : EventTexts.GLOBAL, 0);
     }
 
     static void queuedByPolicy(Routine routine, String queue) {
@@ -57,29 +57,29 @@ public final class TraceHooks {
         Tracer on = tracer;
         if (on == null || !(item instanceof Routine routine)) return;
         on.add(
-                Kind.STEAL,
+                EventKind.STEAL,
                 routine.scheduler.number,
                 thief,
                 routine.id(),
                 victim,
-                runsNext ? Words.NO_QUEUE : Words.RING);
+                runsNext ? EventTexts.NO_QUEUE : EventTexts.RING);
     }
 
     /** On the M that has taken it. */
     static void started(Processor processor) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.PROCESSOR_START, processor.schedulerNumber, processor.id, 0, 0, "");
+        if (on != null) on.add(EventKind.PROCESSOR_START, processor.schedulerNumber, processor.id, 0, 0, "");
     }
 
     static void idled(Processor processor) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.PROCESSOR_IDLE, processor.schedulerNumber, processor.id, 0, 0, "");
+        if (on != null) on.add(EventKind.PROCESSOR_IDLE, processor.schedulerNumber, processor.id, 0, 0, "");
     }
 
     /** On an M that gives its P up between goroutines, to a locked goroutine's M (L2) or a preempted one's. */
     static void passed(Processor processor) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.PROCESSOR_PASS, processor.schedulerNumber, processor.id, 0, 0, "");
+        if (on != null) on.add(EventKind.PROCESSOR_PASS, processor.schedulerNumber, processor.id, 0, 0, "");
     }
 
     // The next three also tell the observers. The caller has LongWork's lock, which keeps the goroutine on its M.
@@ -88,14 +88,14 @@ public final class TraceHooks {
     static void retaken(Processor processor, Machine from, String state) {
         Tracer on = tracer;
         if (on != null)
-            on.add(Kind.RETAKE, processor.schedulerNumber, processor.id, from.threadId(), idOn(from), state);
+            on.add(EventKind.RETAKE, processor.schedulerNumber, processor.id, from.threadId(), idOn(from), state);
         observeAbsence(from, state);
     }
 
     /** The caller gives a P to the M of a goroutine that is suspended or detached. */
     static void granted(Processor processor, Machine to) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.GRANT, processor.schedulerNumber, processor.id, to.threadId(), idOn(to), "");
+        if (on != null) on.add(EventKind.GRANT, processor.schedulerNumber, processor.id, to.threadId(), idOn(to), "");
         Observer observer = Observers.current;
         Routine routine = to.routine;
         if (observer != null && routine != null) observer.granted(routine);
@@ -103,14 +103,15 @@ public final class TraceHooks {
 
     static void reclassified(Machine machine, String state) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.ABSENCE, machine.scheduler.number, 0, machine.threadId(), idOn(machine), state);
+        if (on != null)
+            on.add(EventKind.ABSENCE, machine.scheduler.number, 0, machine.threadId(), idOn(machine), state);
         observeAbsence(machine, state);
     }
 
     private static void observeAbsence(Machine machine, String state) {
         Observer observer = Observers.current;
         Routine routine = machine.routine;
-        if (observer != null && routine != null) observer.absent(routine, state.equals(Words.SUSPENDED));
+        if (observer != null && routine != null) observer.absent(routine, state.equals(EventTexts.SUSPENDED));
     }
 
     private static long idOn(Machine machine) {
@@ -121,18 +122,24 @@ public final class TraceHooks {
     static void shortWork(SchedulerCore scheduler, boolean stopped) {
         Tracer on = tracer;
         if (on != null)
-            on.add(Kind.SHORT_WORK, scheduler.number, 0, 0, 0, stopped ? Words.HELD_FOR_MEMORY : Words.RUNNING);
+            on.add(
+                    EventKind.SHORT_WORK,
+                    scheduler.number,
+                    0,
+                    0,
+                    0,
+                    stopped ? EventTexts.HELD_FOR_MEMORY : EventTexts.RUNNING);
     }
 
     static void resized(SchedulerCore scheduler, int count) {
         Tracer on = tracer;
-        if (on != null) on.add(Kind.RESIZE, scheduler.number, count, 0, 0, scheduler.name());
+        if (on != null) on.add(EventKind.RESIZE, scheduler.number, count, 0, 0, scheduler.name());
     }
 
     static void machineChanged(Machine machine, boolean starts) {
         Tracer on = tracer;
         if (on == null) return;
-        Kind kind = starts ? Kind.MACHINE_START : Kind.MACHINE_END;
+        EventKind kind = starts ? EventKind.MACHINE_START : EventKind.MACHINE_END;
         on.add(kind, machine.scheduler.number, 0, machine.threadId(), 0, machine.getName());
     }
 }

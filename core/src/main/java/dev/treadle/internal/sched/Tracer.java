@@ -1,11 +1,11 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.trace.EventBuffer;
+import dev.treadle.internal.trace.EventKind;
+import dev.treadle.internal.trace.EventTexts;
 import dev.treadle.internal.trace.Events;
 import dev.treadle.internal.trace.Journal;
-import dev.treadle.internal.trace.Kind;
-import dev.treadle.internal.trace.Lane;
-import dev.treadle.internal.trace.Words;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +37,7 @@ final class Tracer implements Observer {
             task = "";
         }
         Events out = events(Machine.current());
-        out.add(Kind.CREATE, routine.scheduler.number, 0, routine.id(), routine.creatorId(), task);
+        out.add(EventKind.CREATE, routine.scheduler.number, 0, routine.id(), routine.creatorId(), task);
         addName(out, routine);
     }
 
@@ -46,18 +46,19 @@ final class Tracer implements Observer {
         if (queues) return;
         Machine machine = Machine.current();
         if (machine != null && routine.equals(machine.routine)) return; // It yields, or finds its permit.
-        events(machine).add(Kind.EARLY_WAKE, routine.scheduler.number, 0, routine.id(), waker(machine), "");
+        events(machine).add(EventKind.EARLY_WAKE, routine.scheduler.number, 0, routine.id(), waker(machine), "");
     }
 
     void queued(Routine routine, String queue, int processor) {
         Machine machine = Machine.current();
-        events(machine).add(Kind.ENQUEUE, routine.scheduler.number, processor, routine.id(), waker(machine), queue);
+        events(machine)
+                .add(EventKind.ENQUEUE, routine.scheduler.number, processor, routine.id(), waker(machine), queue);
     }
 
     @Override
     public void running(Machine machine, Routine routine) {
         Processor own = machine.processor;
-        if (own != null) events(machine).add(Kind.RUN, routine.scheduler.number, own.id, routine.id(), 0, "");
+        if (own != null) events(machine).add(EventKind.RUN, routine.scheduler.number, own.id, routine.id(), 0, "");
     }
 
     @Override
@@ -66,22 +67,22 @@ final class Tracer implements Observer {
         int scheduler = routine.scheduler.number;
         if (VirtualThreads.isTerminated(state)) {
             addName(out, routine);
-            out.add(Kind.END, scheduler, 0, routine.id(), 0, "");
+            out.add(EventKind.END, scheduler, 0, routine.id(), 0, "");
         } else if (VirtualThreads.isYielded(state)) {
-            Kind kind = machine.turn.yielding == Turn.Yield.PREEMPTED ? Kind.PREEMPT : Kind.YIELD;
+            EventKind kind = machine.turn.yielding == Turn.Yield.PREEMPTED ? EventKind.PREEMPT : EventKind.YIELD;
             out.add(kind, scheduler, 0, routine.id(), 0, "");
         } else {
-            out.add(Kind.BLOCK, scheduler, 0, routine.id(), 0, reason(routine, state));
+            out.add(EventKind.BLOCK, scheduler, 0, routine.id(), 0, reason(routine, state));
         }
     }
 
-    void add(Kind kind, int scheduler, int processor, long subject, long other, String text) {
+    void add(EventKind kind, int scheduler, int processor, long subject, long other, String text) {
         events(Machine.current()).add(kind, scheduler, processor, subject, other, text);
     }
 
     static void addName(Events out, Routine routine) {
         String name = routine.thread().getName();
-        if (!name.isEmpty()) out.add(Kind.NAME, routine.scheduler.number, 0, routine.id(), 0, name);
+        if (!name.isEmpty()) out.add(EventKind.NAME, routine.scheduler.number, 0, routine.id(), 0, name);
     }
 
     /** Reads no stack, so a wait in the JDK is named by the class of what the thread parked on. */
@@ -92,11 +93,11 @@ final class Tracer implements Observer {
         try {
             if (blocker != null) return blocker.getClass().getName();
         } catch (OutOfMemoryError e) {
-            return Words.PARK;
+            return EventTexts.PARK;
         }
-        if (VirtualThreads.isInObjectWait(state)) return Words.OBJECT_WAIT;
-        if (VirtualThreads.isAtMonitor(state)) return Words.MONITOR;
-        return VirtualThreads.isTimedParked(state) ? WaitReason.SLEEP.label() : Words.PARK;
+        if (VirtualThreads.isInObjectWait(state)) return EventTexts.OBJECT_WAIT;
+        if (VirtualThreads.isAtMonitor(state)) return EventTexts.MONITOR;
+        return VirtualThreads.isTimedParked(state) ? WaitReason.SLEEP.label() : EventTexts.PARK;
     }
 
     private static long waker(@Nullable Machine machine) {
@@ -107,7 +108,7 @@ final class Tracer implements Observer {
     private Events events(@Nullable Machine machine) {
         if (!open) return NOWHERE;
         if (machine == null) return journal;
-        Lane lane = machine.lane;
+        EventBuffer lane = machine.lane;
         if (lane != null && lane.belongsTo(journal)) return lane;
         lane = journal.newLane(machine);
         machine.lane = lane;

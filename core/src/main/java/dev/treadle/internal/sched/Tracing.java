@@ -2,11 +2,11 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.trace.EventKind;
+import dev.treadle.internal.trace.EventTexts;
 import dev.treadle.internal.trace.Events;
 import dev.treadle.internal.trace.Journal;
-import dev.treadle.internal.trace.Kind;
 import dev.treadle.internal.trace.Recorder;
-import dev.treadle.internal.trace.Words;
 import java.util.ArrayList;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -22,13 +22,13 @@ public final class Tracing implements Recorder.Source {
 
     /** Readies the JVM as a first scheduler would, and starts none. */
     public static Recorder recorder() {
-        if (!Hooks.areInstalled()) Hooks.install(Settings.read());
+        if (!Bootstrap.areInstalled()) Bootstrap.install(Settings.read());
         return RECORDER;
     }
 
     @Override
     public void begin(Journal journal, Runnable recorder) {
-        Hooks.load(Kind.class, Words.class);
+        Bootstrap.load(EventKind.class, EventTexts.class);
         tasks = new TaskNames();
         var fresh = new Tracer(journal, tasks);
         ServiceThread.start("treadle-trace", recorder);
@@ -58,29 +58,29 @@ public final class Tracing implements Recorder.Source {
     /** A G that moves meanwhile may come twice. Readers believe its first state, and any event over that. */
     private record Description(SchedulerCore scheduler, TaskNames tasks, Events out) {
         void write() {
-            out.add(Kind.RESIZE, scheduler.number, scheduler.maxProcs(), 0, 0, scheduler.name());
+            out.add(EventKind.RESIZE, scheduler.number, scheduler.maxProcs(), 0, 0, scheduler.name());
             for (Machine machine : scheduler.machines.list()) machine(machine);
             for (Processor processor : scheduler.processors.members().all()) {
                 Routine next = processor.queue.peekNext();
                 var queued = new ArrayList<Routine>();
                 processor.queue.forEach(queued::add);
                 for (Routine routine : queued) {
-                    goroutine(routine, routine.equals(next) ? Words.RUNNEXT : Words.RING, processor.id, 0);
+                    goroutine(routine, routine.equals(next) ? EventTexts.RUNNEXT : EventTexts.RING, processor.id, 0);
                 }
             }
-            for (Routine routine : scheduler.global.list()) goroutine(routine, Words.GLOBAL, 0, 0);
-            String held = scheduler.longWork.savesMemory() ? Words.HELD_FOR_MEMORY : Words.HELD;
+            for (Routine routine : scheduler.global.list()) goroutine(routine, EventTexts.GLOBAL, 0, 0);
+            String held = scheduler.longWork.savesMemory() ? EventTexts.HELD_FOR_MEMORY : EventTexts.HELD;
             for (Routine routine : scheduler.longWork.listHeld()) goroutine(routine, held, 0, 0);
             scheduler.registry.forEach(this::registered);
         }
 
         private void machine(Machine machine) {
-            out.add(Kind.MACHINE_START, scheduler.number, 0, machine.threadId(), 0, machine.getName());
+            out.add(EventKind.MACHINE_START, scheduler.number, 0, machine.threadId(), 0, machine.getName());
             String state = switch (Inspector.view(machine).activity()) {
-                case BLOCKED -> Words.SYSCALL;
-                case DETACHED -> Words.DETACHED;
-                case SUSPENDED -> Words.SUSPENDED;
-                case BETWEEN, RUNNING -> Words.RUNNING;
+                case BLOCKED -> EventTexts.SYSCALL;
+                case DETACHED -> EventTexts.DETACHED;
+                case SUSPENDED -> EventTexts.SUSPENDED;
+                case BETWEEN, RUNNING -> EventTexts.RUNNING;
             };
             Routine routine = machine.routine;
             Processor own = machine.processor;
@@ -90,7 +90,7 @@ public final class Tracing implements Recorder.Source {
         private void registered(Routine routine) {
             int state = VirtualThreads.state(routine.thread());
             if (VirtualThreads.isRunnable(state)) {
-                goroutine(routine, routine.job != null ? Words.SPENT : Words.NO_QUEUE, 0, 0);
+                goroutine(routine, routine.job != null ? EventTexts.SPENT : EventTexts.NO_QUEUE, 0, 0);
             } else if (VirtualThreads.isParked(state)
                     || VirtualThreads.isAtMonitor(state)
                     || VirtualThreads.isInObjectWait(state)) {
@@ -99,8 +99,8 @@ public final class Tracing implements Recorder.Source {
         }
 
         private void goroutine(Routine routine, String state, int processor, long machine) {
-            out.add(Kind.STATE, scheduler.number, processor, routine.id(), machine, state);
-            out.add(Kind.ALIVE, scheduler.number, 0, routine.id(), routine.creatorId(), tasks.ofLive(routine));
+            out.add(EventKind.STATE, scheduler.number, processor, routine.id(), machine, state);
+            out.add(EventKind.ALIVE, scheduler.number, 0, routine.id(), routine.creatorId(), tasks.ofLive(routine));
             Tracer.addName(out, routine);
         }
     }

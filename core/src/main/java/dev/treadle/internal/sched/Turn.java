@@ -1,7 +1,8 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.Headroom;
+import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.timer.CoarseClock;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
@@ -110,7 +111,7 @@ final class Turn {
             requeueYielded(routine, reason);
             return;
         }
-        routine.waitingSince = Ticks.current;
+        routine.waitingSince = CoarseClock.now();
         if (scheduler.longWork.isActive()) scheduler.lockHolders.noteIfWaiting(routine, state);
         // Woken while it was parking, it goes on at once and keeps its slice (G4).
         if ((repaired || !routine.release(answered)) && !offer(routine, false)) scheduler.global.push(routine);
@@ -190,7 +191,7 @@ final class Turn {
             announce(waker, woken);
             return true;
         }
-        if (!Headroom.suffices() || !lease.claim()) return false;
+        if (!StackGuard.suffices() || !lease.claim()) return false;
         boolean little = woken && HandOffHint.areBrief(ready, own.queue.peekNext(), own.queue);
         own.queue.pushNext(ready);
         lease.resume();

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>This thread takes no lock, loads no class and allocates nothing, so it never waits for what it has stopped. It
- *       rehearses first, since the JDK links and compiles calls lazily. The {@link Scout} does what allocates, and the
+ *       rehearses first, since the JDK links and compiles calls lazily. The {@link StackInspector} does what allocates, and the
  *       {@link ResumeWatchdog} ends the one wait that is inside JVMTI.
  *   <li>A scheduler keeps a heartbeat while its sysmon and its Ms are able to act. Without one, its Ms are resumed.
  *   <li>If this thread ends, by an interrupt or an error, it resumes every M first, and the schedulers only detach.
@@ -53,7 +53,7 @@ public final class Suspender extends ThreadControl {
     private static volatile @Nullable Suspender instance;
     private static volatile boolean portable;
 
-    final Scout scout;
+    final StackInspector scout;
     final Mailbox stops = new Mailbox(this);
 
     private final Mailbox resumptions = new Mailbox(this);
@@ -70,7 +70,7 @@ public final class Suspender extends ThreadControl {
 
     private Suspender(ThreadGroup group) {
         super(group, "treadle-suspender");
-        this.scout = new Scout(group, this);
+        this.scout = new StackInspector(group, this);
         this.watchdog = new ResumeWatchdog(group, this);
     }
 
@@ -154,7 +154,7 @@ public final class Suspender extends ThreadControl {
         if (!portable) KernelSlice.link();
         scoutsFirst = !countedLoopsPoll();
         watchdog.startAndAwait();
-        Scout.prepare();
+        StackInspector.prepare();
         scout.start();
         rehearse();
         askForShortSlices();

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class Suspension {
     static final int RUNNING = 0;
     static final int STOPPED = 1;
-    /** Stopped, and not to be resumed until the {@link Scout} has read its stack. */
+    /** Stopped, and not to be resumed until the {@link StackInspector} has read its stack. */
     static final int INSPECTED = 2;
 
     static final int RESUMING = 3;

@@ -5,7 +5,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
-/** A run of one {@link Lane}'s events, not yet encoded. */
+/** A run of one {@link EventBuffer}'s events, not yet encoded. */
 final class Block {
     /** Each M keeps one, and there may be thousands of Ms. */
     static final int CAPACITY = 128;
@@ -15,7 +15,7 @@ final class Block {
     private static final VarHandle SIZE = Handles.field(MethodHandles.lookup(), "size", int.class);
 
     private final long[] numbers = new long[4 * CAPACITY];
-    private final Kind[] kinds = new Kind[CAPACITY];
+    private final EventKind[] kinds = new EventKind[CAPACITY];
     private final String[] texts = new String[CAPACITY];
 
     /** Only a lane that threads share fills this. */
@@ -26,7 +26,8 @@ final class Block {
     volatile @Nullable Block next;
 
     @SuppressWarnings("ReferenceEquality") // A recycled block often has the same value, and a store costs a barrier.
-    void put(int index, long time, Kind kind, int scheduler, int processor, long subject, long other, String text) {
+    void put(
+            int index, long time, EventKind kind, int scheduler, int processor, long subject, long other, String text) {
         numbers[4 * index] = time;
         numbers[4 * index + 1] = (long) scheduler << 32 | processor;
         numbers[4 * index + 2] = subject;

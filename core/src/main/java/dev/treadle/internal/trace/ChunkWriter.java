@@ -71,11 +71,18 @@ final class ChunkWriter {
         lastThread = null;
         if (known.size() > MOST_KEYS) known.clear();
         key(""); // A pool may not be empty.
-        event(time, Thread.currentThread(), Kind.CHUNK, 0, 0, Kind.VERSION, pid, "");
+        event(time, Thread.currentThread(), EventKind.CHUNK, 0, 0, EventKind.VERSION, pid, "");
     }
 
     void event(
-            long time, Thread thread, Kind kind, int scheduler, int processor, long subject, long other, String text) {
+            long time,
+            Thread thread,
+            EventKind kind,
+            int scheduler,
+            int processor,
+            long subject,
+            long other,
+            String text) {
         if (!thread.equals(lastThread)) {
             threads.put(thread.threadId(), thread);
             lastThread = thread;

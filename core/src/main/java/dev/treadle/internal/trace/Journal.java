@@ -31,15 +31,15 @@ public final class Journal implements Events {
     private final long origin = System.nanoTime();
     private final long mostBlocks = Math.min(MOST_BYTES, Runtime.getRuntime().maxMemory() / HEAP_SHARE) / Block.BYTES;
     private final long wakingBlocks = Math.clamp(mostBlocks / 4, 1, WAKING_BLOCKS);
-    private final Queue<Lane> joining = new ConcurrentLinkedQueue<>();
+    private final Queue<EventBuffer> joining = new ConcurrentLinkedQueue<>();
     private final SpinLock sharing = new SpinLock();
     private final SpinLock lock = new SpinLock();
 
     // Guarded by sharing.
-    private final Lane shared = new Lane(this, null);
+    private final EventBuffer shared = new EventBuffer(this, null);
 
     // Recorder only.
-    private final List<Lane> lanes = new ArrayList<>(List.of(shared));
+    private final List<EventBuffer> lanes = new ArrayList<>(List.of(shared));
 
     // Guarded by lock.
     private @Nullable Block spare;
@@ -58,9 +58,9 @@ public final class Journal implements Events {
     }
 
     /** Returns a lane for one platform thread, or null if there is no memory for one. */
-    public @Nullable Lane newLane(Thread owner) {
+    public @Nullable EventBuffer newLane(Thread owner) {
         try {
-            var lane = new Lane(this, owner);
+            var lane = new EventBuffer(this, owner);
             joining.add(lane);
             return lane;
         } catch (OutOfMemoryError e) {
@@ -70,7 +70,7 @@ public final class Journal implements Events {
 
     /** Adds an event of a thread that has no lane. */
     @Override
-    public void add(Kind kind, int scheduler, int processor, long subject, long other, String text) {
+    public void add(EventKind kind, int scheduler, int processor, long subject, long other, String text) {
         sharing.lock();
         try {
             shared.add(kind, scheduler, processor, subject, other, text);
@@ -121,11 +121,11 @@ public final class Journal implements Events {
 
     /** Recorder only. Moves a bounded share of the events up to {@code latest}, and returns the time that it reached. */
     long drain(long latest, ChunkWriter out) {
-        for (Lane lane = joining.poll(); lane != null; lane = joining.poll()) lanes.add(lane);
+        for (EventBuffer lane = joining.poll(); lane != null; lane = joining.poll()) lanes.add(lane);
         long horizon = latest;
-        for (Lane lane : lanes) horizon = lane.horizon(horizon);
+        for (EventBuffer lane : lanes) horizon = lane.horizon(horizon);
         int kept = 0;
-        for (Lane lane : lanes) {
+        for (EventBuffer lane : lanes) {
             if (!lane.drain(horizon, out)) lanes.set(kept++, lane);
         }
         lanes.subList(kept, lanes.size()).clear();
@@ -145,6 +145,6 @@ public final class Journal implements Events {
             lostFrom = lostUntil > horizon ? horizon : -1;
         }
         lock.unlock();
-        if (due) out.event(from, Thread.currentThread(), Kind.LOST, 0, 0, until - from, count, "");
+        if (due) out.event(from, Thread.currentThread(), EventKind.LOST, 0, 0, until - from, count, "");
     }
 }

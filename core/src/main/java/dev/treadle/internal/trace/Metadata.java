@@ -31,7 +31,7 @@ final class Metadata {
 
         var event = new Bytes();
         int start = event.beginEvent();
-        event.number(0).number(0).number(0).number(Kind.VERSION); // Its type, time, duration and id.
+        event.number(0).number(0).number(0).number(EventKind.VERSION); // Its type, time, duration and id.
         event.number(strings.size());
         for (String text : strings.keySet()) event.string(text);
         event.append(tree.array, tree.size).endEvent(start);
@@ -57,7 +57,7 @@ final class Metadata {
                 .with("superType", ANNOTATION)
                 .field("value", STRING)
                 .with("dimension", "1");
-        for (Kind kind : Kind.values()) declareEvent(all.type(kind.eventName(), kind.typeId()), kind);
+        for (EventKind kind : EventKind.values()) declareEvent(all.type(kind.eventName(), kind.typeId()), kind);
     }
 
     private static void declareUnit(Element type) {
@@ -65,14 +65,15 @@ final class Metadata {
         type.annotation(CONTENT_TYPE);
     }
 
-    private static void declareEvent(Element type, Kind kind) {
+    private static void declareEvent(Element type, EventKind kind) {
         type.with("superType", "jdk.jfr.Event").annotation(CATEGORY).with("value-0", "Treadle");
         type.field("startTime", LONG).annotation(TIMESTAMP).with("value", "TICKS");
-        if (kind.lasts) type.field(Kind.DURATION, LONG).annotation(TIMESPAN).with("value", "TICKS");
+        if (kind.lasts)
+            type.field(EventKind.DURATION, LONG).annotation(TIMESPAN).with("value", "TICKS");
         type.field("eventThread", THREAD).with("constantPool", "true");
-        for (Kind.Field field : kind.fields()) {
-            if (!field.name().equals(Kind.DURATION))
-                type.field(field.name(), field.slot() == Kind.Slot.TEXT ? STRING : LONG);
+        for (EventKind.Field field : kind.fields()) {
+            if (!field.name().equals(EventKind.DURATION))
+                type.field(field.name(), field.slot() == EventKind.Slot.TEXT ? STRING : LONG);
         }
     }
 

@@ -1,6 +1,6 @@
 package dev.treadle.internal.trace;
 
-import dev.treadle.internal.jdk.Collector;
+import dev.treadle.internal.jdk.GcPauseCounter;
 import java.util.List;
 
 /** Records when the world stood still: for a collector, or because the whole process did. */
@@ -14,7 +14,7 @@ final class Pauses {
     private static final long ALERT_NANOS = 200_000_000;
 
     private final Journal journal;
-    private final List<Collector> collectors = Collector.all();
+    private final List<GcPauseCounter> collectors = GcPauseCounter.all();
     private final long[] seen = new long[collectors.size()];
     private volatile long lastSeenAt;
 
@@ -32,8 +32,8 @@ final class Pauses {
     /** The JVM keeps only each collector's last pause, so others since the previous call are counted, not placed. */
     void poll(ChunkWriter out) {
         for (int i = 0; i < seen.length; i++) {
-            Collector collector = collectors.get(i);
-            Collector.Pause pause = collector.lastPause();
+            GcPauseCounter collector = collectors.get(i);
+            GcPauseCounter.Pause pause = collector.lastPause();
             if (pause.number() == seen[i] || pause.end() - pause.start() < 0) continue;
             long start = Math.max(pause.start() - journal.origin(), 0);
             long unplaced = pause.number() - seen[i] - 1;
@@ -42,7 +42,7 @@ final class Pauses {
             out.event(
                     start,
                     Thread.currentThread(),
-                    Kind.PAUSE,
+                    EventKind.PAUSE,
                     0,
                     0,
                     pause.end() - pause.start(),
@@ -53,6 +53,6 @@ final class Pauses {
 
     void noteOversleep(long due, long woken, ChunkWriter out) {
         if (woken - due >= STALL_NANOS)
-            out.event(due, Thread.currentThread(), Kind.PAUSE, 0, 0, woken - due, 0, Words.STALL);
+            out.event(due, Thread.currentThread(), EventKind.PAUSE, 0, 0, woken - due, 0, EventTexts.STALL);
     }
 }

@@ -179,7 +179,7 @@ public final class Recorder {
             cut();
             List<byte[]> chunks = describe();
             cut();
-            out.event(time, Thread.currentThread(), Kind.COMPLETE, 0, 0, 0, 0, "");
+            out.event(time, Thread.currentThread(), EventKind.COMPLETE, 0, 0, 0, 0, "");
             chunks.add(takeChunk());
             return chunks;
         }
@@ -203,7 +203,7 @@ public final class Recorder {
             final List<byte[]> chunks = new ArrayList<>();
 
             @Override
-            public void add(Kind kind, int scheduler, int processor, long subject, long other, String text) {
+            public void add(EventKind kind, int scheduler, int processor, long subject, long other, String text) {
                 out.event(time, Thread.currentThread(), kind, scheduler, processor, subject, other, text);
                 if (out.size() >= CHUNK_BYTES) chunks.add(takeChunk());
             }

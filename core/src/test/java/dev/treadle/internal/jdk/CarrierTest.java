@@ -14,7 +14,7 @@ class CarrierTest {
         JavaBase.open();
         Thread waiter = Thread.ofPlatform().daemon().start(() -> {
             LockSupport.unpark(Thread.currentThread());
-            for (int round = 0; round < 40; round++) Carrier.backOff(round);
+            for (int round = 0; round < 40; round++) CarrierWaits.backOff(round);
             LockSupport.park();
         });
         assertThat(waiter.join(Duration.ofMinutes(1))).isTrue();

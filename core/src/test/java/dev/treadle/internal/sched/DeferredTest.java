@@ -39,7 +39,7 @@ class DeferredTest {
             Go.run(() -> {
                 var set = (ConcurrentHashMap.KeySetView<?, ?>) JdkRoots.trackedThreads();
                 var map = (ConcurrentHashMap<Key, Boolean>) set.getMap();
-                Deferred deferred = Deferred.ofOurs(Schedulers.current(), () -> {
+                DeferredGoroutine deferred = DeferredGoroutine.ofOurs(Schedulers.current(), () -> {
                     IO.println("listed: " + set.contains(Thread.currentThread()));
                     started.complete(Thread.currentThread());
                 });

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.Go;
 import dev.treadle.Scheduler;
-import dev.treadle.internal.jdk.Carrier;
+import dev.treadle.internal.jdk.CarrierWaits;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -26,7 +26,7 @@ class MachinePoolTest {
                 Await.until(pool::canStart);
                 scheduler.go(() -> Go.blocking(() -> {
                     holding.incrementAndGet();
-                    while (!released.get()) Carrier.backOff(100);
+                    while (!released.get()) CarrierWaits.backOff(100);
                 }));
                 int started = i;
                 Await.until(() -> holding.get() == started);

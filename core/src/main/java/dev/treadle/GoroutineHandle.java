@@ -1,0 +1,86 @@
+package dev.treadle;
+
+import dev.treadle.internal.sched.GoroutineBody;
+import dev.treadle.internal.sched.Parking;
+import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.timer.Clock;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A goroutine's body and its handle in one object, since a million of them may be parked. */
+final class GoroutineHandle extends GoroutineBody implements Goroutine {
+    private @Nullable Task<?> task;
+    private @Nullable Routine routine;
+    // Read once the thread has ended.
+    private @Nullable Throwable failure;
+
+    private GoroutineHandle(Task<?> task) {
+        this.task = Objects.requireNonNull(task, "go of nil func value: the task is null");
+    }
+
+    /** Returns the body of a goroutine that nobody gets a handle to. */
+    static GoroutineBody of(Task<?> task) {
+        return new GoroutineHandle(task);
+    }
+
+    static Goroutine start(SchedulerCore scheduler, @Nullable String name, Task<?> task) {
+        var spawned = new GoroutineHandle(task);
+        spawned.routine = spawned.start(scheduler, name);
+        return spawned;
+    }
+
+    @Override
+    protected Class<?> taskType() {
+        Task<?> running = task;
+        return running == null ? getClass() : running.getClass();
+    }
+
+    @Override
+    protected void work() throws Exception {
+        Objects.requireNonNull(task).run();
+    }
+
+    @Override
+    protected void ended(@Nullable Throwable thrown) {
+        task = null; // A kept handle must not keep what the task captured.
+        failure = thrown;
+    }
+
+    @Override
+    public long id() {
+        return Objects.requireNonNull(routine).id();
+    }
+
+    @Override
+    public Thread thread() {
+        return Objects.requireNonNull(routine).thread();
+    }
+
+    @Override
+    public void join() {
+        var _ = join(Clock.NEVER);
+    }
+
+    @Override
+    public boolean join(Duration timeout) {
+        return join(Clock.nanos(timeout));
+    }
+
+    private boolean join(long nanos) {
+        Preemption.checkpoint();
+        if (!Parking.join(thread(), nanos)) {
+            Waits.throwIfInterrupted("Goroutine.join", nanos);
+            return false;
+        }
+        if (failure != null) throw new GoroutineFailedException(failure);
+        return true;
+    }
+
+    @Override
+    public String toString() {
+        return "goroutine " + id();
+    }
+}

@@ -1,0 +1,129 @@
+package dev.treadle.internal.control;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.treadle.internal.diag.ContentionProfiler;
+import dev.treadle.internal.diag.GoroutineDump;
+import dev.treadle.internal.diag.GoroutineList;
+import dev.treadle.internal.diag.Json;
+import dev.treadle.internal.diag.LatencySampler;
+import dev.treadle.internal.diag.Leaks;
+import dev.treadle.internal.diag.MetricsCollector;
+import dev.treadle.internal.diag.Profiles;
+import dev.treadle.internal.diag.SchedTraceLines;
+import dev.treadle.internal.diag.TopScreen;
+import dev.treadle.internal.doctor.Verdict;
+import dev.treadle.internal.timer.Clock;
+import java.io.IOException;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
+import java.time.Duration;
+
+/** The program's side of the diagnostic commands. Each switches off what it switched on, however it ends. */
+final class DiagnosticCommands {
+    private final Request request;
+    private final Writer out;
+    private final boolean json;
+
+    DiagnosticCommands(Request request) {
+        this.request = request;
+        this.out = new OutputStreamWriter(request.out(), UTF_8);
+        this.json = request.flag("json");
+    }
+
+    /** One line for {@code treadle ps}: three figures and the main class, whose arguments may hold secrets. */
+    void describe() throws IOException {
+        MetricsCollector now = MetricsCollector.read();
+        String program = System.getProperty("sun.java.command", "").split(" ", 2)[0];
+        send(now.goroutines() + " " + now.threads() + " " + now.maxProcs() + " " + program);
+    }
+
+    void schedTrace() throws IOException {
+        long start = Clock.now();
+        long left = request.number("count", Long.MAX_VALUE);
+        do {
+            SchedTraceLines lines = SchedTraceLines.read((Clock.now() - start) / 1_000_000, request.flag("detail"));
+            send(json ? lines.json() + "\n" : lines.text());
+        } while (--left > 0 && request.pause(time()));
+    }
+
+    void dump() throws IOException {
+        GoroutineDump.write(GoroutineList.portraits(), request.flag("group"), json, out);
+        out.flush();
+    }
+
+    void leaks() throws IOException {
+        Leaks leaks = Leaks.find(time().toSeconds(), collecting());
+        send(leaks.text(), leaks.json());
+    }
+
+    void profile() throws IOException {
+        String kind = request.text("kind", "");
+        switch (kind) {
+            case "goroutine" -> Profiles.goroutine(request.out());
+            case "threadcreate" -> Profiles.threadCreate(request.out());
+            case "goroutineleak" -> Profiles.goroutineLeak(request.out(), collecting());
+            case "block" ->
+                record(ContentionProfiler.block(request.number("rate", ContentionProfiler.DEFAULT_BLOCK_NANOS)));
+            case "mutex" -> record(ContentionProfiler.mutex(request.number("rate", 1)));
+            default -> throw new IllegalArgumentException("its version of Treadle has no profile " + kind);
+        }
+    }
+
+    void metrics() throws IOException {
+        LatencySampler.start();
+        try {
+            var _ = request.pause(time());
+        } finally {
+            LatencySampler.stop();
+        }
+        MetricsCollector figures = MetricsCollector.read();
+        send(figures.text(), figures.json());
+    }
+
+    /** A form feed ends each screen of text. The first comes soon, so that the user sees something. */
+    void top() throws IOException {
+        LatencySampler.start();
+        try {
+            Duration next = request.flag("eager") ? Duration.ofMillis(Math.min(time().toMillis(), 200)) : time();
+            for (long left = request.number("count", Long.MAX_VALUE);
+                    left > 0 && request.pause(Duration.ZERO);
+                    left--) {
+                TopScreen overview = TopScreen.watch(next, request::pause);
+                send(overview.text() + "\f", overview.json());
+                next = time();
+            }
+        } finally {
+            LatencySampler.stop();
+        }
+    }
+
+    void doctor() throws IOException {
+        Verdict verdict = Verdict.reach(time(), request.flag("collect"), request::pause);
+        send(verdict.text(), verdict.json());
+    }
+
+    private void record(ContentionProfiler profile) throws IOException {
+        try (profile) {
+            var _ = request.pause(time());
+        }
+        profile.writeTo(request.out());
+    }
+
+    private Duration time() {
+        return Duration.ofMillis(request.number("millis", 1000));
+    }
+
+    private Leaks.Collecting collecting() {
+        return request.flag("free") ? Leaks.Collecting.FREEING : Leaks.Collecting.KEEPING;
+    }
+
+    private void send(String text, Json object) throws IOException {
+        send(json ? object + "\n" : text);
+    }
+
+    private void send(String text) throws IOException {
+        out.write(text);
+        out.flush();
+    }
+}

@@ -1,0 +1,210 @@
+package dev.treadle.internal.diag;
+
+import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Observer;
+import dev.treadle.internal.sched.Observers;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.timer.Clock;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.AbstractQueuedLongSynchronizer;
+import java.util.concurrent.locks.AbstractQueuedSynchronizer;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Records a block or a mutex profile (O6): the waits that begin and end while it is on, with their samples scaled up. A
+ * lock's waits are charged to the unlocker. The JVM does not say who left a monitor, so those go to the waiter.
+ */
+public final class ContentionProfiler implements Observer, AutoCloseable {
+    /** About what a stack costs, so that recording takes no longer than the waits themselves. */
+    public static final long DEFAULT_BLOCK_NANOS = 10_000;
+
+    private static final int STRIPES = 64;
+    private static final int MOST_STACKS = 100_000;
+
+    private final boolean locksOnly;
+    /** Go's block rate in nanoseconds, or its mutex fraction. */
+    private final long rate;
+
+    private final long startedAt = Clock.now();
+    private volatile long endedAt = Clock.NEVER;
+    private final Stripe[] waits = new Stripe[STRIPES];
+    private final SpinLock lock = new SpinLock();
+    // Guarded by lock. The values are a count and nanoseconds.
+    private final Map<List<StackTraceElement>, double[]> totals = new HashMap<>();
+
+    /** It passes with its goroutine from owner to owner. */
+    private static final class Wait {
+        final long start = Clock.now();
+        long end;
+        boolean monitor;
+    }
+
+    private static final class Stripe extends SpinLock {
+        private final Map<Long, Wait> byId = new HashMap<>();
+
+        /** Stores a wait, or none, and returns the one before. */
+        @Nullable
+        Wait swap(long id, @Nullable Wait wait) {
+            lock();
+            try {
+                return wait == null ? byId.remove(id) : byId.put(id, wait);
+            } finally {
+                unlock();
+            }
+        }
+    }
+
+    private ContentionProfiler(boolean locksOnly, long rate) {
+        if (rate < 1) throw new IllegalArgumentException("A profile's rate must be positive, but is " + rate);
+        this.locksOnly = locksOnly;
+        this.rate = rate;
+        Arrays.setAll(waits, _ -> new Stripe());
+        // An M must not be the first to need a class.
+        var _ = waits[0].swap(0, new Wait());
+        var _ = Stacks.isWaiting(0) || isLock(this) || weight(1) > 0;
+        add(new StackTraceElement[0], 0, 0);
+    }
+
+    /** Records each wait of at least this long, and shorter ones in proportion. */
+    public static ContentionProfiler block(long nanos) {
+        return start(new ContentionProfiler(false, nanos));
+    }
+
+    /** Records one wait for a lock in {@code fraction}. */
+    public static ContentionProfiler mutex(long fraction) {
+        return start(new ContentionProfiler(true, fraction));
+    }
+
+    /** Tells whether a goroutine that has just unmounted waits for a monitor or a lock. */
+    static boolean awaitsLock(Routine routine, int state) {
+        WaitReason reason = routine.waitReason();
+        if (reason != WaitReason.NONE) {
+            return reason == WaitReason.MUTEX
+                    || reason == WaitReason.RW_MUTEX_READ
+                    || reason == WaitReason.RW_MUTEX_WRITE;
+        }
+        return VirtualThreads.isBlockedOnMonitor(state) || isLock(LockSupport.getBlocker(routine.thread()));
+    }
+
+    @Override
+    public void stopped(Machine machine, Routine routine, int state) {
+        if (VirtualThreads.isTerminated(state) || VirtualThreads.isYielded(state)) return;
+        WaitReason reason = routine.waitReason();
+        if (locksOnly ? !awaitsLock(routine, state) : reason == WaitReason.SLEEP || reason == WaitReason.IO) return;
+        try {
+            var wait = new Wait();
+            wait.monitor = VirtualThreads.isBlockedOnMonitor(state);
+            var _ = stripe(routine).swap(routine.id(), wait);
+        } catch (OutOfMemoryError e) {
+            // A lost sample.
+        }
+    }
+
+    @Override
+    public void woken(Routine routine, boolean queues) {
+        try {
+            Wait wait = queues ? stripe(routine).swap(routine.id(), null) : null;
+            if (wait == null) return;
+            wait.end = Clock.now();
+            // A timeout's waker is an M, and no unlocker.
+            if (locksOnly && !wait.monitor && !(Thread.currentThread() instanceof Machine)) {
+                double weight = weight(wait.end - wait.start);
+                if (weight > 0) add(new Throwable().getStackTrace(), weight, wait.end - wait.start);
+            } else {
+                var _ = stripe(routine).swap(routine.id(), wait);
+            }
+        } catch (OutOfMemoryError | StackOverflowError e) {
+            // A lost sample.
+        }
+    }
+
+    @Override
+    public void running(Machine machine, Routine routine) {
+        try {
+            Wait wait = stripe(routine).swap(routine.id(), null);
+            if (wait == null || wait.end == 0) return; // It was woken before it had left its M.
+            double weight = weight(wait.end - wait.start);
+            StackTraceElement[] stack = weight > 0 ? Stacks.beforeStep(routine.thread()) : null;
+            if (stack != null) add(stack, weight, wait.end - wait.start);
+        } catch (OutOfMemoryError e) {
+            // A lost sample.
+        }
+    }
+
+    /** Writes what it has recorded so far. */
+    public void writeTo(OutputStream out) throws IOException {
+        Map<List<StackTraceElement>, double[]> copy = new HashMap<>();
+        lock.lock();
+        try {
+            copy.putAll(totals);
+        } finally {
+            lock.unlock();
+        }
+        var profile = new Pprof("contentions/count", "delay/nanoseconds");
+        profile.setDuration(Math.min(endedAt, Clock.now()) - startedAt);
+        copy.forEach((raw, total) -> {
+            List<StackTraceElement> stack = Frames.visible(raw.toArray(StackTraceElement[]::new));
+            stack.removeIf(frame -> Frames.method(frame).endsWith(".LockSupport.unpark"));
+            String wait = Frames.jdkWait(stack);
+            if (raw.isEmpty() || wait.equals(WaitReason.SLEEP.label()) || wait.equals(WaitReason.IO.label())) return;
+            profile.add(stack, Math.round(total[0]), Math.round(total[1]));
+        });
+        profile.writeTo(out);
+    }
+
+    @Override
+    public void close() {
+        Observers.remove(this);
+        endedAt = Math.min(endedAt, Clock.now());
+    }
+
+    private static ContentionProfiler start(ContentionProfiler profile) {
+        Observers.add(profile);
+        return profile;
+    }
+
+    /** Semaphores, latches and conditions are built on the same classes as locks. */
+    private static boolean isLock(@Nullable Object blocker) {
+        return blocker != null
+                && blocker.getClass().getName().startsWith("java.util.concurrent.locks.")
+                && !(blocker instanceof AbstractQueuedSynchronizer.ConditionObject)
+                && !(blocker instanceof AbstractQueuedLongSynchronizer.ConditionObject);
+    }
+
+    private Stripe stripe(Routine routine) {
+        return waits[(int) (routine.id() % STRIPES)];
+    }
+
+    /** Returns how many waits this one stands for, or 0 if it is not sampled. */
+    private double weight(long nanos) {
+        long chances = locksOnly ? 1 : Math.clamp(nanos, 1, rate);
+        return Sampling.of(chances, rate) ? (double) rate / chances : 0;
+    }
+
+    private void add(StackTraceElement[] stack, double weight, long nanos) {
+        List<StackTraceElement> key = Arrays.asList(stack);
+        lock.lock();
+        try {
+            double[] total = totals.get(key);
+            if (total == null) {
+                if (totals.size() >= MOST_STACKS) return;
+                total = new double[2];
+                totals.put(key, total);
+            }
+            total[0] += weight;
+            total[1] += weight * nanos;
+        } finally {
+            lock.unlock();
+        }
+    }
+}

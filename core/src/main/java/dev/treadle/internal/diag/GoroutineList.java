@@ -1,0 +1,63 @@
+package dev.treadle.internal.diag;
+
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Schedulers;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Lists the goroutines of every scheduler, while they run. */
+public final class GoroutineList {
+    /** Held while goroutines are off the registry. No goroutine that holds it waits for another. */
+    static final Object LISTING = new Object();
+
+    private GoroutineList() {}
+
+    /** Returns those that pass the test, by id, each once. */
+    public static List<Routine> routines(Predicate<Routine> wanted) {
+        List<Routine> found = new ArrayList<>();
+        synchronized (LISTING) {
+            for (SchedulerCore scheduler : Schedulers.live()) {
+                scheduler.forEachRoutine(routine -> {
+                    if (wanted.test(routine)) found.add(routine);
+                });
+            }
+        }
+        found.sort(Comparator.comparingLong(Routine::id));
+        int kept = 0;
+        for (int i = 0; i < found.size(); i++) {
+            if (kept == 0 || !found.get(kept - 1).equals(found.get(i))) found.set(kept++, found.get(i));
+        }
+        return found.subList(0, kept);
+    }
+
+    /** Takes each portrait only as it is consumed, so that a million need little memory. */
+    public static Stream<GoroutineSnapshot> portraits() {
+        return portraits(routines(_ -> true));
+    }
+
+    /** Finds the owners of locks only among these goroutines and the platform threads. */
+    public static Stream<GoroutineSnapshot> portraits(List<Routine> routines) {
+        var locks = new LockGraph(routines);
+        return routines.stream()
+                .map(routine -> GoroutineSnapshot.of(routine, locks.ownerName(routine.thread())))
+                .filter(Objects::nonNull);
+    }
+
+    /** Returns the N for a sample of one goroutine in N that has at most about {@code size} of them. */
+    public static int strideFor(int size) {
+        long live = 0;
+        for (SchedulerCore scheduler : Schedulers.live())
+            live += scheduler.lifecycle().liveGoroutines();
+        return (int) Math.max(Math.ceilDiv(live, size), 1);
+    }
+
+    /** Picks one goroutine in {@code stride}: always the same ones, and in step with no pattern of ids. */
+    public static boolean isSampled(long id, int stride) {
+        return ((id * 0x9E3779B97F4A7C15L) >>> 33) % stride == 0;
+    }
+}

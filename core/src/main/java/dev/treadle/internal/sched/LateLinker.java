@@ -1,0 +1,68 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.KernelSlice;
+import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.sysmon.Suspender;
+
+/**
+ * Links what sysmon needs only once goroutines compute. Linking takes long and loads classes, so it is kept off the way to
+ * {@code main}, and off sysmon, which does without meanwhile.
+ */
+final class LateLinker implements Runnable {
+    static final int CPU_CLOCK = 1;
+    static final int KERNEL_SLICES = 2;
+
+    static final int SUSPENSION = 4;
+
+    private static final long RETRY_NANOS = 1_000_000_000;
+
+    private final SchedulerCore scheduler;
+
+    // Sysmon's, and the set-up thread's while that runs.
+    private int requested;
+    private int started;
+    private int done;
+    private long retryAt;
+
+    private volatile boolean running;
+
+    LateLinker(SchedulerCore scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /** Sysmon only. */
+    void request(int steps) {
+        requested |= steps;
+    }
+
+    /** Sysmon only, each round. */
+    void review(long now) {
+        if (running || requested == done || now < retryAt) return;
+        started = requested & ~done;
+        running = true;
+        try {
+            ServiceThread.start(scheduler.name() + "-setup", this);
+        } catch (OutOfMemoryError noThreadOrMemory) {
+            retryAt = now + RETRY_NANOS;
+            running = false;
+        }
+    }
+
+    @Override
+    public void run() {
+        try {
+            if ((started & SUSPENSION) != 0) Suspender.start(Bootstrap.THREAD_GROUP, Bootstrap.isPortable());
+            if ((started & CPU_CLOCK) != 0) ThreadProbe.link(Bootstrap.isPortable());
+            if ((started & KERNEL_SLICES) != 0 && !Bootstrap.isPortable()) KernelSlice.link();
+            done |= started;
+        } catch (OutOfMemoryError e) {
+            retryAt = scheduler.sysmon.now() + RETRY_NANOS;
+        } catch (RuntimeException | LinkageError e) {
+            done |= started;
+            StandardError.warnLeftOut("a native call of sysmon's", e);
+        } finally {
+            running = false;
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.jdk.Handles;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** One M's counts and goroutine ids. Only that M writes them, so spawning shares no cache line with other Ms. */
+final class MachineCounters extends Padded {
+    private static final int ID_BATCH = 16; // G5.
+    private static final AtomicLong LAST_ID = new AtomicLong();
+    private static final VarHandle STARTED = Handles.field(MethodHandles.lookup(), "started", long.class);
+    private static final VarHandle FINISHED = Handles.field(MethodHandles.lookup(), "finished", long.class);
+    private static final VarHandle STEALS = Handles.field(MethodHandles.lookup(), "steals", long.class);
+
+    private volatile long started;
+    private volatile long finished;
+    private volatile long steals;
+    private long nextId;
+    private long idLimit;
+
+    /** Returns an id for a goroutine that no M starts. Ids are unique across schedulers. */
+    static long sharedId() {
+        return LAST_ID.incrementAndGet();
+    }
+
+    long nextId() {
+        if (nextId == idLimit) {
+            idLimit = LAST_ID.addAndGet(ID_BATCH) + 1;
+            nextId = idLimit - ID_BATCH;
+        }
+        return nextId++;
+    }
+
+    void countStart() {
+        STARTED.setRelease(this, started + 1);
+    }
+
+    void countFinish() {
+        FINISHED.setRelease(this, finished + 1);
+    }
+
+    void countSteal() {
+        STEALS.setRelease(this, steals + 1);
+    }
+
+    void add(MachineCounters other) {
+        STARTED.setRelease(this, started + other.started);
+        FINISHED.setRelease(this, finished + other.finished);
+        STEALS.setRelease(this, steals + other.steals);
+    }
+
+    long started() {
+        return started;
+    }
+
+    long finished() {
+        return finished;
+    }
+
+    long steals() {
+        return steals;
+    }
+}
