@@ -1,7 +1,7 @@
 package dev.treadle;
 
 import dev.treadle.internal.context.Scope;
-import dev.treadle.internal.sched.DeferredGoroutine;
+import dev.treadle.internal.spawn.DeferredGoroutine;
 import dev.treadle.internal.sched.Preemption;
 import org.jspecify.annotations.Nullable;
 

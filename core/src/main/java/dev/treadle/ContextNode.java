@@ -2,7 +2,7 @@ package dev.treadle;
 
 import dev.treadle.internal.context.Scope;
 import dev.treadle.internal.context.Scoped;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.time.Instant;

@@ -5,7 +5,7 @@ import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.sched.ThreadLocking;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;

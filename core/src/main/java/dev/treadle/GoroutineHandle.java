@@ -1,6 +1,6 @@
 package dev.treadle;
 
-import dev.treadle.internal.sched.GoroutineBody;
+import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;

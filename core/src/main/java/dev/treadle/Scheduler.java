@@ -2,11 +2,11 @@ package dev.treadle;
 
 import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.sched.MaxProcs;
+import dev.treadle.internal.sysmon.MaxProcs;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.SchedulerOptions;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.config.SchedulerOptions;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.timer.Clock;
 import java.lang.Thread.UncaughtExceptionHandler;
 import java.time.Duration;

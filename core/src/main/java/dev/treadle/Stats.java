@@ -2,7 +2,7 @@ package dev.treadle;
 
 import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.SchedulerSnapshot;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,6 +1,6 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.sched.Tracing;
+import dev.treadle.internal.trace.Tracing;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.trace.RingSink;
 import java.io.FileOutputStream;

@@ -1,7 +1,7 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.sched.TraceFile;
-import dev.treadle.internal.sched.TraceHooks;
+import dev.treadle.internal.trace.TraceFile;
+import dev.treadle.internal.trace.Regions;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -46,15 +46,15 @@ public final class Trace implements Closeable {
      */
     public static Region region(String name) {
         Objects.requireNonNull(name, "the region's name is null");
-        if (!TraceHooks.isOn()) return Region.NONE;
-        var region = new Region(name, TraceHooks.caller());
-        TraceHooks.region(true, region.owner, name);
+        if (!Regions.isOn()) return Region.NONE;
+        var region = new Region(name, Regions.caller());
+        Regions.region(true, region.owner, name);
         return region;
     }
 
     /** Tells whether any recording is on, a flight recorder's included. */
     public static boolean isEnabled() {
-        return TraceHooks.isOn();
+        return Regions.isOn();
     }
 
     /**
@@ -83,7 +83,7 @@ public final class Trace implements Closeable {
         @Override
         public void close() {
             if (owner == 0) return;
-            TraceHooks.region(false, owner, name);
+            Regions.region(false, owner, name);
             owner = 0;
         }
     }

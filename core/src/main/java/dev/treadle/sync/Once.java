@@ -3,7 +3,7 @@ package dev.treadle.sync;
 import dev.treadle.CancelledException;
 import dev.treadle.Computation;
 import dev.treadle.Task;
-import dev.treadle.internal.sched.GoroutineBody;
+import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;

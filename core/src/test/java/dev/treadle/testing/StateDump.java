@@ -2,8 +2,8 @@ package dev.treadle.testing;
 
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.SchedulerSnapshot;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
+import dev.treadle.internal.boot.Schedulers;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import org.junit.jupiter.api.extension.AfterEachCallback;

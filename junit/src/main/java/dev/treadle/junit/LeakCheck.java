@@ -1,7 +1,7 @@
 package dev.treadle.junit;
 
 import dev.treadle.Task;
-import dev.treadle.internal.sched.GoroutineBody;
+import dev.treadle.internal.spawn.GoroutineBody;
 import java.time.Duration;
 import java.util.Objects;
 

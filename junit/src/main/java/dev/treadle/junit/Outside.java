@@ -5,7 +5,7 @@ import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.boot.Schedulers;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;

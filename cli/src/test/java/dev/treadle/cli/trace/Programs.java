@@ -8,7 +8,7 @@ import dev.treadle.Goroutine;
 import dev.treadle.cli.Crunchers;
 import dev.treadle.diagnostics.Trace;
 import dev.treadle.internal.sched.Sabotage;
-import dev.treadle.internal.sched.TraceFile;
+import dev.treadle.internal.trace.TraceFile;
 import dev.treadle.sync.WaitGroup;
 import dev.treadle.testing.Spin;
 import java.io.FileOutputStream;

@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.boot.Schedulers;
 
 /** Commits, from inside a goroutine, the mistakes that a broken scheduler would. */
 public final class Sabotage {

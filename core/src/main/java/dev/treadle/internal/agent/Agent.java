@@ -15,7 +15,7 @@ import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.PlatformServer;
 import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.boot.Schedulers;
 import java.lang.instrument.Instrumentation;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.treadle.internal.control;
 
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.boot.Schedulers;
 import java.io.IOException;
 
 /** The commands of the control socket. Each runs on a platform thread of its own, so it needs no P. */

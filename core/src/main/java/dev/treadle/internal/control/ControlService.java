@@ -6,7 +6,7 @@ import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.CreationSites;
 import dev.treadle.internal.diag.ThreadCreationProfiler;
 import dev.treadle.internal.sched.Observers;
-import dev.treadle.internal.sched.ServiceThread;
+import dev.treadle.internal.os.ServiceThread;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;

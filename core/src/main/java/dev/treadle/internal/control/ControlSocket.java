@@ -4,7 +4,7 @@ import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.ThisProcess;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
-import dev.treadle.internal.sched.ServiceThread;
+import dev.treadle.internal.os.ServiceThread;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;

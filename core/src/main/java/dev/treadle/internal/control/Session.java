@@ -1,6 +1,6 @@
 package dev.treadle.internal.control;
 
-import dev.treadle.internal.sched.ServiceThread;
+import dev.treadle.internal.os.ServiceThread;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;

@@ -1,6 +1,6 @@
 package dev.treadle.internal.control;
 
-import dev.treadle.internal.sched.TraceFile;
+import dev.treadle.internal.trace.TraceFile;
 import dev.treadle.internal.timer.Clock;
 import java.io.IOException;
 import java.io.OutputStream;

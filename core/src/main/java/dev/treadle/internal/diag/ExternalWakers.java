@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.treadle.internal.jdk.JdkRoots;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.Stacks;
-import dev.treadle.internal.sched.ServiceThread;
+import dev.treadle.internal.os.ServiceThread;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

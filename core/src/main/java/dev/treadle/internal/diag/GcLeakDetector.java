@@ -6,7 +6,7 @@ import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.boot.Schedulers;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;

@@ -2,7 +2,7 @@ package dev.treadle.internal.diag;
 
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.boot.Schedulers;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -6,7 +6,7 @@ import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.timer.Clock;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;

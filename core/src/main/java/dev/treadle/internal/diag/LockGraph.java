@@ -4,7 +4,7 @@ import dev.treadle.internal.config.Text;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.ServiceThread;
+import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.timer.Clock;
 import java.util.ArrayList;
 import java.util.Arrays;

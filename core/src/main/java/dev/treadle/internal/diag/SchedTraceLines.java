@@ -1,11 +1,11 @@
 package dev.treadle.internal.diag;
 
 import dev.treadle.internal.config.Text;
-import dev.treadle.internal.sched.SchedDetail;
-import dev.treadle.internal.sched.SchedTrace;
+import dev.treadle.internal.sysmon.SchedDetail;
+import dev.treadle.internal.sysmon.SchedTrace;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.SchedulerSnapshot;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
+import dev.treadle.internal.boot.Schedulers;
 import java.util.ArrayList;
 import java.util.List;
 

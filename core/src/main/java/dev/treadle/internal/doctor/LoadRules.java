@@ -6,7 +6,7 @@ import dev.treadle.internal.doctor.Problem.Cause;
 import dev.treadle.internal.doctor.Sample.Load;
 import dev.treadle.internal.doctor.Sample.OnCpu;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.SchedulerSnapshot;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 import dev.treadle.internal.sysmon.Suspender;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -2,7 +2,7 @@ package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.SchedulerSnapshot;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.trace.Regions;
 
 import dev.treadle.internal.jdk.SpinLock;
 import java.util.ArrayList;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
     private final SpinLock lock = new SpinLock();
     // Guarded by lock.
-    private final RoutineList routines = new RoutineList();
+    private final IntrusiveQueue routines = new IntrusiveQueue();
     // Written under lock. The volatile write is the producer's fence in IdleSet's protocol.
     private volatile int size;
 
@@ -42,7 +43,7 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
     }
 
     void push(Routine routine) {
-        TraceHooks.queuedGlobally(routine, false);
+        Regions.queuedGlobally(routine, false);
         lock.lock();
         routines.addLast(routine);
         grow(1);
@@ -52,8 +53,8 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
     @Override
     public void pushAll(@Nullable Routine[] batch, int count) {
         for (int i = 1; i < count; i++) Objects.requireNonNull(batch[i - 1]).next = batch[i];
-        for (int i = 0; i < count && TraceHooks.isOn(); i++)
-            TraceHooks.queuedGlobally(Objects.requireNonNull(batch[i]), false);
+        for (int i = 0; i < count && Regions.isOn(); i++)
+            Regions.queuedGlobally(Objects.requireNonNull(batch[i]), false);
         Routine head = Objects.requireNonNull(batch[0]);
         Routine tail = Objects.requireNonNull(batch[count - 1]);
         lock.lock();
@@ -69,7 +70,7 @@ final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
         Routine routine = local.pollNext();
         if (routine == null) routine = local.poll();
         for (; routine != null; previous = routine, routine = local.poll()) {
-            TraceHooks.queuedGlobally(routine, true);
+            Regions.queuedGlobally(routine, true);
             routines.addAfter(previous, routine);
             grow(1);
         }

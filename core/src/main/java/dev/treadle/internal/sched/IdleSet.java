@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.trace.Regions;
 
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.StackGuard;
@@ -133,7 +134,7 @@ final class IdleSet extends Padded {
     /** Idles a P whose queue is empty. This is a full fence. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // Under lock.
     void release(Processor processor) {
-        TraceHooks.idled(processor);
+        Regions.idled(processor);
         processor.machine = null;
         lock.lock();
         processor.idle = true;

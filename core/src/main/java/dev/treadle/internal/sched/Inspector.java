@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sysmon.Suspension;

@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.boot.Schedulers;
 
 import dev.treadle.internal.jdk.CarrierWaits;
 import java.util.List;

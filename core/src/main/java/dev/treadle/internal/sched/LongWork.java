@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.trace.Regions;
 
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.Stacks.JvmLocks;
@@ -32,7 +33,7 @@ final class LongWork extends Padded {
 
     // Guarded by lock.
     private final Policy<LongJob> policy;
-    private final RoutineList held = new RoutineList();
+    private final IntrusiveQueue held = new IntrusiveQueue();
     private final MonitorOwners monitorOwners = new MonitorOwners();
     private int heldCount;
     private long outOfTurnId;
@@ -124,7 +125,7 @@ final class LongWork extends Padded {
                 return job.routine;
             }
             caller.processor = null;
-            TraceHooks.passed(own);
+            Regions.passed(own);
             handOver(own, job, mounted);
             return null;
         } finally {
@@ -157,7 +158,7 @@ final class LongWork extends Padded {
         enter();
         boolean holds = policy.hold();
         if (holds) {
-            TraceHooks.queuedByPolicy(routine, policy.savesMemory() ? EventTexts.HELD_FOR_MEMORY : EventTexts.HELD);
+            Regions.queuedByPolicy(routine, policy.savesMemory() ? EventTexts.HELD_FOR_MEMORY : EventTexts.HELD);
             held.addLast(routine);
             routine.held = true;
             heldCount++;
@@ -188,7 +189,7 @@ final class LongWork extends Padded {
 
     /** Takes over the G of a job that has yielded because it was asked to. */
     void requeue(LongJob job) {
-        TraceHooks.queuedByPolicy(job.routine, EventTexts.SPENT);
+        Regions.queuedByPolicy(job.routine, EventTexts.SPENT);
         enter();
         job.yields = true;
         policy.await(job);
@@ -237,8 +238,8 @@ final class LongWork extends Padded {
         boolean blocks =
                 (processor == null || machine.lends(processor, word)) && machine.lease.change(word, Lease.BLOCKED);
         if (blocks) {
-            if (processor == null) TraceHooks.reclassified(machine, EventTexts.SYSCALL);
-            else TraceHooks.retaken(processor, machine, EventTexts.SYSCALL);
+            if (processor == null) Regions.reclassified(machine, EventTexts.SYSCALL);
+            else Regions.retaken(processor, machine, EventTexts.SYSCALL);
             release(machine);
             LongJob job = jobOn(machine);
             if (job != null) policy.leave(job);
@@ -266,8 +267,8 @@ final class LongWork extends Padded {
         if (taken) {
             if (routine.job == null && fresh != null) adopt(fresh, machine, policy.thresholdNanos(), footprint);
             String state = suspender == null ? EventTexts.DETACHED : EventTexts.SUSPENDED;
-            if (processor == null) TraceHooks.reclassified(machine, state);
-            else TraceHooks.retaken(processor, machine, state);
+            if (processor == null) Regions.reclassified(machine, state);
+            else Regions.retaken(processor, machine, state);
             if (processor != null) processor.lender = suspender == null ? machine : null;
             awaitGrant(routine.job);
             requestStop(machine, routine, suspender);
@@ -295,7 +296,7 @@ final class LongWork extends Padded {
     void trace(Machine machine, long word, boolean stopped) {
         lock.lock();
         if (machine.lease.word() == word)
-            TraceHooks.reclassified(machine, stopped ? EventTexts.SUSPENDED : EventTexts.DETACHED);
+            Regions.reclassified(machine, stopped ? EventTexts.SUSPENDED : EventTexts.DETACHED);
         lock.unlock();
     }
 
@@ -330,7 +331,7 @@ final class LongWork extends Padded {
     }
 
     private void handOver(Processor processor, LongJob job, Machine mounted) {
-        TraceHooks.granted(processor, mounted);
+        Regions.granted(processor, mounted);
         run(job);
         processor.schedTick++;
         processor.machine = mounted;
@@ -453,7 +454,7 @@ final class LongWork extends Padded {
         if (savesMemory != policy.savesMemory()) savesMemory = !savesMemory;
         if (stopsShortWork != policy.stopsShortWork()) {
             stopsShortWork = policy.stopsShortWork();
-            TraceHooks.shortWork(scheduler, stopsShortWork);
+            Regions.shortWork(scheduler, stopsShortWork);
         }
         boolean holdsAll = policy.running() >= scheduler.maxProcs() && policy.victimForShortWork() != null;
         if (holdsEveryProcessor != holdsAll) holdsEveryProcessor = holdsAll;

@@ -1,4 +1,10 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.trace.Regions;
+import dev.treadle.internal.boot.Bootstrap;
+import dev.treadle.internal.sysmon.AllocationMeter;
+import dev.treadle.internal.sysmon.BlockedMachines;
+import dev.treadle.internal.sysmon.PreemptedMachines;
+import dev.treadle.internal.sysmon.Sysmon;
 
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;
@@ -113,7 +119,7 @@ public sealed class Machine extends Thread permits Stepper {
 
     @Override
     public void run() {
-        TraceHooks.machineChanged(this, true);
+        Regions.machineChanged(this, true);
         takeHanded();
         boolean running = true;
         while (running) {
@@ -127,7 +133,7 @@ public sealed class Machine extends Thread permits Stepper {
                 StandardError.warnGoesOn(e);
             }
         }
-        TraceHooks.machineChanged(this, false);
+        Regions.machineChanged(this, false);
         turn.registry.close();
         scheduler.machines.remove(this);
     }
@@ -381,7 +387,7 @@ public sealed class Machine extends Thread permits Stepper {
     }
 
     void take(Processor free) {
-        TraceHooks.started(free);
+        Regions.started(free);
         processor = free;
         free.machine = this;
     }
@@ -391,7 +397,7 @@ public sealed class Machine extends Thread permits Stepper {
         Processor own = processor;
         processor = null;
         own.machine = null;
-        TraceHooks.passed(own);
+        Regions.passed(own);
         return own;
     }
 

@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.os.ThreadBudget;
 
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.timer.Clock;

@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.sysmon.ProcessorMonitor;
 
 import dev.treadle.internal.timer.TimerHeap;
 import org.jspecify.annotations.Nullable;

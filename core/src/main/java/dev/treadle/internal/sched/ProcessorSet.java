@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.trace.Regions;
 
 import dev.treadle.internal.jdk.CarrierWaits;
 import dev.treadle.internal.timer.Clock;
@@ -51,7 +52,7 @@ final class ProcessorSet {
         if (count == old.length) return;
         Processor[] resized = Arrays.copyOf(old, count);
         for (int id = old.length; id < count; id++) resized[id] = new Processor(scheduler, id);
-        TraceHooks.resized(scheduler, count);
+        Regions.resized(scheduler, count);
         members = new Members(resized, stridesFor(count));
         for (int id = count - 1; id >= old.length; id--) scheduler.idle.release(resized[id]);
         for (int id = old.length - 1; id >= count; id--) {

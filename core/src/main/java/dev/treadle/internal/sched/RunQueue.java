@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.trace.Regions;
 
 import dev.treadle.internal.jdk.Handles;
 import java.lang.invoke.MethodHandles;
@@ -63,7 +64,7 @@ final class RunQueue<T> extends Padded {
             int first = head;
             int end = tail;
             if (end - first < slots.length) {
-                TraceHooks.queuedLocally(item, id, false);
+                Regions.queuedLocally(item, id, false);
                 slots[end & mask] = item;
                 TAIL.setRelease(this, end + 1); // A thief that reads this tail also sees the slot.
                 return;
@@ -75,7 +76,7 @@ final class RunQueue<T> extends Padded {
     /** Owner only. Takes runnext, whose occupant goes to the ring's tail (Q2). */
     @SuppressWarnings("unchecked")
     void pushNext(T item) {
-        TraceHooks.queuedLocally(item, id, true);
+        Regions.queuedLocally(item, id, true);
         T displaced = (T) NEXT.getAndSet(this, item);
         if (displaced != null) push(displaced);
     }
@@ -83,7 +84,7 @@ final class RunQueue<T> extends Padded {
     /** Takes runnext if it is free. A caller that may have lost the P checks afterwards, and retracts if it has. */
     boolean offerNext(T item) {
         if (next != null) return false;
-        TraceHooks.queuedLocally(item, id, true);
+        Regions.queuedLocally(item, id, true);
         return NEXT.compareAndSet(this, (Object) null, item);
     }
 
@@ -133,8 +134,8 @@ final class RunQueue<T> extends Padded {
             for (int i = 0; i < count; i++) slots[(end + i) & mask] = victim.slots[(first + i) & mask];
             wipedAt = end - 1;
             if (HEAD.compareAndSet(victim, first, first + count)) {
-                for (int i = 0; i < count && TraceHooks.isOn(); i++) {
-                    TraceHooks.stolen(slots[(end + i) & mask], id, victim.id, i == count - 1);
+                for (int i = 0; i < count && Regions.isOn(); i++) {
+                    Regions.stolen(slots[(end + i) & mask], id, victim.id, i == count - 1);
                 }
                 int newest = (end + count - 1) & mask;
                 T item = slots[newest];

@@ -1,4 +1,14 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.poll.SocketWaits;
+import dev.treadle.internal.config.SchedulerOptions;
+import dev.treadle.internal.spawn.UncaughtHandler;
+import dev.treadle.internal.spawn.DeferredGoroutine;
+import dev.treadle.internal.sysmon.MaxProcs;
+import dev.treadle.internal.sysmon.LateLinker;
+import dev.treadle.internal.sysmon.LockHolders;
+import dev.treadle.internal.sysmon.BlockedMachines;
+import dev.treadle.internal.sysmon.PreemptedMachines;
+import dev.treadle.internal.sysmon.Sysmon;
 
 import dev.treadle.internal.jdk.ManualStart;
 import dev.treadle.internal.jdk.StackGuard;
@@ -25,7 +35,7 @@ public final class SchedulerCore {
     final IdleSet idle = new IdleSet(new Surroundings());
     final MachinePool machines = new MachinePool(this);
     final IdleWatcher watcher = new IdleWatcher(this);
-    final Sockets sockets = new Sockets(this);
+    final SocketWaits sockets = new SocketWaits(this);
     final LockHolders lockHolders = new LockHolders(this);
     final BlockedMachines blocked = new BlockedMachines(this);
     final LateLinker setup = new LateLinker(this);

@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 
 import java.util.ArrayList;
 import java.util.List;

@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.config.SchedulerOptions;
 
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.timer.Clock;

@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.trace.Regions;
 
 import dev.treadle.internal.timer.Clock;
 import org.jspecify.annotations.Nullable;
@@ -83,7 +84,7 @@ final class WorkStealer {
             return null;
         }
         if (!victim.queue.takeNext(next)) return null;
-        TraceHooks.stolen(next, own.id, victim.id, true);
+        Regions.stolen(next, own.id, victim.id, true);
         if (waker != null) HandOffHint.noteTheft(waker);
         return next;
     }

@@ -1,4 +1,6 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.spawn.DeferredGoroutine;
+import dev.treadle.internal.boot.Schedulers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

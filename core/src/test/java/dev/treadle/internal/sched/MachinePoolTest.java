@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.os.ThreadBudget;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

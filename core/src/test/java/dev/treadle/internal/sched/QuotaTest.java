@@ -1,4 +1,6 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.sysmon.MaxProcs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

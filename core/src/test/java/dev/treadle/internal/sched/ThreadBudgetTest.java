@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
+import dev.treadle.internal.os.ThreadBudget;
 
-import static dev.treadle.internal.sched.ThreadBudget.NOT_YET;
+import static dev.treadle.internal.os.ThreadBudget.NOT_YET;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;

@@ -1,12 +1,17 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.LongJob;
+import dev.treadle.internal.sched.Lease;
 
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.Stacks.JvmLocks;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.policy.Policy;
-import dev.treadle.internal.sysmon.Suspender;
-import dev.treadle.internal.sysmon.Suspension;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -1,4 +1,6 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.spawn;
+import dev.treadle.internal.config.SchedulerOptions;
+import dev.treadle.internal.sched.Routine;
 
 import dev.treadle.internal.config.Text;
 import java.io.PrintWriter;

@@ -1,8 +1,9 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.trace;
+import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.boot.Bootstrap;
 
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
-import dev.treadle.internal.trace.StreamSink;
 import java.io.Closeable;
 import java.io.FileOutputStream;
 import java.io.IOException;

@@ -1,4 +1,7 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.os.ThreadBudget;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Machine;
 
 import dev.treadle.internal.config.StandardError;
 import java.util.List;

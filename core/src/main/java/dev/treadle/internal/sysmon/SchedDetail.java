@@ -1,4 +1,11 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Lease;
+import dev.treadle.internal.sched.Inspector;
 
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Inspector.Activity;

@@ -1,11 +1,16 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Lease;
+import dev.treadle.internal.boot.Bootstrap;
 
 import static dev.treadle.internal.policy.Policy.SLICE_NANOS;
 
 import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.sysmon.Suspension;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,12 +1,16 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.trace;
+import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Observers;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Inspector;
+import dev.treadle.internal.boot.Bootstrap;
 
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.trace.EventKind;
-import dev.treadle.internal.trace.EventTexts;
-import dev.treadle.internal.trace.Events;
-import dev.treadle.internal.trace.Journal;
-import dev.treadle.internal.trace.Recorder;
 import java.util.ArrayList;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -33,15 +37,15 @@ public final class Tracing implements Recorder.Source {
         var fresh = new Tracer(journal, tasks);
         ServiceThread.start("treadle-trace", recorder);
         Observers.add(fresh);
-        TraceHooks.tracer = fresh;
+        Regions.tracer = fresh;
         fresh.open();
     }
 
     @Override
     public void end() {
-        Tracer old = TraceHooks.tracer;
+        Tracer old = Regions.tracer;
         if (old != null) Observers.remove(old);
-        TraceHooks.tracer = null;
+        Regions.tracer = null;
         tasks = null;
         // Each lane holds the journal's memory. An M that is writing just now may keep its own until the next trace.
         for (SchedulerCore scheduler : Schedulers.live()) {

@@ -1,4 +1,6 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Routine;
 
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.SpinLock;

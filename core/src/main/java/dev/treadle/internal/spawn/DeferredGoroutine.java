@@ -1,4 +1,6 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.spawn;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Routine;
 
 import dev.treadle.internal.jdk.ManualStart;
 import java.util.concurrent.CompletableFuture;

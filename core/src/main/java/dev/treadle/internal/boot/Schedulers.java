@@ -1,4 +1,10 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.boot;
+import dev.treadle.internal.sched.SchedulerTotals;
+import dev.treadle.internal.config.SchedulerOptions;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.trace.TraceFile;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.JdkPatches;

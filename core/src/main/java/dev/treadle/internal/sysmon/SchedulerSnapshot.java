@@ -1,7 +1,13 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.MachinePool;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Lifecycle;
+import dev.treadle.internal.sched.Inspector;
+import dev.treadle.internal.boot.Bootstrap;
 
 import dev.treadle.internal.sched.Inspector.Activity;
-import dev.treadle.internal.sysmon.Suspender;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,15 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.sched.WorkStealer;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.RunQueue;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.LongWork;
+import dev.treadle.internal.sched.IdleWatcher;
+import dev.treadle.internal.sched.IdleSet;
+import dev.treadle.internal.sched.HandOffHint;
+import dev.treadle.internal.sched.GlobalQueue;
+import dev.treadle.internal.boot.Bootstrap;
 
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;

@@ -1,4 +1,5 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.sched.SchedulerCore;
 
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.Affinity;

@@ -1,6 +1,6 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.config;
+import dev.treadle.internal.sysmon.MaxProcs;
 
-import dev.treadle.internal.config.Settings;
 import java.lang.Thread.UncaughtExceptionHandler;
 import java.util.OptionalInt;
 import java.util.function.UnaryOperator;

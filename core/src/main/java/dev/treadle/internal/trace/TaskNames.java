@@ -1,4 +1,8 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.trace;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.spawn.GoroutineBody;
+import dev.treadle.internal.spawn.DeferredGoroutine;
 
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadTasks;

@@ -1,14 +1,16 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.poll;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Routine;
 
 import dev.treadle.internal.jdk.JdkPollers;
 import dev.treadle.internal.jdk.SpinLock;
-import dev.treadle.internal.poll.Netpoller;
 import java.io.FileDescriptor;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Ties a scheduler to its netpoller, which it opens when a goroutine first waits for a socket. */
-final class Sockets {
+final class SocketWaits {
     /** Routes each wait to the scheduler of the goroutine that waits. */
     static final class Hook implements JdkPollers.Provider {
         @Override
@@ -36,7 +38,7 @@ final class Sockets {
     private volatile @Nullable Netpoller poller;
     private volatile boolean unsupported;
 
-    Sockets(SchedulerCore scheduler) {
+    SocketWaits(SchedulerCore scheduler) {
         this.scheduler = scheduler;
     }
 

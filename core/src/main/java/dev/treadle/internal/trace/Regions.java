@@ -1,8 +1,13 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.trace;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.RunQueue;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Observers;
+import dev.treadle.internal.sched.Observer;
+import dev.treadle.internal.sched.Machine;
 
 import dev.treadle.internal.jdk.StackGuard;
-import dev.treadle.internal.trace.EventKind;
-import dev.treadle.internal.trace.EventTexts;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Call a hook <i>before</i> a G or a P is published, and <i>after</i> one has been taken. That keeps causes ahead of
  * their effects in the recording.
  */
-public final class TraceHooks {
+public final class Regions {
     // Written under the recorder's monitor.
     static volatile @Nullable Tracer tracer;
 
-    private TraceHooks() {}
+    private Regions() {}
 
     public static boolean isOn() {
         return tracer != null;

@@ -1,4 +1,8 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.os.ThreadBudget;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.MachinePool;
+import dev.treadle.internal.boot.Bootstrap;
 
 import dev.treadle.internal.os.ThreadLimit;
 import dev.treadle.internal.timer.Clock;

@@ -1,4 +1,5 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.os;
+import dev.treadle.internal.sysmon.ThreadSurvey;
 
 import org.jspecify.annotations.Nullable;
 

@@ -1,9 +1,11 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.boot.Bootstrap;
 
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
-import dev.treadle.internal.sysmon.Suspender;
 
 /**
  * Links what sysmon needs only once goroutines compute. Linking takes long and loads classes, so it is kept off the way to

@@ -1,4 +1,5 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.os;
+import dev.treadle.internal.boot.Bootstrap;
 
 /** A platform thread of Treadle's tools. It never wakes a goroutine of the program's, nor keeps the JVM alive. */
 public final class ServiceThread {

@@ -1,4 +1,6 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.sysmon;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Lease;
 
 import dev.treadle.internal.jdk.Allocations;
 

@@ -1,4 +1,30 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.boot;
+import dev.treadle.internal.sched.WorkStealer;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sched.Turn;
+import dev.treadle.internal.trace.Regions;
+import dev.treadle.internal.poll.SocketWaits;
+import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Registry;
+import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sched.Observers;
+import dev.treadle.internal.sched.MachinePool;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.LongJob;
+import dev.treadle.internal.sched.Lifecycle;
+import dev.treadle.internal.sched.Lease;
+import dev.treadle.internal.sched.Inspector;
+import dev.treadle.internal.sched.HandOffHint;
+import dev.treadle.internal.sched.DueTimers;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
+import dev.treadle.internal.sysmon.SchedDetail;
+import dev.treadle.internal.sysmon.SchedTrace;
+import dev.treadle.internal.sysmon.ThreadShortage;
+import dev.treadle.internal.sysmon.AllocationMeter;
+import dev.treadle.internal.sysmon.BlockedMachines;
+import dev.treadle.internal.sysmon.PreemptedMachines;
+import dev.treadle.internal.sysmon.Preemptor;
 
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
@@ -64,7 +90,7 @@ final class Bootstrap {
         Throwable misfit = Prefetch.misfit();
         if (misfit != null) StandardError.warnLeftOut("prefetching", misfit);
         try {
-            if (!portable) JdkPollers.install(new Sockets.Hook());
+            if (!portable) JdkPollers.install(new SocketWaits.Hook());
         } catch (UnsupportedJvmException e) {
             StandardError.warnLeftOut("the netpoller", e);
             portable = true;
@@ -122,7 +148,7 @@ final class Bootstrap {
             CoarseClock.class,
             Timer.class,
             TimerBatch.class,
-            TraceHooks.class,
+            Regions.class,
             Turn.class,
             Turn.Yield.class,
             WaitReason.class

@@ -3,7 +3,7 @@ package dev.treadle.internal.sched;
 import org.jspecify.annotations.Nullable;
 
 /** A FIFO linked through the Gs themselves, so that queueing cannot run out of memory. Not thread-safe. */
-final class RoutineList {
+final class IntrusiveQueue {
     private @Nullable Routine first;
     private @Nullable Routine last;
 

@@ -1,4 +1,7 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.spawn;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Preemption;
 
 import org.jspecify.annotations.Nullable;
 

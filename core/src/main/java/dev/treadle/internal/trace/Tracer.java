@@ -1,11 +1,12 @@
-package dev.treadle.internal.sched;
+package dev.treadle.internal.trace;
+import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sched.Turn;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Observer;
+import dev.treadle.internal.sched.Machine;
 
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.trace.EventBuffer;
-import dev.treadle.internal.trace.EventKind;
-import dev.treadle.internal.trace.EventTexts;
-import dev.treadle.internal.trace.Events;
-import dev.treadle.internal.trace.Journal;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
