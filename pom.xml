@@ -45,6 +45,7 @@
     <maven.deploy.skip>false</maven.deploy.skip>
     <errorprone.version>2.53.0</errorprone.version>
     <treadle.opens>--add-opens java.base/java.lang=ALL-UNNAMED</treadle.opens>
+    <treadle.checks>-Ddev.treadle.invariants=true</treadle.checks>
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
     <nullaway.packages>dev.treadle</nullaway.packages>
   </properties>
@@ -169,7 +170,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>${treadle.opens}</argLine>
+            <argLine>${treadle.opens} ${treadle.checks}</argLine>
             <useModulePath>false</useModulePath>
             <forkCount>${test.forks}</forkCount>
           </configuration>
@@ -179,7 +180,7 @@
           <version>3.6.1</version>
           <configuration>
             <!-- These JVMs mostly wait for others, so optimizing them only takes CPU from those. -->
-            <argLine>${treadle.opens} -XX:TieredStopAtLevel=1</argLine>
+            <argLine>${treadle.opens} ${treadle.checks} -XX:TieredStopAtLevel=1</argLine>
             <skipTests>${skipTests}</skipTests>
             <useModulePath>false</useModulePath>
             <forkCount>${test.forks}</forkCount>

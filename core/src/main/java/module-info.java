@@ -13,6 +13,10 @@ module dev.treadle {
     exports dev.treadle.time;
     exports dev.treadle.internal.agent to
             java.instrument;
+    exports dev.treadle.internal.boot to
+            dev.treadle.junit;
+    exports dev.treadle.internal.spawn to
+            dev.treadle.junit;
     exports dev.treadle.internal.config to
             dev.treadle.junit;
     exports dev.treadle.internal.diag to

@@ -1,11 +1,11 @@
 package dev.treadle;
 
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.context.CancellationWaiter;
-import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.timer.Clock;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;

@@ -1,8 +1,8 @@
 package dev.treadle;
 
 import dev.treadle.internal.context.Scope;
-import dev.treadle.internal.spawn.DeferredGoroutine;
 import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.spawn.DeferredGoroutine;
 import org.jspecify.annotations.Nullable;
 
 /** A goroutine that starts when a context is cancelled (K6). */

@@ -1,8 +1,8 @@
 package dev.treadle;
 
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.context.Scope;
 import dev.treadle.internal.context.Scoped;
-import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.time.Instant;

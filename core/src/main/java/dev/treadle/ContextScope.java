@@ -1,9 +1,9 @@
 package dev.treadle;
 
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.context.Scope;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.sched.Preemption;
-import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
 import java.time.Instant;

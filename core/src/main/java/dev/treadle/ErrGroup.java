@@ -1,8 +1,8 @@
 package dev.treadle;
 
-import dev.treadle.internal.spawn.GoroutineBody;
-import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.sched.Parking;
+import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.timer.Clock;
 import java.util.Objects;
 import java.util.Optional;

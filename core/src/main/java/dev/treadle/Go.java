@@ -1,13 +1,15 @@
 package dev.treadle;
 
 import dev.treadle.diagnostics.SchedulerStats;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
-import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.sched.ThreadLocking;
 import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sysmon.MaxProcs;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.Objects;
@@ -120,17 +122,17 @@ public final class Go {
      * @throws IllegalArgumentException above 1,024
      */
     public static int setMaxProcs(int count) {
-        return Schedulers.current().setMaxProcs(count);
+        return MaxProcs.of(Schedulers.current()).set(count);
     }
 
     /** Has the number of Ps follow the CPU quota and affinity again, whatever was set. */
     public static void setDefaultMaxProcs() {
-        Schedulers.current().setDefaultMaxProcs();
+        MaxProcs.of(Schedulers.current()).follow();
     }
 
     /** Returns the scheduler's figures. */
     public static SchedulerStats stats() {
-        return Stats.of(Schedulers.current());
+        return SchedulerSnapshot.of(Schedulers.current());
     }
 
     /**

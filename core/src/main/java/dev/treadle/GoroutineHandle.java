@@ -1,10 +1,10 @@
 package dev.treadle;
 
-import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.Objects;

@@ -1,10 +1,10 @@
 package dev.treadle;
 
 import dev.treadle.internal.context.Scope;
-import dev.treadle.internal.spawn.DeferredGoroutine;
-import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.spawn.DeferredGoroutine;
+import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.timer.Clock;
 import java.util.ArrayList;
 import java.util.List;

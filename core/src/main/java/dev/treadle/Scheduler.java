@@ -1,12 +1,13 @@
 package dev.treadle;
 
 import dev.treadle.diagnostics.SchedulerStats;
+import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.config.SchedulerOptions;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.sysmon.MaxProcs;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.config.SchedulerOptions;
-import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.sysmon.MaxProcs;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 import dev.treadle.internal.timer.Clock;
 import java.lang.Thread.UncaughtExceptionHandler;
 import java.time.Duration;
@@ -87,12 +88,12 @@ public final class Scheduler implements AutoCloseable {
 
     /** Returns the scheduler's figures, also once it has ended. */
     public SchedulerStats stats() {
-        return Stats.of(core);
+        return SchedulerSnapshot.of(core);
     }
 
     /** Changes the number of Ps, as {@link Go#setMaxProcs} does. */
     public int setMaxProcs(int count) {
-        return core.setMaxProcs(count);
+        return MaxProcs.of(core).set(count);
     }
 
     /**
@@ -100,12 +101,12 @@ public final class Scheduler implements AutoCloseable {
      * with the last of them. Timers that have not fired by then never do.
      */
     public void shutdown() {
-        core.lifecycle().shutdown();
+        core.shutdown();
     }
 
     /** Shuts down, and interrupts each goroutine once, those that start later too. No task is dropped. */
     public void shutdownNow() {
-        core.lifecycle().shutdownNow();
+        core.shutdownNow();
     }
 
     /**
@@ -115,7 +116,7 @@ public final class Scheduler implements AutoCloseable {
      */
     public boolean awaitTermination(Duration timeout) {
         long nanos = Clock.nanos(timeout);
-        if (Parking.join(core.lifecycle().lastThread(), nanos)) return true;
+        if (Parking.join(core.monitor().thread(), nanos)) return true;
         Waits.throwIfInterrupted("Scheduler.awaitTermination", nanos);
         return false;
     }

@@ -1,6 +1,5 @@
 package dev.treadle;
 
-import dev.treadle.internal.sched.Lifecycle;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
 import java.util.List;
@@ -11,11 +10,9 @@ import java.util.concurrent.TimeUnit;
 /** A scheduler, seen as an executor. */
 final class SchedulerExecutor extends AbstractExecutorService {
     private final SchedulerCore scheduler;
-    private final Lifecycle lifecycle;
 
     SchedulerExecutor(SchedulerCore scheduler) {
         this.scheduler = scheduler;
-        this.lifecycle = scheduler.lifecycle();
     }
 
     @Override
@@ -25,29 +22,29 @@ final class SchedulerExecutor extends AbstractExecutorService {
 
     @Override
     public void shutdown() {
-        lifecycle.shutdown();
+        scheduler.shutdown();
     }
 
     /** Every task has its goroutine already, so none is returned. */
     @Override
     public List<Runnable> shutdownNow() {
-        lifecycle.shutdownNow();
+        scheduler.shutdownNow();
         return List.of();
     }
 
     @Override
     public boolean isShutdown() {
-        return lifecycle.isClosing();
+        return scheduler.lifecycle().isClosing();
     }
 
     @Override
     public boolean isTerminated() {
-        return !lifecycle.lastThread().isAlive();
+        return !scheduler.monitor().thread().isAlive();
     }
 
     @Override
     public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-        unit.timedJoin(lifecycle.lastThread(), timeout);
+        unit.timedJoin(scheduler.monitor().thread(), timeout);
         return isTerminated();
     }
 

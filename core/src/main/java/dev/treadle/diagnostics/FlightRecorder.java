@@ -1,8 +1,9 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.trace.Tracing;
+import dev.treadle.internal.boot.Bootstrap;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.trace.RingSink;
+import dev.treadle.internal.trace.Tracing;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -41,6 +42,7 @@ public final class FlightRecorder implements AutoCloseable {
                     "maxBytes must be from " + LEAST_BYTES + " to " + most + " (half of the heap), not " + maxBytes);
         }
         var ring = new RingSink(Clock.nanos(window), maxBytes);
+        Bootstrap.install();
         Tracing.recorder().start(ring, false);
         return new FlightRecorder(ring);
     }

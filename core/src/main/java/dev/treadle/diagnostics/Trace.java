@@ -1,7 +1,8 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.trace.TraceFile;
+import dev.treadle.internal.boot.Bootstrap;
 import dev.treadle.internal.trace.Regions;
+import dev.treadle.internal.trace.TraceFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -35,6 +36,7 @@ public final class Trace implements Closeable {
      * @throws IOException if the file cannot be opened
      */
     public static Trace start(Path file) throws IOException {
+        Bootstrap.install();
         return new Trace(TraceFile.start(file));
     }
 
@@ -46,15 +48,15 @@ public final class Trace implements Closeable {
      */
     public static Region region(String name) {
         Objects.requireNonNull(name, "the region's name is null");
-        if (!Regions.isOn()) return Region.NONE;
+        if (!Regions.areRecorded()) return Region.NONE;
         var region = new Region(name, Regions.caller());
-        Regions.region(true, region.owner, name);
+        Regions.mark(true, region.owner, name);
         return region;
     }
 
     /** Tells whether any recording is on, a flight recorder's included. */
     public static boolean isEnabled() {
-        return Regions.isOn();
+        return Regions.areRecorded();
     }
 
     /**
@@ -83,7 +85,7 @@ public final class Trace implements Closeable {
         @Override
         public void close() {
             if (owner == 0) return;
-            Regions.region(false, owner, name);
+            Regions.mark(false, owner, name);
             owner = 0;
         }
     }

@@ -2,10 +2,10 @@ package dev.treadle.time;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.treadle.Task;
-import dev.treadle.internal.spawn.GoroutineBody;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
 import java.time.Duration;

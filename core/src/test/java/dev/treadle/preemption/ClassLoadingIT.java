@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * An M or sysmon that loaded a class could wait for a lock of the loader's, held by a goroutine that only it can run again.
- * What this test finds belongs in {@code Bootstrap.loadWhatMachinesNeed}.
+ * What this test finds belongs in {@code Preloading}.
  */
 @EnabledOnOs(OS.LINUX)
 class ClassLoadingIT {

@@ -230,7 +230,7 @@ class PreemptionIT {
             Await.until(() -> Go.stats().suspension() == SchedulerStats.Suspension.TURNED_OFF || !Suspender.isComing());
             loops.awaitRound();
             Await.until(() -> Go.stats().detached() == 3);
-            boolean asked = Suspender.status() != Suspender.Status.NOT_STARTED;
+            boolean asked = Suspender.status() != SchedulerStats.Suspension.NOT_NEEDED_YET;
             SchedulerStats state = Go.stats();
             IO.print(state.suspension() + ", " + state.suspended() + " suspended" + (asked ? "" : ", JVMTI not asked"));
         }

@@ -16,7 +16,7 @@ public final class ChildJvm {
     private static final Path JDK_TOOLS = Path.of(System.getProperty("java.home"), "bin");
 
     private final List<String> wrapper = new ArrayList<>();
-    private final List<String> flags = new ArrayList<>();
+    private final List<String> flags = new ArrayList<>(List.of("-Ddev.treadle.invariants=true"));
     private final Map<String, String> environment = new HashMap<>();
 
     /** How a child ended, and what it printed. */

@@ -1,9 +1,9 @@
 package dev.treadle.testing;
 
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
-import dev.treadle.internal.boot.Schedulers;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -30,7 +30,7 @@ public final class StateDump implements BeforeEachCallback, AfterEachCallback {
 
     public static String ofAllSchedulers() {
         var text = new StringBuilder();
-        for (SchedulerCore scheduler : Schedulers.live()) {
+        for (SchedulerCore scheduler : LiveSchedulers.list()) {
             text.append("%s: %s%n".formatted(scheduler.name(), SchedulerSnapshot.of(scheduler)));
             var routines = new LinkedHashSet<Routine>();
             scheduler.forEachRoutine(routines::add);

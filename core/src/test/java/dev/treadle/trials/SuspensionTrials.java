@@ -3,6 +3,7 @@ package dev.treadle.trials;
 import com.sun.management.ThreadMXBean;
 import dev.treadle.Channel;
 import dev.treadle.Go;
+import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sysmon.Suspender;
@@ -47,7 +48,7 @@ public final class SuspensionTrials {
             suspension = mounted.join();
             ThreadProbe.link(true);
             Suspender.start(Thread.currentThread().getThreadGroup(), false);
-            Await.until(() -> Suspender.status() != Suspender.Status.STARTING);
+            Await.until(() -> Suspender.status() != SchedulerStats.Suspension.STARTING);
             suspender = Suspender.ifReady();
             if (suspender == null) throw new AssertionError(Suspender.status().name(), Suspender.failure());
         }

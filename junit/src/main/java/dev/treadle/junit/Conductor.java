@@ -1,16 +1,16 @@
 package dev.treadle.junit;
 
 import dev.treadle.Channel;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.TestHooks;
 import dev.treadle.internal.jdk.TestPatches;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.spawn.DeferredGoroutine;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.sched.Stepper;
+import dev.treadle.internal.spawn.DeferredGoroutine;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.sync.Mutex;
 import dev.treadle.sync.WeightedSemaphore;
@@ -46,7 +46,7 @@ final class Conductor extends Stepper implements TestHooks {
     private boolean triesLocks;
 
     Conductor(Explorer options, long seed, UncaughtExceptionHandler handler, Runnable body) {
-        super(prepareJvm(), handler);
+        super(Schedulers.unstarted(prepareJvm(), handler));
         this.schedule = new Schedule(this, options, seed);
         this.body = body;
         open();

@@ -1,11 +1,11 @@
 package dev.treadle.junit;
 
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.boot.Schedulers;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;

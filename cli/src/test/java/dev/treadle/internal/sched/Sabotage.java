@@ -1,4 +1,5 @@
 package dev.treadle.internal.sched;
+
 import dev.treadle.internal.boot.Schedulers;
 
 /** Commits, from inside a goroutine, the mistakes that a broken scheduler would. */
@@ -7,12 +8,13 @@ public final class Sabotage {
 
     /** Drops the goroutine that the caller has just started. Returns false if that is not in runnext. */
     public static boolean dropRunnext() {
-        return own().queue.pollNext() != null;
+        Routine next = own().queue().peekNext();
+        return next != null && own().queue().takeNext(next);
     }
 
     /** Queues it a second time. */
     public static boolean duplicateRunnext() {
-        Routine next = own().queue.peekNext();
+        Routine next = own().queue().peekNext();
         if (next != null) Schedulers.current().global.push(next);
         return next != null;
     }

@@ -1,6 +1,7 @@
 package dev.treadle.internal.agent;
 
 import dev.treadle.diagnostics.Diagnostics;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
@@ -15,7 +16,7 @@ import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.PlatformServer;
 import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
-import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.sched.LiveSchedulers;
 import java.lang.instrument.Instrumentation;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +72,7 @@ final class Agent {
         Throwable misfit = JdkPatches.install(transformer, !settings.keepsJvmtiNotices());
         if (misfit != null) StandardError.warnLeftOut("the patch that speeds up switches", misfit);
         if (!settings.portable()) SocketIdentity.install();
+        LiveSchedulers.setAdopting(new Schedulers.Default());
         // A trace is of the whole run.
         if (launched || !settings.traceFile().isEmpty()) adopt();
         else FirstVirtualThread.runBefore(new LateStart());

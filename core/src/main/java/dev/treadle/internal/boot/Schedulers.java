@@ -1,30 +1,40 @@
 package dev.treadle.internal.boot;
-import dev.treadle.internal.sched.SchedulerTotals;
-import dev.treadle.internal.config.SchedulerOptions;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Machine;
-import dev.treadle.internal.trace.TraceFile;
-import dev.treadle.internal.sysmon.SchedulerSnapshot;
 
+import dev.treadle.internal.config.SchedulerOptions;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.jdk.JdkPatches;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
+import dev.treadle.internal.sched.LiveSchedulers;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.spawn.UncaughtHandler;
+import dev.treadle.internal.sysmon.MaxProcs;
+import dev.treadle.internal.sysmon.Sysmon;
+import dev.treadle.internal.trace.TraceFile;
+import java.lang.Thread.UncaughtExceptionHandler;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The schedulers of this JVM. The default one starts on first use, and never ends. */
+/** Starts schedulers. The default one starts on first use, and never ends. */
 public final class Schedulers {
-    private static final AtomicReference<SchedulerTotals> ROLL =
-            new AtomicReference<>(new SchedulerTotals(List.of(), 0, 0, 0, 0, 0, 0));
+    /** The test kit's M and the sysmon that never starts, so that no other M can be had. */
+    private static final int STEPPED_THREADS = 2;
 
     private static volatile @Nullable SchedulerCore defaultScheduler;
+
+    /** Starts the default scheduler when it is asked for. A lambda would slow the JVM's start. */
+    public static final class Default implements Supplier<SchedulerCore> {
+        @Override
+        public SchedulerCore get() {
+            return defaultScheduler();
+        }
+    }
 
     private Schedulers() {}
 
     /** Returns the calling goroutine's scheduler, or the default one. */
     public static SchedulerCore current() {
-        Machine machine = Bootstrap.areInstalled() ? Machine.current() : null;
-        return machine != null ? machine.scheduler : defaultScheduler();
+        Machine machine = Bootstrap.isInstalled() ? Machine.current() : null;
+        return machine != null ? machine.scheduler() : defaultScheduler();
     }
 
     public static SchedulerCore defaultScheduler() {
@@ -32,35 +42,23 @@ public final class Schedulers {
         return scheduler != null ? scheduler : startDefault();
     }
 
-    /** For whoever reports on it: under the agent, the default scheduler may be waiting for the first virtual thread. */
-    public static void startDefaultUnderAgent() {
-        if (JdkPatches.isInstalled()) defaultScheduler();
-    }
-
-    /** Tells whether the JVM has been readied for schedulers. Until then the JDK's virtual threads may be uninitialized. */
-    public static boolean isJvmReady() {
-        return Bootstrap.areInstalled();
-    }
-
     public static SchedulerCore start(SchedulerOptions options) {
         return start(options, true);
     }
 
-    /** Returns those that have started and not yet ended. */
-    public static List<SchedulerCore> live() {
-        return roll().live();
-    }
-
-    public static SchedulerTotals roll() {
-        return ROLL.get();
-    }
-
-    static void forget(SchedulerCore scheduler) {
-        SchedulerSnapshot last = SchedulerSnapshot.of(scheduler);
-        SchedulerTotals seen;
-        do {
-            seen = ROLL.get();
-        } while (!ROLL.compareAndSet(seen, seen.without(scheduler, last)));
+    /** Returns one with a single P and no thread, for a {@link Stepper}. The JVM must have had a scheduler before. */
+    public static SchedulerCore unstarted(Settings settings, UncaughtExceptionHandler handler) {
+        return create(
+                new SchedulerOptions(
+                        settings,
+                        "treadle-test",
+                        OptionalInt.of(1),
+                        STEPPED_THREADS,
+                        OptionalInt.empty(),
+                        false,
+                        handler,
+                        null),
+                false);
     }
 
     private static synchronized SchedulerCore startDefault() {
@@ -77,13 +75,15 @@ public final class Schedulers {
         Bootstrap.install(options.settings());
         String trace = options.settings().traceFile();
         if (!trace.isEmpty()) TraceFile.startForSetting(trace);
-        var scheduler = new SchedulerCore(options, closable);
-        scheduler.maxProcs.begin();
-        scheduler.sysmon.start();
-        SchedulerTotals seen;
-        do {
-            seen = ROLL.get();
-        } while (!ROLL.compareAndSet(seen, seen.with(scheduler)));
+        SchedulerCore scheduler = create(options, closable);
+        scheduler.monitor().thread().start();
+        LiveSchedulers.add(scheduler);
+        return scheduler;
+    }
+
+    private static SchedulerCore create(SchedulerOptions options, boolean closable) {
+        var scheduler = new SchedulerCore(options, closable, new UncaughtHandler(options), new Sysmon.Factory());
+        MaxProcs.of(scheduler).begin();
         return scheduler;
     }
 }

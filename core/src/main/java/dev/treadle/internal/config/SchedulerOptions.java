@@ -1,7 +1,7 @@
 package dev.treadle.internal.config;
-import dev.treadle.internal.sysmon.MaxProcs;
 
 import java.lang.Thread.UncaughtExceptionHandler;
+import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one scheduler was built with.
  *
- * @param maxProcs the builder's value; without one, {@link MaxProcs} asks the settings and then the machine
+ * @param maxProcs the builder's value; without one, the settings decide, and then the machine
  */
 public record SchedulerOptions(
         Settings settings,
@@ -21,7 +21,19 @@ public record SchedulerOptions(
         @Nullable UncaughtExceptionHandler handler,
         @Nullable UnaryOperator<Runnable> decorator) {
 
-    static SchedulerOptions ofDefault(Settings settings) {
+    /** Applies the user's decorator, if there is one. */
+    public Runnable decorate(Runnable body) {
+        return decorator == null
+                ? body
+                : Objects.requireNonNull(decorator.apply(body), "The task decorator returned null");
+    }
+
+    /** Tells whether the user has asked for more than a report of an uncaught exception. */
+    public boolean configuresUncaught() {
+        return handler != null || settings.exitsOnUncaught();
+    }
+
+    public static SchedulerOptions ofDefault(Settings settings) {
         return new SchedulerOptions(
                 settings,
                 "treadle",

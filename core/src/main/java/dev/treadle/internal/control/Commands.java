@@ -1,6 +1,6 @@
 package dev.treadle.internal.control;
 
-import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.sched.LiveSchedulers;
 import java.io.IOException;
 
 /** The commands of the control socket. Each runs on a platform thread of its own, so it needs no P. */
@@ -9,7 +9,7 @@ final class Commands {
 
     /** The client is shown the message of whatever this throws. */
     static void run(String name, Request request) throws IOException {
-        Schedulers.startDefaultUnderAgent();
+        LiveSchedulers.adopting();
         switch (name) {
             case "ps" -> new DiagnosticCommands(request).describe();
             case "schedtrace" -> new DiagnosticCommands(request).schedTrace();

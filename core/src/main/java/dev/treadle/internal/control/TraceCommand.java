@@ -1,7 +1,7 @@
 package dev.treadle.internal.control;
 
-import dev.treadle.internal.trace.TraceFile;
 import dev.treadle.internal.timer.Clock;
+import dev.treadle.internal.trace.TraceFile;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;

@@ -2,11 +2,11 @@ package dev.treadle.internal.diag;
 
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.Inspector;
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.boot.Schedulers;
-import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.WaitReason;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -62,7 +62,7 @@ public final class DeadlockDetector implements Runnable {
 
     private static long restingMark() {
         long sum = 0;
-        for (SchedulerCore scheduler : Schedulers.live()) {
+        for (SchedulerCore scheduler : LiveSchedulers.list()) {
             long mark = Inspector.restingMark(scheduler);
             if (mark < 0) return -1;
             sum += mark;

@@ -3,10 +3,10 @@ package dev.treadle.internal.diag;
 import dev.treadle.internal.jdk.JdkRoots;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Inspector;
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.boot.Schedulers;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
@@ -113,7 +113,7 @@ final class GcLeakDetector implements Observer {
             if (trackedThreads.contains(routine.thread())) tracked.set(index);
             if (Inspector.unlist(routine)) trackedThreads.remove(routine.thread());
         }
-        Schedulers.live().forEach(Inspector::dropStaleSlots);
+        LiveSchedulers.list().forEach(Inspector::dropStaleSlots);
         if (frees) keeper.routines = List.of();
         return new WeakReference<>(keeper);
     }

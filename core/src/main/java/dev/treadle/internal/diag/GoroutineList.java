@@ -1,8 +1,8 @@
 package dev.treadle.internal.diag;
 
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.boot.Schedulers;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -21,7 +21,7 @@ public final class GoroutineList {
     public static List<Routine> routines(Predicate<Routine> wanted) {
         List<Routine> found = new ArrayList<>();
         synchronized (LISTING) {
-            for (SchedulerCore scheduler : Schedulers.live()) {
+            for (SchedulerCore scheduler : LiveSchedulers.list()) {
                 scheduler.forEachRoutine(routine -> {
                     if (wanted.test(routine)) found.add(routine);
                 });
@@ -51,7 +51,7 @@ public final class GoroutineList {
     /** Returns the N for a sample of one goroutine in N that has at most about {@code size} of them. */
     public static int strideFor(int size) {
         long live = 0;
-        for (SchedulerCore scheduler : Schedulers.live())
+        for (SchedulerCore scheduler : LiveSchedulers.list())
             live += scheduler.lifecycle().liveGoroutines();
         return (int) Math.max(Math.ceilDiv(live, size), 1);
     }

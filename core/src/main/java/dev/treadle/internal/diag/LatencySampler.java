@@ -2,11 +2,12 @@ package dev.treadle.internal.diag;
 
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Observers;
+import dev.treadle.internal.sched.Processor;
 import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.timer.Clock;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
@@ -70,7 +71,7 @@ public final class LatencySampler implements Observer, NotificationListener {
         // would
         // initialize the JDK's virtual threads before the program has.
         var _ = List.of(Sampling.class, ContentionProfiler.class);
-        if (Schedulers.isJvmReady()) {
+        if (!LiveSchedulers.list().isEmpty()) {
             var _ = Stacks.isWaiting(0) || isChosen();
         }
         Observers.add(sampler);
@@ -115,13 +116,13 @@ public final class LatencySampler implements Observer, NotificationListener {
     }
 
     @Override
-    public void absent(Routine routine, boolean suspended) {
+    public void absent(Machine machine, Routine routine, @Nullable Processor taken, Absence absence) {
         var _ = runnable.stop(routine.id()); // One that could not be suspended has not waited.
-        if (suspended && isChosen()) runnable.start(routine.id());
+        if (absence == Absence.SUSPENDED && isChosen()) runnable.start(routine.id());
     }
 
     @Override
-    public void granted(Routine routine) {
+    public void granted(Machine machine, Routine routine, Processor processor) {
         endRunnableWait(routine);
     }
 

@@ -2,10 +2,9 @@ package dev.treadle.internal.diag;
 
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
-import dev.treadle.internal.sched.SchedulerTotals;
-import dev.treadle.internal.boot.Schedulers;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,8 +37,8 @@ public record MetricsCollector(
         long[] pauses) {
 
     public static MetricsCollector read() {
-        Schedulers.startDefaultUnderAgent();
-        SchedulerTotals roll = Schedulers.roll();
+        LiveSchedulers.adopting();
+        LiveSchedulers.Totals roll = LiveSchedulers.totals();
         List<SchedulerSnapshot> live =
                 roll.live().stream().map(SchedulerSnapshot::of).toList();
         long running = 0;

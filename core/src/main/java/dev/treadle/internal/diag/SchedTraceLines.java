@@ -1,11 +1,11 @@
 package dev.treadle.internal.diag;
 
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.sched.LiveSchedulers;
+import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedDetail;
 import dev.treadle.internal.sysmon.SchedTrace;
-import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
-import dev.treadle.internal.boot.Schedulers;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -22,7 +22,7 @@ public final class SchedTraceLines {
 
     public static SchedTraceLines read(long millis, boolean detailed) {
         var all = new SchedTraceLines(millis);
-        for (SchedulerCore scheduler : Schedulers.live()) {
+        for (SchedulerCore scheduler : LiveSchedulers.list()) {
             SchedulerSnapshot state = SchedulerSnapshot.of(scheduler);
             List<String> lines =
                     detailed ? SchedDetail.lines(scheduler, millis) : List.of(SchedTrace.line(state, millis));

@@ -4,10 +4,12 @@ import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sysmon.MaxProcs;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
-import dev.treadle.internal.boot.Schedulers;
 import java.util.EnumSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ForkJoinPool;
 import java.util.function.Function;
@@ -26,7 +28,7 @@ public final class SchedulerAsPool extends ForkJoinPool {
 
     private static final SchedulerAsPool INSTANCE = new SchedulerAsPool();
 
-    private final SchedulerCore scheduler = Schedulers.defaultScheduler();
+    private final SchedulerCore scheduler = Objects.requireNonNull(LiveSchedulers.adopting());
 
     /** Loads nothing until a tool asks. */
     public static final class Lazy implements Function<ForkJoinPool, ForkJoinPool> {
@@ -51,7 +53,7 @@ public final class SchedulerAsPool extends ForkJoinPool {
             throw new IllegalArgumentException(
                     "The parallelism must be from 1 to " + JDK_PARALLELISM_LIMIT + ", but is " + size);
         }
-        return scheduler.setMaxProcs(Math.min(size, Settings.MAX_PROCS_LIMIT));
+        return MaxProcs.of(scheduler).set(Math.min(size, Settings.MAX_PROCS_LIMIT));
     }
 
     @Override

@@ -4,10 +4,10 @@ import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.Inspector.MachineView;
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
-import dev.treadle.internal.boot.Schedulers;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -33,7 +33,7 @@ public final class ThreadCreationProfiler {
 
     /** Accounts for the threads that have been created since the last call. */
     public static synchronized void review() {
-        for (SchedulerCore scheduler : Schedulers.live()) {
+        for (SchedulerCore scheduler : LiveSchedulers.list()) {
             SchedulerSnapshot now = SchedulerSnapshot.of(scheduler);
             int base = Math.min(now.threadsCreated(), now.maxProcs() + 1);
             int seen = SEEN.getOrDefault(scheduler, 0);

@@ -6,10 +6,10 @@ import dev.treadle.internal.config.Text;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.MachineView;
 import dev.treadle.internal.sched.Inspector.ProcessorView;
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
-import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -57,7 +57,7 @@ public final class TopScreen {
         int looks = 0;
         do {
             looks++;
-            for (SchedulerCore scheduler : Schedulers.live()) {
+            for (SchedulerCore scheduler : LiveSchedulers.list()) {
                 for (ProcessorView processor : Inspector.processors(scheduler)) {
                     if (processor.machine() != null) busy.merge(new Slot(scheduler, processor.id()), 1, Integer::sum);
                 }
@@ -66,7 +66,8 @@ public final class TopScreen {
         var overview = new TopScreen();
         overview.addTotals(before, MetricsCollector.read(), Math.max(Clock.now() - start, 1) / 1e9);
         List<Json> schedulers = new ArrayList<>();
-        for (SchedulerCore scheduler : Schedulers.live()) schedulers.add(overview.addScheduler(scheduler, busy, looks));
+        for (SchedulerCore scheduler : LiveSchedulers.list())
+            schedulers.add(overview.addScheduler(scheduler, busy, looks));
         overview.json.put("schedulers", schedulers);
         overview.addPlaces();
         return overview;

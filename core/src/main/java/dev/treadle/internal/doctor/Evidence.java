@@ -10,11 +10,11 @@ import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.Inspector.MachineView;
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
-import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.CoarseClock;
 import java.lang.management.ManagementFactory;
@@ -119,7 +119,7 @@ final class Evidence {
 
     private void look() {
         Map<SchedulerCore, Sample.Load> loads = new HashMap<>();
-        for (SchedulerCore scheduler : Schedulers.live()) {
+        for (SchedulerCore scheduler : LiveSchedulers.list()) {
             loads.put(
                     scheduler,
                     new Sample.Load(SchedulerSnapshot.of(scheduler), Inspector.runnable(scheduler), onCpu(scheduler)));

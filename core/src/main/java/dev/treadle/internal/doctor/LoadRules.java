@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.MetricsCollector;
 import dev.treadle.internal.doctor.Problem.Cause;
@@ -7,7 +8,6 @@ import dev.treadle.internal.doctor.Sample.Load;
 import dev.treadle.internal.doctor.Sample.OnCpu;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
-import dev.treadle.internal.sysmon.Suspender;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -146,8 +146,9 @@ final class LoadRules {
     }
 
     private void suspension(String name, SchedulerSnapshot state) {
-        boolean missed = state.suspension() == Suspender.Status.OFF && state.detaches() > 0;
-        String cause = missed ? "treadle.suspend is false" : state.suspensionFailure();
+        boolean missed = state.suspension() == SchedulerStats.Suspension.TURNED_OFF && state.detaches() > 0;
+        String cause =
+                missed ? "treadle.suspend is false" : state.suspensionFailure().orElse(null);
         if (cause == null) return;
         notes.add("Scheduler " + name + " cannot suspend goroutines: " + Text.inert(cause)
                 + ". Those that compute are detached instead, and compete with other work for the CPUs.");

@@ -1,27 +1,26 @@
 package dev.treadle.internal.os;
-import dev.treadle.internal.sysmon.ThreadSurvey;
 
 import org.jspecify.annotations.Nullable;
 
 /**
  * How many Ms the system's limits leave to a scheduler, after a reserve for the program's own threads.
  *
- * <p>A few Ms need no permission. More need a grant from a {@link ThreadSurvey}, which is asked for a little ahead. A grant
+ * <p>A few Ms need no permission. More need a grant from sysmon's survey of the limits, which is asked for a little ahead. A grant
  * covers half of the room, since other schedulers and processes see the same room. A limit that no survey can see shows
  * as a refusal, after which the scheduler gives threads back and waits longer each time.
  *
  * <p>Nothing here allocates or locks. A race between the fields costs a retry, or one thread out of the reserve.
  */
-final class ThreadBudget {
+public final class ThreadBudget {
     /** The obstacle when there is nothing to warn of, and the M is only to be asked for again. */
-    static final String NOT_YET = "a new thread has to wait";
+    public static final String NOT_YET = "a new thread has to wait";
 
     // As fields these exist from the start, and not only once there may be no memory for them.
-    static final String REFUSED = "the system refused a new thread";
-    static final String HEAP_FULL = "the heap is too full for a new thread";
+    public static final String REFUSED = "the system refused a new thread";
+    public static final String HEAP_FULL = "the heap is too full for a new thread";
 
     /** Ms beyond those of the Ps and of locked goroutines. Most programs stay below this, and so are never surveyed. */
-    static final int FEW = 8;
+    public static final int FEW = 8;
 
     private static final int AHEAD = FEW / 2;
     /** The reserve is half of what others leave, up to this: a servlet container's usual pool, and the JVM's own. */
@@ -48,8 +47,7 @@ final class ThreadBudget {
      *
      * @param few how many need no grant
      */
-    @Nullable
-    String obstacle(int machines, int few, long now) {
+    public @Nullable String obstacle(int machines, int few, long now) {
         if (now < pausedUntil && machines >= allowedInPause) return NOT_YET;
         if (machines < few || machines < granted) return null;
         String reached = limit;
@@ -58,42 +56,42 @@ final class ThreadBudget {
         return surveying && now - surveyBegan >= SECOND ? null : NOT_YET;
     }
 
-    boolean wantsSurvey(int machines, int few, long now) {
+    public boolean wantsSurvey(int machines, int few, long now) {
         if (machines < few - AHEAD || surveying || now < pausedUntil) return false;
         return isStale(now) || (limit == null && machines >= granted - AHEAD);
     }
 
     /** Tells whether an M that has nothing to do should end at once. */
-    boolean isExceeded(int machines, int few, long now) {
+    public boolean isExceeded(int machines, int few, long now) {
         return machines > few
                 && ((limit != null && machines > granted) || (now < pausedUntil && machines > allowedInPause));
     }
 
-    void beginSurvey(long now) {
+    public void beginSurvey(long now) {
         surveyBegan = now;
         surveying = true;
     }
 
     /** Ends a survey that found a limit which allows {@code free} more threads. Reaching it will give the reason. */
-    void grant(int machines, long free, String reason, long now) {
+    public void grant(int machines, long free, String reason, long now) {
         long available = machines + Math.min(free, Integer.MAX_VALUE);
         long room = available - Math.min(available / 2, LARGEST_RESERVE) - machines;
         boolean last = room <= 2 * FEW;
         endSurvey(machines + (last ? room : room / 2), last ? reason : null, now);
     }
 
-    void grantAll(long now) {
+    public void grantAll(long now) {
         endSurvey(Integer.MAX_VALUE, null, now);
     }
 
     /** Ends a survey that has no answer. Unless a limit is known, a few more may start before the next one. */
-    void abandonSurvey(int machines, long now) {
+    public void abandonSurvey(int machines, long now) {
         String known = limit;
         endSurvey(known == null ? machines + FEW : granted, known, now);
     }
 
     /** The system has no thread left, so the program has none either: a quarter of ours are to go. */
-    void refused(int machines, int few, long now) {
+    public void refused(int machines, int few, long now) {
         boolean again = pause > 0 && now - pausedUntil < LONGEST_PAUSE;
         long longest = machines < few ? SECOND : LONGEST_PAUSE;
         long next = again ? Math.min(2 * pause, longest) : FIRST_PAUSE;
@@ -103,7 +101,7 @@ final class ThreadBudget {
     }
 
     /** Each further try would set off a collection. */
-    void heapWasFull(int machines, long now) {
+    public void heapWasFull(int machines, long now) {
         if (now < pausedUntil) return;
         allowedInPause = machines;
         pausedUntil = now + FIRST_PAUSE;

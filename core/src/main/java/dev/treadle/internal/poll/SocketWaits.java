@@ -1,106 +1,71 @@
 package dev.treadle.internal.poll;
-import dev.treadle.internal.sched.WaitReason;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Routine;
 
-import dev.treadle.internal.jdk.JdkPollers;
-import dev.treadle.internal.jdk.SpinLock;
 import java.io.FileDescriptor;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Ties a scheduler to its netpoller, which it opens when a goroutine first waits for a socket. */
-final class SocketWaits {
-    /** Routes each wait to the scheduler of the goroutine that waits. */
-    static final class Hook implements JdkPollers.Provider {
-        @Override
-        public boolean beginWait(int descriptor, boolean forWriting, @Nullable FileDescriptor socket) {
-            Routine routine = Routine.current();
-            if (routine == null || !routine.scheduler.sockets.beginWait(descriptor, forWriting, socket)) return false;
-            routine.waitReason = WaitReason.IO.code();
-            return true;
-        }
-
-        @Override
-        public boolean endWait(int descriptor, boolean forWriting) {
-            Routine routine = Routine.current();
-            if (routine == null || routine.waitReason() != WaitReason.IO) return false;
-            routine.waitReason = WaitReason.NONE.code();
-            Netpoller poller = routine.scheduler.sockets.poller;
-            if (poller != null) poller.endWait(descriptor, forWriting);
-            return true;
-        }
-    }
-
-    private final SchedulerCore scheduler;
-    private final SpinLock opening = new SpinLock();
-    private final AtomicLong declinedWaits = new AtomicLong();
-    private volatile @Nullable Netpoller poller;
+/** One scheduler's waits for sockets. It opens the {@link Netpoller} when a goroutine first waits. */
+public final class SocketWaits {
+    private final AtomicReference<@Nullable Netpoller> poller = new AtomicReference<>();
+    private final AtomicLong declined = new AtomicLong();
     private volatile boolean unsupported;
 
-    SocketWaits(SchedulerCore scheduler) {
-        this.scheduler = scheduler;
+    public @Nullable Netpoller poller() {
+        return poller.get();
     }
 
-    @Nullable
-    Netpoller poller() {
-        return poller;
-    }
-
-    int waiting() {
-        Netpoller open = poller;
+    public int waiting() {
+        Netpoller open = poller.get();
         return open == null ? 0 : open.waiting();
     }
 
-    boolean hasWaiters() {
+    public boolean hasWaiters() {
         return waiting() > 0;
     }
 
-    /** Counts the waits that were left to the JDK's pollers, because the kernel refused us or epoll could not be linked. */
-    long declinedWaits() {
-        return declinedWaits.get();
+    /** Counts the waits that were left to the JDK's pollers, because the kernel refused us or our calls could not be linked. */
+    public long declined() {
+        return declined.get();
     }
 
-    /** Wakes the goroutines whose sockets are ready, unless the watcher is there to (F4, N4). */
-    boolean poll() {
-        Netpoller open = poller;
-        if (open == null || open.waiting() == 0 || scheduler.watcher.isPresent()) return false;
-        open.poll();
-        return true;
-    }
-
-    void close() {
-        Netpoller open = poller;
-        if (open != null) open.close();
-    }
-
-    private boolean beginWait(int descriptor, boolean forWriting, @Nullable FileDescriptor socket) {
-        Netpoller open = poller;
-        if (open == null) open = open();
-        if (open != null && open.beginWait(descriptor, forWriting, socket)) {
-            scheduler.sysmon.wake(); // A pinned waiter without a P leaves no M that would start to watch.
-            return true;
-        }
-        declinedWaits.incrementAndGet();
-        return false;
-    }
-
-    private @Nullable Netpoller open() {
-        if (unsupported) return null;
+    /** Opens the poller unless it is open, and tells whether this call has. */
+    public boolean open() {
+        if (unsupported || poller.get() != null) return false;
         Netpoller fresh;
         try {
-            fresh = Netpoller.open(); // Loads classes, so outside the lock.
+            fresh = Netpoller.open();
         } catch (LinkageError e) {
-            unsupported = true; // The JDK's pollers serve every wait.
-            return poller;
+            unsupported = true;
+            return false;
         }
-        if (fresh == null) return poller;
-        opening.lock();
-        boolean first = poller == null;
-        if (first) poller = fresh;
-        opening.unlock();
-        if (first) scheduler.watcher.interrupt(); // It may be waiting for timers alone.
-        else fresh.close();
-        return poller;
+        if (fresh == null) return false;
+        boolean first = poller.compareAndSet(null, fresh);
+        if (!first) fresh.close();
+        return first;
+    }
+
+    /** Returns false if the JDK's pollers must serve this wait. */
+    public boolean beginWait(int descriptor, boolean forWriting, @Nullable FileDescriptor socket) {
+        Netpoller open = poller.get();
+        boolean begun = open != null && open.beginWait(descriptor, forWriting, socket);
+        if (!begun) declined.incrementAndGet();
+        return begun;
+    }
+
+    public void endWait(int descriptor, boolean forWriting) {
+        Netpoller open = poller.get();
+        if (open != null) open.endWait(descriptor, forWriting);
+    }
+
+    /** Wakes the goroutines whose sockets are ready, and does not block. */
+    public void poll() {
+        Netpoller open = poller.get();
+        if (open != null) open.poll();
+    }
+
+    public void close() {
+        Netpoller open = poller.get();
+        if (open != null) open.close();
     }
 }

@@ -1,117 +1,142 @@
 package dev.treadle.internal.sched;
-import dev.treadle.internal.trace.Regions;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.sched.QueueListener.Place;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The unbounded, locked FIFO that all Ps share (Q1). */
-final class GlobalQueue extends Padded implements RunQueue.Overflow<Routine> {
+/** The unbounded FIFO that all Ps share. It takes what comes from outside, what yields, and what overflows a ring. */
+public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded implements RunQueue.Overflow<T> {
+    private final QueueListener<T> listener;
     private final SpinLock lock = new SpinLock();
-    // Guarded by lock.
-    private final IntrusiveQueue routines = new IntrusiveQueue();
-    // Written under lock. The volatile write is the producer's fence in IdleSet's protocol.
+
+    @GuardedBy("lock")
+    private final IntrusiveQueue<T> items = new IntrusiveQueue<>();
+
+    /** Written under the lock. That volatile write is the producer's fence in {@link IdleSet}'s protocol. */
     private volatile int size;
 
-    /** Counts all that have left. Written under lock, and read racily. */
+    /** Counts all that have left. Written under the lock, and read racily. */
     private long served;
 
     /** Until {@link #served} reaches this, the queue is overdue. Written by sysmon. */
     private volatile long overdueUntil;
 
-    long served() {
+    GlobalQueue(QueueListener<T> listener) {
+        this.listener = listener;
+    }
+
+    public long served() {
         return served;
     }
 
-    /** Has the Ms come here for every other slice, until this many more have left. */
-    void markOverdue(int count) {
-        overdueUntil = served + count;
+    /** Has the Ms come here for every other slice, until those that wait now have left, or a ring's worth. */
+    public void markOverdue() {
+        overdueUntil = served + Math.min(size, RunQueue.CAPACITY);
     }
 
     boolean isOverdue() {
         return served < overdueUntil;
     }
 
-    int size() {
+    public int size() {
         return size;
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return size == 0;
     }
 
-    void push(Routine routine) {
-        Regions.queuedGlobally(routine, false);
+    void push(T item) {
+        listener.queued(item, Place.GLOBAL, 0);
         lock.lock();
-        routines.addLast(routine);
-        grow(1);
-        lock.unlock();
+        try {
+            items.addLast(item);
+            grow(1);
+        } finally {
+            lock.unlock();
+        }
     }
 
     @Override
-    public void pushAll(@Nullable Routine[] batch, int count) {
-        for (int i = 1; i < count; i++) Objects.requireNonNull(batch[i - 1]).next = batch[i];
-        for (int i = 0; i < count && Regions.isOn(); i++)
-            Regions.queuedGlobally(Objects.requireNonNull(batch[i]), false);
-        Routine head = Objects.requireNonNull(batch[0]);
-        Routine tail = Objects.requireNonNull(batch[count - 1]);
-        lock.lock();
-        routines.addChain(head, tail);
-        grow(count);
-        lock.unlock();
-    }
-
-    /** Empties a queue that the caller owns, and puts its goroutines, in their order, before all others (P7). */
-    void pushFront(RunQueue<Routine> local) {
-        lock.lock();
-        Routine previous = null;
-        Routine routine = local.pollNext();
-        if (routine == null) routine = local.poll();
-        for (; routine != null; previous = routine, routine = local.poll()) {
-            Regions.queuedGlobally(routine, true);
-            routines.addAfter(previous, routine);
-            grow(1);
+    public void pushAll(@Nullable T[] batch, int count) {
+        T tail = null;
+        for (int i = 0; i < count; i++) {
+            T item = Objects.requireNonNull(batch[i]);
+            listener.queued(item, Place.GLOBAL, 0);
+            if (tail != null) tail.next = item;
+            tail = item;
         }
-        lock.unlock();
-    }
-
-    @Nullable
-    Routine poll() {
-        if (isEmpty()) return null;
-        lock.lock();
-        Routine routine = routines.poll();
-        if (routine != null) grow(-1);
-        lock.unlock();
-        return routine;
-    }
-
-    /** Takes one P's share (Q5): returns the first, and moves the others into its ring, which is empty. */
-    @Nullable
-    Routine pollBatch(RunQueue<Routine> local, int processors) {
-        if (isEmpty()) return null;
-        lock.lock();
-        int count = Math.min(Math.min(size, size / processors + 1), local.capacity() / 2);
-        Routine first = routines.poll();
-        for (int i = 1; i < count; i++) local.push(Objects.requireNonNull(routines.poll()));
-        grow(-count);
-        lock.unlock();
-        return first;
-    }
-
-    List<Routine> list() {
-        var copy = new ArrayList<Routine>(size);
         lock.lock();
         try {
-            for (Routine routine = routines.peek(); routine != null; routine = routine.next) copy.add(routine);
+            items.addChain(Objects.requireNonNull(batch[0]), Objects.requireNonNull(tail));
+            grow(count);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Empties a queue that the caller owns, and puts its items, in their order, before all others. */
+    void pushFront(RunQueue<T> local) {
+        lock.lock();
+        try {
+            T item = local.pollNext();
+            if (item == null) item = local.poll();
+            for (T previous = null; item != null; previous = item, item = local.poll()) {
+                listener.queued(item, Place.GLOBAL_FRONT, 0);
+                items.addAfter(previous, item);
+                grow(1);
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Nullable
+    T poll() {
+        if (isEmpty()) return null;
+        lock.lock();
+        try {
+            T item = items.poll();
+            if (item != null) grow(-1);
+            return item;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Takes one P's share, and at most half a ring: returns the first, and moves the others into its empty ring. */
+    @Nullable
+    T pollBatch(RunQueue<T> local, int processors) {
+        if (isEmpty()) return null;
+        lock.lock();
+        try {
+            int count = Math.min(Math.min(size, size / processors + 1), local.capacity() / 2);
+            T first = items.poll();
+            for (int i = 1; i < count; i++) local.push(Objects.requireNonNull(items.poll()));
+            grow(-count);
+            return first;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    List<T> list() {
+        var copy = new ArrayList<T>(size);
+        lock.lock();
+        try {
+            items.copyTo(copy);
             return copy;
         } finally {
             lock.unlock();
         }
     }
 
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Under lock.
+    @GuardedBy("lock")
+    @SuppressWarnings("NonAtomicVolatileUpdate")
     private void grow(int change) {
         if (change < 0) served -= change;
         size += change;

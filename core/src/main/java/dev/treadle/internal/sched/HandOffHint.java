@@ -5,9 +5,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Learns which goroutines block right after they wake another.
  *
- * <p>Such a wake-up need not start an idle P (W1): the woken G will run here before a thief could arrive, and waking the
+ * <p>Such a wake-up need not start an idle P: the woken G will run here before a thief could arrive, and waking the
  * thief costs many hand-offs. But a producer that computes on would keep its consumer waiting. So a G must earn the right
- * to skip W1, through wake-ups that no thief could take, and loses it at the first theft. If it changes its ways, sysmon
+ * to skip that, through wake-ups that no thief could take, and loses it at the first theft. If it changes its ways, sysmon
  * finds the G left in runnext and starts the thief.
  *
  * <p>The same goes for a G that wakes a few others, if those are <i>brief</i>: when a thief last ran each, its turn was over
@@ -38,7 +38,7 @@ final class HandOffHint {
     }
 
     /** Tells whether a G that pushes another from runnext to the ring still leaves too little for a thief. */
-    static boolean areBrief(Routine woken, @Nullable Routine displaced, RunQueue<Routine> queue) {
+    static boolean areBrief(Routine woken, @Nullable Routine displaced, RemoteQueue<Routine> queue) {
         return woken.brief && displaced != null && displaced.brief && queue.size() < FEW;
     }
 }

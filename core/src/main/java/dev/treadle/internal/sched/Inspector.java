@@ -1,12 +1,12 @@
 package dev.treadle.internal.sched;
-import dev.treadle.internal.sysmon.SchedulerSnapshot;
 
 import dev.treadle.internal.jdk.Stacks;
-import dev.treadle.internal.sysmon.Suspension;
+import dev.treadle.internal.sched.QueueListener.Place;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.CoarseClock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The diagnostics' view of a running scheduler. It stops nothing, so what it returns may be out of date at once. */
@@ -48,7 +48,7 @@ public final class Inspector {
      * @param locked the goroutine that has locked itself to it
      * @param turn differs for each run of a goroutine
      * @param processor its P's id, or -1
-     * @param since when it lost its P, in {@link CoarseClock}
+     * @param since when it lost its P, by the {@link CoarseClock}
      */
     public record MachineView(
             Machine thread,
@@ -73,17 +73,37 @@ public final class Inspector {
 
     public static List<ProcessorView> processors(SchedulerCore scheduler) {
         List<ProcessorView> views = new ArrayList<>();
-        for (Processor processor : scheduler.processors.members().all()) {
-            Machine machine = processor.machine;
-            int queued = processor.queue.size() + (processor.queue.peekNext() == null ? 0 : 1);
+        for (Processor processor : scheduler.processors.all()) {
+            Machine machine = processor.machine();
+            int queued = processor.queue().size() + (processor.queue().peekNext() == null ? 0 : 1);
             views.add(new ProcessorView(
-                    processor.id,
+                    processor.id(),
                     machine == null ? null : view(machine),
                     queued,
-                    processor.timers.size(),
-                    processor.schedTick));
+                    processor.timers().size(),
+                    processor.schedTick()));
         }
         return views;
+    }
+
+    /** Visits the goroutines in the run queues and those that the policy holds, each queue in its order. */
+    public static void forEachQueued(SchedulerCore scheduler, QueueListener<Routine> visitor) {
+        for (Processor processor : scheduler.processors.all()) {
+            Routine next = processor.queue().peekNext();
+            var queued = new ArrayList<Routine>();
+            processor.queue().forEach(queued::add);
+            for (Routine routine : queued) {
+                visitor.queued(routine, routine.equals(next) ? Place.RUNNEXT : Place.RING, processor.id());
+            }
+        }
+        for (Routine routine : scheduler.global.list()) visitor.queued(routine, Place.GLOBAL, 0);
+        Place held = scheduler.longWork.savesMemory() ? Place.HELD_FOR_MEMORY : Place.HELD;
+        for (Routine routine : scheduler.longWork.listHeld()) visitor.queued(routine, held, 0);
+    }
+
+    /** Visits the goroutines that have unmounted at least once. */
+    public static void forEachRegistered(SchedulerCore scheduler, Consumer<Routine> visitor) {
+        scheduler.registry.forEach(visitor);
     }
 
     /** Returns the M that the goroutine is mounted on. */
@@ -95,7 +115,7 @@ public final class Inspector {
         return routine.lockedTo;
     }
 
-    /** Returns when a waiting goroutine began to wait, in {@link CoarseClock}. */
+    /** Returns when a waiting goroutine began to wait, by the {@link CoarseClock}. */
     public static int waitingSince(Routine routine) {
         return routine.waitingSince;
     }
@@ -120,17 +140,22 @@ public final class Inspector {
 
     /** Returns the goroutines that wait for a P, suspended and held ones included. */
     public static long runnable(SchedulerCore scheduler) {
-        long count = SchedulerSnapshot.of(scheduler).globalQueue();
+        long detached = machines(scheduler).stream()
+                .filter(machine -> machine.activity() == Activity.DETACHED)
+                .count();
+        // A detached job waits for a P too, but it runs meanwhile.
+        long count = scheduler.global.size() + Math.max(scheduler.longWork.queued() - detached, 0);
         for (ProcessorView processor : processors(scheduler)) count += processor.queued();
         return count;
     }
 
     /** Returns a number that changes when a goroutine runs, or -1 unless only an outsider could make one run. */
     public static long restingMark(SchedulerCore scheduler) {
-        if (scheduler.idle.count() < scheduler.maxProcs() || scheduler.hasWork()) return -1;
+        if (scheduler.idle.count() < scheduler.maxProcs() || scheduler.wakeups.hasWork()) return -1;
         if (scheduler.sockets.hasWaiters() || scheduler.lifecycle.isClosing()) return -1;
-        for (Processor processor : scheduler.processors.members().all()) {
-            if (processor.timers.earliest() != Clock.NEVER && processor.timers.hasLive()) return -1;
+        for (Processor processor : scheduler.processors.all()) {
+            if (processor.timers().earliest() != Clock.NEVER
+                    && processor.timers().hasLive()) return -1;
         }
         long mark = 0;
         for (Machine machine : scheduler.machines.list()) {
@@ -142,16 +167,16 @@ public final class Inspector {
 
     /** Takes a waiting goroutine off the registry, so that the scheduler does not keep it reachable. */
     public static boolean unlist(Routine routine) {
-        if (!routine.tryHold()) return false;
-        Registry.remove(routine);
-        routine.endHold();
+        if (!routine.tryOwn()) return false;
+        routine.unregister();
+        routine.disown();
         return true;
     }
 
     /** Clears the rings' spent slots, which would keep waiting goroutines reachable too. */
     public static void dropStaleSlots(SchedulerCore scheduler) {
-        for (Processor processor : scheduler.processors.members().all()) {
-            processor.queue.dropStale(Routine::tryHold, Routine::endHold);
+        for (Processor processor : scheduler.processors.all()) {
+            processor.dropStaleSlots();
         }
     }
 
@@ -161,24 +186,23 @@ public final class Inspector {
         Registry.Cursor cursor = null;
         for (Routine routine : routines) {
             if (cursor == null || !routine.scheduler.equals(scheduler)) {
-                if (cursor != null) cursor.close();
+                if (scheduler != null && cursor != null) scheduler.registry.close(cursor);
                 scheduler = routine.scheduler;
-                cursor = scheduler.registry.newCursor();
+                cursor = new Registry.Cursor();
             }
-            if (routine.tryHold()) {
-                if (routine.registryPage == null) cursor.add(routine);
-                routine.endHold();
+            if (routine.tryOwn()) {
+                routine.register(cursor);
+                routine.disown();
             }
             if (routine.scheduler.lifecycle.isAborting()) routine.abort(); // shutdownNow() may have missed it.
         }
-        if (cursor != null) cursor.close();
+        if (scheduler != null && cursor != null) scheduler.registry.close(cursor);
     }
 
-    static Activity activityOf(Machine machine, long word) {
-        if (!Lease.isAbsent(word)) return Activity.RUNNING;
+    public static Activity activityOf(Machine machine, long word) {
+        if (!Lease.hasLostProcessor(word)) return Activity.RUNNING;
         if (Lease.phase(word) == Lease.BLOCKED) return Activity.BLOCKED;
-        Suspension suspension = machine.suspension;
-        return suspension != null && suspension.isStopped() ? Activity.SUSPENDED : Activity.DETACHED;
+        return machine.watch().isSuspended() ? Activity.SUSPENDED : Activity.DETACHED;
     }
 
     public static MachineView view(Machine machine) {
@@ -186,15 +210,16 @@ public final class Inspector {
         Routine routine = machine.routine;
         Processor processor = machine.processor;
         Activity activity = routine == null ? Activity.BETWEEN : activityOf(machine, word);
-        int held = processor == null || Lease.isAbsent(word) ? -1 : processor.id;
+        Thread locked = machine.counters.lockedThread;
+        int held = processor == null || Lease.hasLostProcessor(word) ? -1 : processor.id();
         return new MachineView(
                 machine,
-                machine.number,
+                machine.number(),
                 activity,
                 routine,
-                machine.turn.locked,
+                locked == null ? null : Routine.of(locked),
                 Lease.turn(word),
                 held,
-                machine.lease.lostAt());
+                machine.counters.lostProcessorAt);
     }
 }

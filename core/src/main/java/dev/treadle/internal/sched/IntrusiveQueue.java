@@ -1,68 +1,65 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.config.Invariants;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A FIFO linked through the Gs themselves, so that queueing cannot run out of memory. Not thread-safe. */
-final class IntrusiveQueue {
-    private @Nullable Routine first;
-    private @Nullable Routine last;
-
-    @Nullable
-    Routine peek() {
-        return first;
+/** A FIFO linked through its items, so that queueing cannot run out of memory. It is not thread-safe. */
+final class IntrusiveQueue<T extends IntrusiveQueue.Node<T>> {
+    /** An item, which is in one such list at most. That list's lock guards the link. */
+    abstract static class Node<T extends Node<T>> {
+        @Nullable
+        T next;
     }
 
-    void addLast(Routine routine) {
-        if (last == null) first = routine;
-        else last.next = routine;
-        last = routine;
+    private @Nullable T first;
+    private @Nullable T last;
+
+    void addLast(T item) {
+        if (Invariants.ON) Invariants.check(item.next == null && !item.equals(last), "a G is in one queue at most");
+        addChain(item, item);
     }
 
-    void addFirst(Routine routine) {
-        routine.next = first;
-        if (first == null) last = routine;
-        first = routine;
-    }
-
-    /** Adds it first if {@code previous} is null. */
-    void addAfter(@Nullable Routine previous, Routine routine) {
-        if (previous == null) {
-            addFirst(routine);
-            return;
-        }
-        routine.next = previous.next;
-        previous.next = routine;
-        if (routine.next == null) last = routine;
-    }
-
-    /** Appends Gs that are linked already. */
-    void addChain(Routine head, Routine tail) {
-        addLast(head);
+    /** Appends items that are linked already. */
+    void addChain(T head, T tail) {
+        if (last == null) first = head;
+        else last.next = head;
         last = tail;
     }
 
+    /** Adds it first if {@code previous} is null. */
+    void addAfter(@Nullable T previous, T item) {
+        item.next = previous == null ? first : previous.next;
+        if (previous == null) first = item;
+        else previous.next = item;
+        if (item.next == null) last = item;
+    }
+
     @Nullable
-    Routine poll() {
-        Routine routine = first;
-        if (routine != null) unlink(null, routine);
-        return routine;
+    T poll() {
+        T item = first;
+        if (item != null) unlink(null, item);
+        return item;
     }
 
     /** Walks the whole list. */
     @Nullable
-    Routine pollLast() {
-        Routine previous = null;
-        for (Routine routine = first; routine != null && routine.next != null; routine = routine.next)
-            previous = routine;
-        Routine routine = last;
-        if (routine != null) unlink(previous, routine);
-        return routine;
+    T pollLast() {
+        T previous = null;
+        for (T item = first; item != null && item.next != null; item = item.next) previous = item;
+        T item = last;
+        if (item != null) unlink(previous, item);
+        return item;
     }
 
-    private void unlink(@Nullable Routine previous, Routine routine) {
-        if (previous == null) first = routine.next;
-        else previous.next = routine.next;
-        if (routine.next == null) last = previous;
-        routine.next = null;
+    void copyTo(List<T> copy) {
+        for (T item = first; item != null; item = item.next) copy.add(item);
+    }
+
+    private void unlink(@Nullable T previous, T item) {
+        if (previous == null) first = item.next;
+        else previous.next = item.next;
+        if (item.next == null) last = previous;
+        item.next = null;
     }
 }

@@ -1,35 +1,45 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.jdk.Handles;
-import dev.treadle.internal.timer.CoarseClock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
 /**
- * Decides who owns an M's P while a goroutine runs: that M, or whoever takes it away (M5, Y2).
+ * Decides who owns an M's P while a goroutine runs: that M, or whoever takes it away.
  *
  * <p>Java code does not say when it blocks, so the P can go at any instruction of a goroutine, even inside the scheduler
  * code that it calls. Each run of a goroutine is a numbered <i>turn</i>, during which the P is only {@link #LENT}. The M
  * claims it back before it touches what only an owner may, and sysmon revokes it; both by compare-and-set on one word, so
  * exactly one wins. The number keeps a slow sysmon from revoking a later turn, or asking it to yield.
  *
- * <p>A claim succeeds only from {@code LENT}. From any other phase the M goes through {@link LongWork}, under whose lock
- * those phases change.
+ * <pre>
+ * HELD      -&gt; LENT, LONG                  the M begins a turn
+ * LENT      -&gt; LONG                        sysmon finds that the goroutine computes
+ * LENT, LONG, DETACHED -&gt; BLOCKED          it is in a blocking call, and its P is handed on
+ * LENT, LONG, BLOCKED  -&gt; DETACHED         it computes, and must wait for a P
+ * DETACHED  -&gt; LONG                        it is granted a P
+ * any       -&gt; HELD                        the M ends the turn
+ * </pre>
+ *
+ * A claim succeeds only from {@code LENT}. Every other change is the {@code Retaker}'s, under one lock.
  */
-final class Lease extends Padded {
+public final class Lease extends Padded {
     /** The M is in scheduler code, and its P, if it has one, cannot be taken. */
     static final int HELD = 0;
 
-    static final int LENT = 1;
+    /** The goroutine runs on the P, as short work. */
+    public static final int LENT = 1;
     /** The goroutine has lost its P, and is thought to be in a blocking call. */
-    static final int BLOCKED = 2;
+    public static final int BLOCKED = 2;
     /** The goroutine computes, and waits for a P on its M. It is suspended, or about to be, or cannot be. */
-    static final int DETACHED = 3;
+    public static final int DETACHED = 3;
 
     /** Set beside {@link #LENT} for a job. */
     private static final int AS_JOB = 4;
 
-    static final int LONG = LENT | AS_JOB;
+    /** The goroutine runs on the P, as a job. */
+    public static final int LONG = LENT | AS_JOB;
 
     private static final long PHASE = 7;
     private static final VarHandle WORD = Handles.field(MethodHandles.lookup(), "word", long.class);
@@ -39,37 +49,35 @@ final class Lease extends Padded {
     private long turn;
     // Written by anyone. A stale request may overwrite a fresh one, which sysmon then repeats.
     private volatile long turnToYield = -1;
-    // Written by anyone, racily. Only diagnostics read it.
-    private int lostAt;
 
-    static int phase(long word) {
+    public static int phase(long word) {
         return (int) (word & PHASE);
     }
 
-    static long turn(long word) {
+    public static long turn(long word) {
         return word & ~PHASE;
     }
 
-    static long turnsBetween(long earlier, long later) {
+    public static long turnsBetween(long earlier, long later) {
         return (turn(later) - turn(earlier)) / (PHASE + 1);
     }
 
     /** Tells whether the goroutine of that word runs on a P. */
-    static boolean lends(long word) {
+    public static boolean lends(long word) {
         return (phase(word) & ~AS_JOB) == LENT;
     }
 
-    /** Tells whether it has lost its P, and kept its M. */
-    static boolean isAbsent(long word) {
+    public static boolean hasLostProcessor(long word) {
         return phase(word) == BLOCKED || phase(word) == DETACHED;
     }
 
-    long word() {
+    public long word() {
         return word;
     }
 
     /** The M only, while {@link #HELD}. Whoever reads this word also sees which P and G it is for. */
     void beginTurn(int phase) {
+        if (Invariants.ON) Invariants.check(word == turn, "a turn begins after the last has ended");
         turn += PHASE + 1;
         WORD.setRelease(this, turn | phase);
     }
@@ -89,34 +97,33 @@ final class Lease extends Padded {
         WORD.setRelease(this, turn | LENT);
     }
 
-    /** The M only, under {@link LongWork}'s lock. */
+    /** The M only, under the policy's lock. */
     void reset() {
         word = turn;
     }
 
     /** Under that lock, for a turn that is {@link #DETACHED}. Whoever reads this word also sees which P it has. */
     void grant() {
+        if (Invariants.ON) Invariants.check(phase(word) == DETACHED, "only a turn that waits for a P is granted one");
         turnToYield = -1;
         word = turn(word) | LONG;
     }
 
     /** Anyone. Moves on from the word that it saw. Whoever ends the lending this way owns the P. */
     boolean change(long seen, int phase) {
-        lostAt = CoarseClock.now();
+        if (Invariants.ON) {
+            boolean legal = phase == LONG ? phase(seen) == LENT : phase(seen) != HELD && phase(seen) != phase;
+            Invariants.check(legal, "a lease changes only as its class's header lists");
+        }
         return WORD.compareAndSet(this, seen, turn(seen) | phase);
     }
 
-    /** Returns when the turn became {@link #BLOCKED} or {@link #DETACHED}, in {@link CoarseClock}. */
-    int lostAt() {
-        return lostAt;
-    }
-
     /** Anyone. Asks the turn that it saw to yield at its next check. */
-    void requestYield(long seen) {
+    public void requestYield(long seen) {
         if (turnToYield != turn(seen)) turnToYield = turn(seen);
     }
 
-    boolean isRequested(long seen) {
+    public boolean isRequested(long seen) {
         return turnToYield == turn(seen);
     }
 

@@ -1,36 +1,41 @@
 package dev.treadle.internal.sched;
-import dev.treadle.internal.boot.Schedulers;
 
+import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.jdk.CarrierWaits;
-import java.util.List;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 
 /**
- * Counts a scheduler's goroutines, and ends it once it is closing and they have finished.
+ * Counts a scheduler's goroutines, and decides that it ends once it is closing and they have finished.
  *
  * <p>The danger is a goroutine that is accepted just as the count is found to be zero. One that a goroutine starts is
  * covered by its creator. Any other is counted first and checks for closing second, while sysmon does the reverse.
  */
 public final class Lifecycle {
-    private final SchedulerCore scheduler;
+    /** The goroutines that have started, and how many of them have not finished. */
+    public record Count(long created, long live) {}
+
+    /** Counts the starts that goroutines have made, and all ends. It reads the ends first. */
+    interface Host {
+        Count countOnMachines();
+    }
+
+    private final Host host;
     private final boolean closable;
+
+    // Goroutines from outside.
     private final AtomicLong offered = new AtomicLong();
     private final AtomicLong rejected = new AtomicLong();
 
     private volatile boolean closing;
     private volatile boolean aborting;
+
     // Written by sysmon.
     private volatile boolean counting;
     private volatile boolean drained;
     private volatile boolean stopped;
 
-    /** The goroutines that have started, and how many of them have not finished. */
-    record Count(long created, long live) {}
-
-    Lifecycle(SchedulerCore scheduler, boolean closable) {
-        this.scheduler = scheduler;
+    Lifecycle(Host host, boolean closable) {
+        this.host = host;
         this.closable = closable;
     }
 
@@ -39,69 +44,56 @@ public final class Lifecycle {
     }
 
     /** Reads ends before beginnings, so it can only err upwards. */
-    Count count() {
-        long collected = scheduler.registry.collected();
+    public Count count() {
         long refused = rejected.get();
-        MachinePool.Totals totals = scheduler.machines.totals();
-        long created = totals.started() + offered.get() - refused;
-        return new Count(created, created - totals.finished() - collected);
+        Count inside = host.countOnMachines();
+        long outside = offered.get() - refused;
+        return new Count(inside.created() + outside, inside.live() + outside);
     }
 
-    void admitFromOutside() {
+    /** Counts a goroutine that another kind of thread starts, unless the scheduler is closing. */
+    boolean admitFromOutside() {
         offered.incrementAndGet();
-        if (closing) reject();
+        return !closing || reject();
     }
 
     /** Admits until the very end, since a goroutine of a closing scheduler may wait for a timer's function. */
     boolean admitDeferred() {
         offered.incrementAndGet();
-        for (int round = 0; counting; round++) CarrierWaits.backOff(round); // It may or may not have seen this one.
-        if (!drained) return true;
+        // Sysmon's present count may or may not have seen this one.
+        for (int round = 0; counting; round++) CarrierWaits.backOff(round);
+        return !drained || reject();
+    }
+
+    private boolean reject() {
         rejected.incrementAndGet();
         return false;
     }
 
-    private void reject() {
-        rejected.incrementAndGet();
-        throw new RejectedExecutionException(
-                "Scheduler " + scheduler.name() + " is shut down: only its own goroutines may start more");
+    /** Tells whether this is a scheduler of the program's own. The default one never ends. */
+    public boolean isClosable() {
+        return closable;
     }
 
     public boolean isClosing() {
         return closing;
     }
 
-    public void shutdown() {
+    void beginClosing() {
         closing = true;
-        scheduler.sysmon.wakeNow();
     }
 
-    /** Also interrupts each goroutine once. Those that have not run yet are interrupted as they start. */
-    public void shutdownNow() {
-        shutdown();
-        aborting = true; // Pairs with the fence in Turn.run().
-        scheduler.forEachThatHasRun(Routine::abort);
-    }
-
-    /** Returns the thread whose end is the scheduler's. */
-    public Thread lastThread() {
-        return scheduler.sysmon;
-    }
-
-    boolean isClosable() {
-        return closable;
-    }
-
+    /** Tells whether each goroutine is to be interrupted. */
     boolean isAborting() {
         return aborting;
     }
 
-    boolean isStopped() {
-        return stopped;
+    void beginAborting() {
+        aborting = true;
     }
 
-    /** Sysmon only. */
-    boolean isDrained() {
+    /** Sysmon only. Once this is true, nothing more is admitted. */
+    public boolean isDrained() {
         if (!closing || liveGoroutines() != 0) return false;
         counting = true;
         try {
@@ -112,24 +104,12 @@ public final class Lifecycle {
         return drained;
     }
 
-    /** Sysmon only, once drained. Ends the Ms, and waits for them before it closes what they poll. */
-    @SuppressWarnings("ThreadJoinLoop") // Nobody is told of an interrupt of sysmon.
-    void stop() {
-        List<Machine> remaining = scheduler.machines.stop();
+    boolean isStopped() {
+        return stopped;
+    }
+
+    void markStopped() {
+        if (Invariants.ON) Invariants.check(drained, "a scheduler stops only when it has no goroutine");
         stopped = true;
-        scheduler.watcher.interrupt();
-        for (Machine machine : remaining) LockSupport.unpark(machine);
-        for (Machine machine : remaining) {
-            while (machine.isAlive()) {
-                try {
-                    machine.join();
-                } catch (InterruptedException e) {
-                    // Nothing may cut this short.
-                }
-            }
-        }
-        scheduler.sockets.close();
-        scheduler.processors.dropTimers();
-        Schedulers.forget(scheduler);
     }
 }

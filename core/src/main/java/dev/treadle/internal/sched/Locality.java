@@ -8,7 +8,7 @@ public final class Locality {
     public static int place() {
         Machine machine = Machine.current();
         Processor own = machine == null ? null : machine.processor;
-        return own != null ? own.id : (int) Thread.currentThread().threadId();
+        return own != null ? own.id() : (int) Thread.currentThread().threadId();
     }
 
     /** Returns a power of two that is no less than the number of Ps, or of CPUs. */

@@ -1,130 +1,96 @@
 package dev.treadle.internal.sched;
-import dev.treadle.internal.trace.Regions;
-import dev.treadle.internal.boot.Bootstrap;
-import dev.treadle.internal.sysmon.AllocationMeter;
-import dev.treadle.internal.sysmon.BlockedMachines;
-import dev.treadle.internal.sysmon.PreemptedMachines;
-import dev.treadle.internal.sysmon.Sysmon;
 
+import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.jdk.KernelSlice;
-import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.poll.Netpoller;
-import dev.treadle.internal.sysmon.Suspension;
+import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.sched.YieldState.Reason;
 import dev.treadle.internal.timer.Clock;
-import dev.treadle.internal.trace.EventBuffer;
+import dev.treadle.internal.timer.CoarseClock;
 import java.lang.invoke.VarHandle;
+import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An M: a platform thread that finds goroutines and runs them, for as long as it holds a P.
+ * An M: a platform thread that finds goroutines and runs them, for as long as it holds a P. Each run of a goroutine, until
+ * it waits, yields or ends, is a <i>turn</i>. Read {@link #schedule}, {@link #findRunnable} and {@link #execute}.
  *
  * <p>Outside a goroutine, an M must not run user code or wait for any lock that a goroutine can hold, such as a logger's
  * or a class loader's: that goroutine may need this very P to go on.
  *
  * <p>Fields belong to this thread, and to the goroutine mounted on it, unless they say otherwise.
  */
-public sealed class Machine extends Thread permits Stepper {
-    /** A prime, so that no pattern in a program keeps step with it (F2). */
-    private static final int GLOBAL_CHECK_TICKS = 61;
-
-    /** Each takes two thread switches, so this is a few milliseconds at most. */
-    private static final int LOCKED_TURNS_PER_SLICE = 64;
+public class Machine extends Thread {
+    static final int MOST_ANSWERED = 1 << 10;
 
     private static final int TURNS_PER_CALL = 256;
-
     /** Held goroutines that may start wait for other short work, but for one slice in this many. */
     private static final int HELD_CHECK_TICKS = 8;
+    /** Go's figure: a hand-off between two goroutines takes a small fraction of it. */
+    private static final long RUNNEXT_GRACE_NANOS = 3_000;
 
     final SchedulerCore scheduler;
-    final int number;
     final Lease lease = new Lease();
-    final MachineCounters tally = new MachineCounters();
-    final DueTimers timers = new DueTimers(this);
-    final Turn turn;
+    final YieldState yielding = new YieldState();
+    final MachineCounters counters = new MachineCounters();
+    final MachinePool.Entry poolEntry = new MachinePool.Entry(this);
 
-    // Sysmon's records of this M.
-    final BlockedMachines.Call call = new BlockedMachines.Call(this);
-    final PreemptedMachines.Entry preemption = new PreemptedMachines.Entry(this);
-    final AllocationMeter allocationMeter = new AllocationMeter(this);
-
-    /** Whether it has a short {@link KernelSlice}, to wait beside jobs. Sysmon takes that back from an M that works on. */
-    volatile boolean hasShortSlice;
-
-    /** Made by sysmon, before it first asks for one. */
-    volatile @Nullable Suspension suspension;
+    private final int number;
+    private final Registry.Cursor registryCursor = new Registry.Cursor();
+    private final WorkStealer stealer;
+    private final SystemMonitor.MachineWatch watch;
 
     /** Stale once the lease says that the P is gone. Whoever grants a P sets it. Others read it after the lease. */
     @Nullable
     Processor processor;
 
-    /** The G in its step. Others read it racily. */
+    /** The G in its turn. Others read it racily. */
     @Nullable
     Routine routine;
 
-    /** Set once, as the thread starts. */
-    volatile @Nullable ThreadProbe probe;
-
-    /** Whether this M has queued work or armed a timer, and puts off W1 and N3 until it knows that it stays busy. */
-    boolean owesWake;
-
-    /** Whether the goroutines that it wakes go to the ring, as the netpoller's do (N5), and not to runnext. */
-    boolean polling;
-
-    /** Whether it has stolen many goroutines at once since it was last idle. */
-    boolean expectsMore;
-
-    /** Where its events go during a trace, whose end clears it. */
-    @Nullable
-    EventBuffer lane;
-
-    /** Whether the G that it has just found was stolen. */
-    private boolean stole;
-
-    /** Whether that G comes from the policy, which need not be asked about it again. */
-    private boolean admitted;
+    /** How often the goroutine that is locked to this M has locked itself. */
+    int lockDepth;
 
     private boolean spinning;
-    private int randomState;
+    private boolean owesWake;
 
-    // Written by whoever hands this M a P; the volatile write publishes both.
+    // About the G that it has just found, or run.
+    private boolean stolen;
+    private boolean admitted;
+    private boolean wasLong;
+
+    // Written by whoever hands this M a P. The volatile write publishes both.
     private boolean handedSpinning;
     private volatile @Nullable Processor handed;
 
-    // Guarded by MachinePool's lock.
-    int poolIndex;
-    boolean idle;
-
-    @Nullable
-    Machine olderIdle;
-
-    @Nullable
-    Machine newerIdle;
-
+    @SuppressWarnings("this-escape") // Only to be stored.
     Machine(SchedulerCore scheduler, int number) {
-        super(Bootstrap.THREAD_GROUP, null, scheduler.name() + "-M" + number, 0, false);
+        super(ServiceThread.GROUP, null, scheduler.name() + "-M" + number, 0, false);
         this.scheduler = scheduler;
         this.number = number;
-        this.turn = new Turn(this);
-        this.randomState = (int) ((System.nanoTime() * 0x9E3779B97F4A7C15L) >>> 32) | 1;
+        this.stealer = new WorkStealer(scheduler.processors, scheduler.idle, scheduler.wakeups, counters);
+        this.watch = scheduler.monitor.watch(this);
         setDaemon(true);
     }
 
     /** Returns the M that the caller runs on, if it does. A goroutine may be on another after any unmount. */
-    static @Nullable Machine current() {
+    public static @Nullable Machine current() {
         return VirtualThreads.currentCarrier() instanceof Machine machine ? machine : null;
     }
 
+    // The scheduling loop.
+
     @Override
     public void run() {
-        Regions.machineChanged(this, true);
+        Observers.machineStarted(this);
         takeHanded();
         boolean running = true;
         while (running) {
             try {
-                if (probe == null) probe = ThreadProbe.ofCurrentThread(Bootstrap.isPortable());
+                watch.attachToCurrentThread();
+                // It returns now and then, to move on to the compiler's latest code. HotSpot does not mend the calls of
+                // code that it has replaced, so a loop that stayed there would interpret its callees for good.
                 running = scheduleMany();
             } catch (OutOfMemoryError e) {
                 // Nothing that allocates here has a G in hand, so the loop can simply go on.
@@ -133,15 +99,11 @@ public sealed class Machine extends Thread permits Stepper {
                 StandardError.warnGoesOn(e);
             }
         }
-        Regions.machineChanged(this, false);
-        turn.registry.close();
+        Observers.machineEnded(this);
+        scheduler.registry.close(registryCursor);
         scheduler.machines.remove(this);
     }
 
-    /**
-     * Returns now and then, so that the M moves on to the compiler's latest code. HotSpot does not mend the calls of code
-     * that it has replaced, so a loop that stayed there would interpret its callees for good.
-     */
     private boolean scheduleMany() {
         for (int i = 0; i < TURNS_PER_CALL; i++) {
             if (!schedule()) return false;
@@ -153,54 +115,30 @@ public sealed class Machine extends Thread permits Stepper {
     private boolean schedule() {
         Routine next = findRunnable();
         if (next == null) return false;
-        boolean timed = stole;
-        stole = false;
+        Processor own = Objects.requireNonNull(processor);
+        boolean timed = stolen;
+        stolen = false;
         boolean watched = scheduler.longWork.watchesStarts() && isNew(next) && !next.neverHeld;
         if (watched && !admitted && scheduler.longWork.hold(next)) {
             owesWake = true;
             return true;
         }
         stopSpinning();
-        timers.noteDispatch();
+        own.noteDispatch();
         Machine bound = next.lockedTo;
         if (bound != null) {
-            Processor own = dropProcessor();
-            // Sysmon times a slice by one M's clock, and so cannot end a chain of wake-ups that changes M at each link.
-            if (++own.lockedTurns % LOCKED_TURNS_PER_SLICE == 0) own.expiredTick = own.schedTick;
-            bound.hand(own, false); // L2.
+            own.noteLockedTurn();
+            bound.hand(dropProcessor(), false); // Only that M may run it.
             return true;
         }
-        return (watched ? runWatched(next) : timed ? runTimed(next) : turn.run(next)) || serveLocked(next);
+        return (watched ? executeWatched(next) : timed ? executeTimed(next) : execute(next)) || serveLocked(next);
     }
 
     private static boolean isNew(Routine routine) {
         return VirtualThreads.isStarting(VirtualThreads.state(routine.thread()));
     }
 
-    /** W2, and the wake-ups that were put off. */
-    private void stopSpinning() {
-        if (spinning) {
-            spinning = false;
-            scheduler.idle.foundWork();
-        }
-        if (owesWake) payWake();
-    }
-
-    private boolean runWatched(Routine starting) {
-        turn.wasLong = false;
-        boolean unlocked = turn.run(starting);
-        if (!turn.wasLong) scheduler.longWork.noteShortStart();
-        return unlocked;
-    }
-
-    private boolean runTimed(Routine stolen) {
-        long start = Clock.now();
-        boolean unlocked = turn.run(stolen);
-        HandOffHint.noteStolenTurn(stolen, Clock.now() - start);
-        return unlocked;
-    }
-
-    /** Returns the next G, with a P held, or null when the thread is to end. */
+    /** Returns the next G, with a P held, or null when the thread is to end. The steps are Go's, in Go's order. */
     private @Nullable Routine findRunnable() {
         while (true) {
             Processor own = processor;
@@ -208,153 +146,189 @@ public sealed class Machine extends Thread permits Stepper {
                 if (!awaitProcessor()) return null;
                 continue;
             }
-            if (own.expiredTick == own.schedTick) endSlice(own);
-            timers.run(own, own); // F1.
+            if (own.endExpiredSlice()) owesWake = true;
+            own.runTimersOf(own);
             admitted = false;
-            Routine found = scheduler.longWork.isActive() ? attendToLongWork(own) : null;
-            if (processor == null) continue;
-            if (found == null && !scheduler.global.isEmpty()) found = pollGlobalIfDue(own); // F2.
-            if (found == null) found = pollLocal(own); // F3.
-            if (found == null) found = beginSlice(own, scheduler.global.pollBatch(own.queue, scheduler.maxProcs()));
-            if (found == null) found = pollNetwork(own); // F4.
-            if (found == null) found = steal(own); // F5.
+            Routine found = scheduler.longWork.isActive() ? takeLongWorkIfDue(own) : null;
+            if (processor == null) continue; // The P has gone to a job's own M.
+            if (found == null) found = own.pollGlobalIfDue();
+            if (found == null) found = own.pollLocal();
+            if (found == null) found = own.pollGlobalBatch(scheduler.maxProcs());
+            if (found == null) found = pollSockets(own);
+            if (found == null) found = steal(own);
             if (found == null && scheduler.longWork.queued() > 0) found = takeLongWork(own, true);
             if (found != null) return found;
-            if (processor != null) goIdle(own); // F6, and W3 of F7.
+            if (processor != null) goIdle(own);
         }
     }
 
-    /** Runs the timers that jobs keep other Ps from, and then serves long work if its turn has come. */
-    private @Nullable Routine attendToLongWork(Processor own) {
+    /** First runs the timers that jobs keep other Ps from. */
+    private @Nullable Routine takeLongWorkIfDue(Processor own) {
         LongWork work = scheduler.longWork;
-        if (work.timersNeglected) {
-            work.timersNeglected = false;
-            for (Processor other : scheduler.processors.members().all()) timers.run(own, other);
+        if (work.takeNeglectedTimers()) {
+            for (Processor other : scheduler.processors.all()) own.runTimersOf(other);
         }
-        if (work.isOwed(own.queue.isEmpty() || own.schedTick % GLOBAL_CHECK_TICKS == 0))
-            return takeLongWork(own, false);
-        return work.releasesHeld() && own.schedTick % HELD_CHECK_TICKS == 0 ? takeLongWork(own, true) : null;
+        if (work.isOwed(own.queue().isEmpty() || own.isGlobalTick())) return takeLongWork(own, false);
+        return work.releasesHeld() && own.schedTick() % HELD_CHECK_TICKS == 0 ? takeLongWork(own, true) : null;
     }
 
     /** Returns null, and has no P, if it has granted that to a job's own M. */
     private @Nullable Routine takeLongWork(Processor own, boolean heldFirst) {
-        Routine found = scheduler.longWork.take(this, own, heldFirst);
+        Routine found = scheduler.retaker.takeLongWork(this, own, heldFirst);
         admitted = found != null;
         owesWake = true; // The P's queue has gone to the global one, and more jobs may wait.
-        if (processor != null) return beginSlice(own, found);
+        if (processor != null) return own.beginSlice(found);
         stopSpinning();
         return null;
     }
 
-    private @Nullable Routine pollGlobalIfDue(Processor own) {
-        boolean due =
-                own.schedTick % GLOBAL_CHECK_TICKS == 0 || (own.schedTick % 2 == 0 && scheduler.global.isOverdue());
-        return due ? beginSlice(own, scheduler.global.poll()) : null;
-    }
-
-    /** Runnext inherits the slice (Q6). */
-    @Nullable
-    Routine pollLocal(Processor own) {
-        Routine next = own.queue.pollNext();
-        return next != null ? next : beginSlice(own, own.queue.poll());
-    }
-
-    private static @Nullable Routine beginSlice(Processor own, @Nullable Routine found) {
-        if (found != null) own.schedTick++;
-        return found;
-    }
-
-    /** A chain of wake-ups has used up the slice that it shared, so its next link is preempted before it starts. */
-    private void endSlice(Processor own) {
-        own.schedTick++;
-        Routine next = own.queue.pollNext();
-        if (next == null) return;
-        scheduler.global.push(next);
-        owesWake = true;
-    }
-
-    private @Nullable Routine pollNetwork(Processor own) {
-        polling = true;
+    /** A watcher is in the poll already. */
+    private @Nullable Routine pollSockets(Processor own) {
+        if (!scheduler.sockets.hasWaiters() || scheduler.watcher.isPresent()) return null;
+        own.wakesToRing = true;
         try {
-            return scheduler.sockets.poll() ? pollLocal(own) : null;
+            scheduler.sockets.poll();
         } finally {
-            polling = false;
+            own.wakesToRing = false;
         }
-    }
-
-    void wakeReady(Netpoller poller) {
-        polling = true;
-        try {
-            poller.wakeReady();
-        } finally {
-            polling = false;
-        }
+        return own.pollLocal();
     }
 
     private @Nullable Routine steal(Processor own) {
         int processors = scheduler.maxProcs();
         if (processors == 1) return null;
         if (!spinning) spinning = scheduler.idle.tryStartSpinning(processors);
-        Routine stolen = spinning ? WorkStealer.steal(this, own) : WorkStealer.runDueTimers(this, own);
-        stole = stolen != null;
-        return stolen;
+        Routine found = spinning ? stealer.steal(own) : stealer.runDueTimers(own);
+        stolen = found != null;
+        return found;
     }
 
-    private void goIdle(Processor own) {
-        own.timers.purgeIfNeeded();
-        own.queue.wipe();
-        boolean wasSpinning = spinning;
-        spinning = false;
-        expectsMore = false;
-        processor = null;
-        Processor again = scheduler.idle.releaseAndRecheck(own, wasSpinning);
-        if (again != null) {
-            take(again);
-            spinning = true;
-        } else if (scheduler.lifecycle.isClosing()) {
-            scheduler.sysmon.wakeNow();
+    /** It has found work, and so wakes other Ms for whatever it leaves. */
+    private void stopSpinning() {
+        if (spinning) {
+            spinning = false;
+            scheduler.idle.foundWork();
+        }
+        if (owesWake) {
+            owesWake = false;
+            scheduler.wakeups.wakeForLeftovers(processor);
         }
     }
 
-    /** The rest of F7: watches timers and sockets, or parks. Returns false when the thread is to end. */
-    private boolean awaitProcessor() {
-        if (scheduler.lifecycle.isStopped()) return false;
-        if (!hasShortSlice && scheduler.longWork.holdsEveryProcessor() && KernelSlice.isLinked()) {
-            hasShortSlice = true;
-            KernelSlice.set(0, KernelSlice.SHORTEST_NANOS); // It must get a job's core as soon as it is woken.
-        }
-        // A P that runs short work serves timers and sockets itself. One that is idle, or runs a job, needs a watcher.
-        boolean needed = scheduler.idle.count() > 0 || scheduler.longWork.holdsEveryProcessor();
-        if (needed && scheduler.watcher.watch(this)) {
-            owesWake = true; // The watch is vacant now.
-            return true;
-        }
-        if (!scheduler.machines.park(this)) return false;
-        takeHanded();
-        return true;
+    /** It has queued work or armed a timer. It wakes nobody for that until it knows that it will be busy with other work. */
+    final void deferWake() {
+        owesWake = true;
     }
 
-    private void payWake() {
-        owesWake = false;
-        VarHandle.fullFence(); // The producer's side of IdleSet's protocol.
-        if (scheduler.idle.count() == 0) return;
-        Processor own = processor;
-        if (scheduler.hasSharedWork() || (own != null && !own.queue.isEmpty())) {
-            scheduler.idle.wakeOne();
+    // One turn.
+
+    /** Tells the policy if a new goroutine has turned out short. */
+    private boolean executeWatched(Routine starting) {
+        wasLong = false;
+        boolean unlocked = execute(starting);
+        if (!wasLong) scheduler.longWork.noteShortStart();
+        return unlocked;
+    }
+
+    private boolean executeTimed(Routine theft) {
+        long start = Clock.now();
+        boolean unlocked = execute(theft);
+        HandOffHint.noteStolenTurn(theft, Clock.now() - start);
+        return unlocked;
+    }
+
+    /** Runs a G that this M owns, on the P that it holds. Returns false if the G has this M locked to it. */
+    final boolean execute(Routine next) {
+        int answered = next.requests();
+        beginTurn(next);
+        boolean repaired = false;
+        try {
+            next.step();
+        } catch (Throwable e) {
+            repaired = VirtualThreads.repairAfterFailedStep(next.thread());
+        }
+        int state = VirtualThreads.state(next.thread());
+        endTurn(next, state);
+        boolean unlocked = next.lockedTo == null;
+        Observers.stopped(this, next, state);
+        settle(next, state, answered, repaired);
+        if (processor == null) {
+            // If no P is idle, the busy ones will find whatever it has queued.
+            owesWake = true;
+            if (unlocked) acquireIdle();
+            else scheduler.wakeups.wakeIfNeeded();
+        }
+        return unlocked;
+    }
+
+    /** Lends the P to the goroutine. From here until {@link #endTurn}, sysmon can take it. */
+    final void beginTurn(Routine next) {
+        if (Invariants.ON) {
+            Invariants.check(routine == null && next.requests() > 0, "an M runs one G at a time, which it owns");
+            Invariants.check(processor == null || equals(processor.machine()), "an M runs a G on its own P");
+        }
+        LongJob job = next.job;
+        if (job != null) job.machine = this;
+        routine = next;
+        if (!next.isRegistered() && scheduler.lifecycle.isClosable()) {
+            VarHandle.fullFence(); // Either shutdownNow() finds the G on this M, or this M sees its flag.
+            if (scheduler.lifecycle.isAborting()) next.abort();
+        }
+        Observers.running(this, next);
+        lease.beginTurn(job == null ? Lease.LENT : Lease.LONG);
+    }
+
+    /** Claims the P back, if it is still here. A job outlasts its turn only if it has yielded for the responsive policy. */
+    final void endTurn(Routine last, int state) {
+        if (lease.claim()) return;
+        boolean preempted = VirtualThreads.isYielded(state) && wasPreempted();
+        wasLong = scheduler.retaker.reclaim(
+                this, last, preempted && scheduler.options().responsive());
+    }
+
+    /** Puts a G whose turn is over where it belongs: nowhere if it waits, since its waker queues it. */
+    final void settle(Routine last, int state, int answered, boolean repaired) {
+        if (VirtualThreads.isTerminated(state)) {
+            // The G is never released, so a late request queues nothing.
+            routine = null;
+            last.unregister();
+            counters.countFinish();
             return;
         }
-        long deadline = scheduler.processors.earliestTimer();
-        if (deadline == Clock.NEVER) return;
-        // Sysmon is in time for a distant deadline, so a socket's timeout does not wake a thread for each request.
-        if (deadline - Clock.now() < 2 * Sysmon.LONGEST_SLEEP_NANOS) scheduler.watcher.cover(deadline);
-        else scheduler.watcher.interruptIfLaterThan(deadline);
+        last.register(registryCursor);
+        VarHandle.storeStoreFence(); // A dump always finds it in one of the two places.
+        routine = null;
+        Reason reason = yielding.takeReason();
+        if (VirtualThreads.isYielded(state)) {
+            // Each yield is a request. One keeps the G; the rest must go before their count can wrap round to zero.
+            if (answered > MOST_ANSWERED) last.release(answered - 1);
+            requeueYielded(last, reason);
+            return;
+        }
+        last.waitingSince = CoarseClock.now();
+        if (scheduler.longWork.isActive()) scheduler.monitor.noteWait(last, state);
+        boolean wokenMeanwhile = repaired || !last.release(answered);
+        if (wokenMeanwhile && !scheduler.wakeups.offer(this, last, false)) scheduler.global.push(last);
     }
 
-    /** Runs nothing but the G that has locked itself to this thread (L1 to L3). Returns false if it exits locked. */
+    private void requeueYielded(Routine yielded, Reason reason) {
+        Processor own = processor;
+        owesWake = true;
+        if (reason == Reason.PREEMPTED) {
+            scheduler.retaker.countPreemption();
+            if (own != null) own.endPreemptedSlice();
+        }
+        LongJob job = yielded.job;
+        if (job != null) scheduler.longWork.requeue(job);
+        else if (reason == Reason.LOCAL && own != null) own.ownQueue().push(yielded);
+        else scheduler.global.push(yielded);
+    }
+
+    /** Runs nothing but the G that has locked itself to this thread. Returns false if it exits locked. */
     private boolean serveLocked(Routine locked) {
         do {
             owesWake = false; // The hand-off sees to it.
-            if (processor != null) scheduler.handOff(dropProcessor());
+            if (processor != null) scheduler.wakeups.handOff(dropProcessor());
             if (VirtualThreads.isTerminated(VirtualThreads.state(locked.thread()))) {
                 scheduler.machines.countUnlock();
                 return false;
@@ -364,73 +338,169 @@ public sealed class Machine extends Thread permits Stepper {
                 LockSupport.park(this);
             }
             takeHanded();
-        } while (!turn.run(locked));
+        } while (!execute(locked));
         return true;
     }
 
-    /** Anyone, having just read the lease's word. Tells whether that turn runs on this P. */
-    boolean lends(Processor wanted, long word) {
-        return Lease.lends(word) && wanted.equals(processor);
+    // Giving up a P, and getting one.
+
+    /** Gives up the P, and then looks at every queue once more: work may have arrived in between. */
+    private void goIdle(Processor own) {
+        own.tidy();
+        boolean wasSpinning = spinning;
+        spinning = false;
+        stealer.noteIdle();
+        processor = null;
+        Processor again = scheduler.idle.releaseAndRecheck(own, wasSpinning);
+        if (again != null) {
+            take(again);
+            spinning = true;
+        } else if (scheduler.lifecycle.isClosing()) {
+            scheduler.monitor.wakeNow();
+        }
     }
 
-    /** Sysmon only. */
-    void prepareSuspension() {
-        ThreadProbe own = probe;
-        if (suspension == null && own != null)
-            suspension = new Suspension(this, own.copy(), scheduler.sysmon.heartbeat);
+    /** Watches timers and sockets, or else parks. Returns false when the thread is to end. */
+    private boolean awaitProcessor() {
+        if (scheduler.lifecycle.isStopped()) return false;
+        boolean besideJobs = scheduler.longWork.holdsEveryProcessor();
+        if (besideJobs) watch.waitsBesideJobs();
+        // A P that runs short work serves timers and sockets itself. One that is idle, or runs a job, needs a watcher.
+        if ((besideJobs || scheduler.idle.count() > 0) && scheduler.watcher.tryBegin() && serveAsWatcher()) {
+            owesWake = true; // Another M must take over the watch.
+            return true;
+        }
+        if (!scheduler.machines.park(this)) return false;
+        takeHanded();
+        return true;
     }
 
-    boolean acquireIdle() {
+    /** Returns false if there was work, and no P for it. */
+    private boolean serveAsWatcher() {
+        boolean served = true;
+        try {
+            boolean hasWork = scheduler.watcher.await() || !scheduler.global.isEmpty();
+            if (!acquireIdle() && hasWork) served = borrowFromJob();
+            Processor own = processor;
+            if (own != null) own.wakesToRing = true;
+            scheduler.watcher.wakeReadySockets();
+        } finally {
+            if (processor != null) processor.wakesToRing = false;
+            scheduler.watcher.end();
+        }
+        // An M may have idled its P since the try above, and left the watch to this one.
+        return processor != null || acquireIdle() || served;
+    }
+
+    private boolean borrowFromJob() {
+        scheduler.longWork.noteNeglectedTimers();
+        Processor borrowed = scheduler.monitor.borrow();
+        if (borrowed != null) take(borrowed);
+        return borrowed != null;
+    }
+
+    final boolean acquireIdle() {
         Processor free = scheduler.idle.acquire();
         if (free != null) take(free);
         return free != null;
     }
 
-    void take(Processor free) {
-        Regions.started(free);
+    final void take(Processor free) {
+        if (Invariants.ON) Invariants.check(processor == null, "an M holds one P at most");
+        Observers.processorStarted(free);
         processor = free;
-        free.machine = this;
+        free.setMachine(this);
     }
 
-    @SuppressWarnings("NullAway") // The caller holds one.
     private Processor dropProcessor() {
-        Processor own = processor;
+        Processor own = Objects.requireNonNull(processor);
         processor = null;
-        own.machine = null;
-        Regions.passed(own);
+        own.setMachine(null);
+        Observers.processorPassed(own);
         return own;
     }
 
     /** Called by whoever took this M off the idle list, or dequeued its locked G. */
-    void hand(Processor free, boolean asSpinner) {
+    final void hand(Processor free, boolean asSpinner) {
+        if (Invariants.ON) Invariants.check(handed == null, "an M is handed one P at a time");
         handedSpinning = asSpinner;
         handed = free;
         LockSupport.unpark(this);
     }
 
-    boolean isHanded() {
+    final boolean isHanded() {
         return handed != null;
     }
 
-    @SuppressWarnings("NullAway") // The caller has seen one.
     private void takeHanded() {
-        Processor free = handed;
+        Processor free = Objects.requireNonNull(handed);
         spinning = handedSpinning;
         handed = null;
         take(free);
     }
 
-    boolean isSpinning() {
+    // What other threads may read. It can be out of date at once.
+
+    public final SchedulerCore scheduler() {
+        return scheduler;
+    }
+
+    public final int number() {
+        return number;
+    }
+
+    public final Lease lease() {
+        return lease;
+    }
+
+    public final SystemMonitor.MachineWatch watch() {
+        return watch;
+    }
+
+    public final MachineCounters counters() {
+        return counters;
+    }
+
+    public final @Nullable Routine routine() {
+        return routine;
+    }
+
+    public final @Nullable LongJob job() {
+        Routine running = routine;
+        return running == null ? null : running.job;
+    }
+
+    /** Returns the P that it has, or had until its lease said otherwise. */
+    public final @Nullable Processor processor() {
+        return processor;
+    }
+
+    public final boolean isSpinning() {
         return spinning;
     }
 
-    /** Returns a number from 0 to just below {@code bound}, by xorshift. */
-    int random(int bound) {
-        int bits = randomState;
-        bits ^= bits << 13;
-        bits ^= bits >>> 17;
-        bits ^= bits << 5;
-        randomState = bits;
-        return (int) ((Integer.toUnsignedLong(bits) * bound) >>> 32);
+    /** For a caller that has just read the lease's word. Tells whether that turn runs on this P. */
+    public final boolean lends(Processor wanted, long word) {
+        return Lease.lends(word) && wanted.equals(processor);
+    }
+
+    /** Tells whether that turn has reached one of our calls since it was asked to yield. */
+    public final boolean hasNoticedRequest(long word) {
+        return yielding.noticedTurn == Lease.turn(word);
+    }
+
+    /** Within {@link Observer#stopped}: tells whether the goroutine has yielded because it was asked to. */
+    public final boolean wasPreempted() {
+        return yielding.reason() == Reason.PREEMPTED;
+    }
+
+    /**
+     * Waits a moment, and tells whether it is still in the same turn. Looking at runnext again would not do: two goroutines
+     * that take turns keep putting each other there.
+     */
+    public final boolean keepsRunning() {
+        long turn = Lease.turn(lease.word());
+        Clock.spinFor(RUNNEXT_GRACE_NANOS);
+        return Lease.turn(lease.word()) == turn;
     }
 }

@@ -4,10 +4,16 @@ import dev.treadle.internal.jdk.Handles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
-/** One M's counts and goroutine ids. Only that M writes them, so spawning shares no cache line with other Ms. */
-final class MachineCounters extends Padded {
-    private static final int ID_BATCH = 16; // G5.
+/**
+ * One M's counts and goroutine ids, and what diagnostics keep with it. Only that M writes the counts, so spawning shares no
+ * cache line with other Ms.
+ */
+public final class MachineCounters extends Padded {
+    /** As in Go, an M reserves this many ids at a time. */
+    private static final int ID_BATCH = 16;
+
     private static final AtomicLong LAST_ID = new AtomicLong();
     private static final VarHandle STARTED = Handles.field(MethodHandles.lookup(), "started", long.class);
     private static final VarHandle FINISHED = Handles.field(MethodHandles.lookup(), "finished", long.class);
@@ -16,8 +22,21 @@ final class MachineCounters extends Padded {
     private volatile long started;
     private volatile long finished;
     private volatile long steals;
+    /** When it last lost its P, by the {@link CoarseClock}. Written under the policy's lock. */
+    int lostProcessorAt;
+
+    /** The thread of the goroutine that is locked to it. */
+    @Nullable
+    Thread lockedThread;
+
+    /** The tracer's, which clears it at a trace's end. */
+    public @Nullable Attachment attachment;
+
     private long nextId;
     private long idLimit;
+
+    /** What an observer keeps with each M. */
+    public interface Attachment {}
 
     /** Returns an id for a goroutine that no M starts. Ids are unique across schedulers. */
     static long sharedId() {

@@ -1,78 +1,104 @@
 package dev.treadle.internal.sched;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Observer}s that are on. While there is none, each transition pays for one test of {@link #current}. */
+/** The {@link Observer}s that are on. While there is none, each event costs one test for an empty array. */
 public final class Observers {
-    // Written under the class's monitor, which the scheduler never takes.
-    static volatile @Nullable Observer current;
+    static final QueueListener<Routine> OF_QUEUES = new Queues();
 
     /** The thread to unpark when a scheduler starts an M beyond its number of Ps. */
     public static volatile @Nullable Thread awaitsExtraMachine;
 
-    private static final List<Observer> ALL = new ArrayList<>();
+    /** Replaced whole, under the class's monitor, which the scheduler never takes. */
+    @SuppressWarnings("VolatileArrayField")
+    private static volatile Observer[] active = {};
 
     private Observers() {}
 
     public static synchronized void add(Observer observer) {
-        ALL.add(observer);
-        publish();
+        Observer[] more = Arrays.copyOf(active, active.length + 1);
+        more[more.length - 1] = observer;
+        active = more;
     }
 
     public static synchronized void remove(Observer observer) {
-        ALL.remove(observer);
-        publish();
+        var rest = new ArrayList<>(List.of(active));
+        rest.remove(observer);
+        active = rest.toArray(new Observer[0]);
     }
 
-    private static void publish() {
-        Observer chain = null;
-        for (Observer observer : ALL) chain = chain == null ? observer : new Both(chain, observer);
-        current = chain;
+    public static boolean isAnyOn() {
+        return active.length > 0;
     }
 
-    private record Both(Observer first, Observer second) implements Observer {
+    static void created(Routine routine) {
+        for (Observer each : active) each.created(routine);
+    }
+
+    static void woken(Routine routine, boolean queues) {
+        for (Observer each : active) each.woken(routine, queues);
+    }
+
+    static void lockedThread(Routine routine) {
+        for (Observer each : active) each.lockedThread(routine);
+    }
+
+    static void running(Machine machine, Routine routine) {
+        for (Observer each : active) each.running(machine, routine);
+    }
+
+    static void stopped(Machine machine, Routine routine, int state) {
+        for (Observer each : active) each.stopped(machine, routine, state);
+    }
+
+    static void absent(Machine machine, Routine routine, @Nullable Processor taken, Observer.Absence absence) {
+        for (Observer each : active) each.absent(machine, routine, taken, absence);
+    }
+
+    static void granted(Machine machine, Routine routine, Processor processor) {
+        for (Observer each : active) each.granted(machine, routine, processor);
+    }
+
+    static void processorStarted(Processor processor) {
+        for (Observer each : active) each.processorStarted(processor);
+    }
+
+    static void processorIdled(Processor processor) {
+        for (Observer each : active) each.processorIdled(processor);
+    }
+
+    static void processorPassed(Processor processor) {
+        for (Observer each : active) each.processorPassed(processor);
+    }
+
+    static void machineStarted(Machine machine) {
+        for (Observer each : active) each.machineStarted(machine);
+    }
+
+    static void machineEnded(Machine machine) {
+        for (Observer each : active) each.machineEnded(machine);
+    }
+
+    static void resized(SchedulerCore scheduler, int processors) {
+        for (Observer each : active) each.resized(scheduler, processors);
+    }
+
+    static void shortWorkStopped(SchedulerCore scheduler, boolean stopped) {
+        for (Observer each : active) each.shortWorkStopped(scheduler, stopped);
+    }
+
+    private static final class Queues implements QueueListener<Routine> {
         @Override
-        public void created(Routine routine) {
-            first.created(routine);
-            second.created(routine);
+        public void queued(Routine routine, Place place, int processor) {
+            for (Observer each : active) each.queued(routine, place, processor);
         }
 
         @Override
-        public void woken(Routine routine, boolean queues) {
-            first.woken(routine, queues);
-            second.woken(routine, queues);
-        }
-
-        @Override
-        public void lockedThread(Routine routine) {
-            first.lockedThread(routine);
-            second.lockedThread(routine);
-        }
-
-        @Override
-        public void running(Machine machine, Routine routine) {
-            first.running(machine, routine);
-            second.running(machine, routine);
-        }
-
-        @Override
-        public void stopped(Machine machine, Routine routine, int state) {
-            first.stopped(machine, routine, state);
-            second.stopped(machine, routine, state);
-        }
-
-        @Override
-        public void absent(Routine routine, boolean suspended) {
-            first.absent(routine, suspended);
-            second.absent(routine, suspended);
-        }
-
-        @Override
-        public void granted(Routine routine) {
-            first.granted(routine);
-            second.granted(routine);
+        public void stolen(Routine routine, int thief, int victim, boolean runsNext) {
+            for (Observer each : active) each.stolen(routine, thief, victim, runsNext);
         }
     }
 }

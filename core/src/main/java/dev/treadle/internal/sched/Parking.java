@@ -6,6 +6,7 @@ import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.timer.Clock;
+import java.io.FileDescriptor;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +46,7 @@ public final class Parking {
     }
 
     /**
-     * Parks the caller once, and records why (O4). It may wake for no reason, so call it in a loop.
+     * Parks the caller once, and records why, for dumps. It may wake for no reason, so call it in a loop.
      *
      * @param deadline in {@link Clock}'s time
      * @return false, without parking, if the caller is interrupted or the deadline has passed
@@ -102,13 +103,35 @@ public final class Parking {
         return !thread.isAlive();
     }
 
-    /** Tells whether a lock's holder may well be running on another P, while this one has nothing else to do (X2). */
+    /** Has the caller's scheduler watch a socket until {@link #endSocketWait}. Returns false if the JDK must. */
+    public static boolean beginSocketWait(int descriptor, boolean forWriting, @Nullable FileDescriptor socket) {
+        Routine routine = Routine.current();
+        if (routine == null) return false;
+        SchedulerCore scheduler = routine.scheduler;
+        if (scheduler.sockets.open()) scheduler.watcher.interrupt(); // It may be waiting for timers alone.
+        if (!scheduler.sockets.beginWait(descriptor, forWriting, socket)) return false;
+        scheduler.monitor.wake(); // A pinned waiter without a P leaves no M that would start to watch.
+        routine.waitReason = WaitReason.IO.code();
+        return true;
+    }
+
+    /** Returns false if the wait was the JDK's. */
+    public static boolean endSocketWait(int descriptor, boolean forWriting) {
+        Routine routine = Routine.current();
+        if (routine == null || routine.waitReason() != WaitReason.IO) return false;
+        routine.waitReason = WaitReason.NONE.code();
+        routine.scheduler.sockets.endWait(descriptor, forWriting);
+        return true;
+    }
+
+    /** Tells whether a lock's holder may well be running on another P, while this one has nothing else to do. */
     public static boolean isSpinningWorthwhile() {
         Machine machine = Machine.current();
-        Processor own = machine == null ? null : machine.turn.lentProcessor();
-        if (machine == null || own == null || Cpus.COUNT == 1) return false;
-        IdleSet idle = machine.scheduler.idle;
-        return machine.scheduler.maxProcs() > idle.count() + idle.spinning() + 1 && own.queue.isEmpty();
+        Processor own = machine == null ? null : machine.processor;
+        if (machine == null || own == null || !Lease.lends(machine.lease.word()) || Cpus.COUNT == 1) return false;
+        IdleSet<Processor> idle = machine.scheduler.idle;
+        return machine.scheduler.maxProcs() > idle.count() + idle.spinning() + 1
+                && own.queue().isEmpty();
     }
 
     private static final class Cpus {

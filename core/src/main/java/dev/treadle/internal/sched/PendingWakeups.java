@@ -7,22 +7,24 @@ import org.jspecify.annotations.Nullable;
  * Runnable Gs whose waker had too little stack to queue them, since an overflow under a queue's lock would hang every M.
  * It takes a waker in the last 22 KiB of its stack. Sysmon queues them, within a second.
  */
-final class PendingWakeups {
-    private final AtomicReference<@Nullable Routine> newest = new AtomicReference<>();
+final class PendingWakeups<T extends IntrusiveQueue.Node<T>> {
+    private final AtomicReference<@Nullable T> newest = new AtomicReference<>();
 
-    void add(Routine routine) {
+    void add(T item) {
         do {
-            routine.next = newest.get();
-        } while (!newest.compareAndSet(routine.next, routine));
+            item.next = newest.get();
+        } while (!newest.compareAndSet(item.next, item));
     }
 
-    void queueAll(SchedulerCore scheduler) {
-        Routine routine = newest.get() == null ? null : newest.getAndSet(null);
-        while (routine != null) {
-            Routine older = routine.next;
-            routine.next = null;
-            scheduler.ready(routine, false);
-            routine = older;
+    /** One thread only. */
+    @Nullable
+    T poll() {
+        for (T item = newest.get(); item != null; item = newest.get()) {
+            if (newest.compareAndSet(item, item.next)) {
+                item.next = null;
+                return item;
+            }
         }
+        return null;
     }
 }

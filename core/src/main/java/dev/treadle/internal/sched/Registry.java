@@ -1,11 +1,11 @@
 package dev.treadle.internal.sched;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.jdk.SpinLock;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -17,12 +17,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Under {@code -Djdk.trackAllThreads=false} the JDK lets the collector have a waiting thread that nobody can reach. So
  * adopted threads are then listed weakly, and those that have gone are counted when a sweep or a visitor meets their slots.
  */
-final class Registry {
+final class Registry<T extends Registry.Entry> {
     /** One long-lived goroutine keeps a page alive, so pages are small. */
     private static final int PAGE_SIZE = 32;
 
     private static final int FIRST_SWEEP = 64;
-
     /** The launcher sets this when it turns the JDK's tracking off itself, for speed alone. Leak reports need the threads. */
     private static final String KEEPS_THREADS = "dev.treadle.keepsThreads";
 
@@ -30,86 +29,80 @@ final class Registry {
 
     private final AtomicLong collected = new AtomicLong();
     private final SpinLock lock = new SpinLock();
-    // Guarded by lock.
+
+    @GuardedBy("lock")
     private final List<Page> pages = new ArrayList<>();
+
+    @GuardedBy("lock")
     private int sweepAt = FIRST_SWEEP;
 
-    /** What a slot holds. */
-    sealed interface Entry permits Routine, WeakEntry {}
+    /** What a slot holds: a goroutine, or a weak reference to one. */
+    interface Entry {}
 
-    static final class WeakEntry extends WeakReference<Routine> implements Entry {
-        WeakEntry(Routine routine) {
-            super(routine);
+    static final class WeakEntry extends WeakReference<Entry> implements Entry {
+        WeakEntry(Entry item) {
+            super(item);
         }
-    }
-
-    Registry() {
-        var _ = WeakEntry.class; // Loads it, which an M must not do.
     }
 
     /** A page can go once it is empty and its M has left it, or has ended. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared or exposed.
     record Page(@Nullable Entry[] slots, Cursor filler) {}
 
-    /** One M's place in its page. */
-    final class Cursor {
-        // Written by the M, under the registry's lock.
+    /** One M's place in its page. Only that M writes it, and it changes the page under the registry's lock. */
+    static final class Cursor {
         private @Nullable Entry @Nullable [] page;
         private int used;
+    }
 
-        /** The caller owns the G. Without memory it stays unlisted until its next turn. */
-        void add(Routine routine) {
-            try {
-                if (page == null || used == PAGE_SIZE) turnPage();
-                @Nullable Entry[] slots = Objects.requireNonNull(page);
-                Entry entry = routine.collectable ? new WeakEntry(routine) : routine;
-                slots[used++] = entry;
-                routine.registryPage = slots;
-            } catch (OutOfMemoryError e) {
-                // Dumps miss it meanwhile.
-            }
+    /** Returns the page, which {@link #remove} needs, or null if there is no memory. Dumps then miss the item. */
+    @Nullable
+    Entry @Nullable [] add(Cursor cursor, T item, boolean weakly) {
+        try {
+            @Nullable Entry[] page = cursor.page;
+            if (page == null || cursor.used == PAGE_SIZE) page = turnPage(cursor);
+            Entry entry = weakly ? new WeakEntry(item) : item;
+            page[cursor.used++] = entry;
+            return page;
+        } catch (OutOfMemoryError e) {
+            return null;
         }
+    }
 
-        /** Called as the M ends. */
-        void close() {
-            lock.lock();
-            page = null;
+    void close(Cursor cursor) {
+        lock.lock();
+        try {
+            cursor.page = null;
+        } finally {
             lock.unlock();
         }
+    }
 
-        private void turnPage() {
-            var fresh = new Page(new Entry[PAGE_SIZE], this);
-            lock.lock();
-            try {
-                if (pages.size() >= sweepAt) sweep();
-                pages.add(fresh);
-                page = fresh.slots();
-                used = 0;
-            } finally {
-                lock.unlock();
-            }
+    private @Nullable Entry[] turnPage(Cursor cursor) {
+        var fresh = new Page(new Entry[PAGE_SIZE], cursor);
+        lock.lock();
+        try {
+            if (pages.size() >= sweepAt) sweep();
+            pages.add(fresh);
+            cursor.page = fresh.slots();
+            cursor.used = 0;
+            return fresh.slots();
+        } finally {
+            lock.unlock();
         }
     }
 
-    Cursor newCursor() {
-        return new Cursor();
-    }
-
-    /** The caller owns the G. */
     @SuppressWarnings("ReferenceEquality")
-    static void remove(Routine routine) {
-        @Nullable Entry[] page = routine.registryPage;
-        if (page == null) return;
-        routine.registryPage = null;
+    void remove(@Nullable Entry[] page, T item, boolean weakly) {
         for (int i = 0; i < PAGE_SIZE; i++) {
             Entry entry = page[i];
-            if (routine.collectable ? entry instanceof WeakEntry weak && weak.refersTo(routine) : entry == routine) {
+            if (weakly ? entry instanceof WeakEntry weak && weak.refersTo(item) : entry == item) {
                 page[i] = null;
                 return;
             }
         }
         // Its entry was cleared, and so counts as collected, but a finalizer has woken it since.
-        routine.scheduler.registry.collected.decrementAndGet();
+        collected.decrementAndGet();
     }
 
     /** Returns how many goroutines are known to have been collected while they waited. */
@@ -118,6 +111,7 @@ final class Registry {
     }
 
     /** Comes each time that the list has doubled, so its cost for each goroutine is constant. */
+    @GuardedBy("lock")
     @SuppressWarnings("ReferenceEquality")
     private void sweep() {
         int kept = 0;
@@ -130,7 +124,8 @@ final class Registry {
         sweepAt = Math.max(2 * kept, FIRST_SWEEP);
     }
 
-    /** Under the lock. No slot is filled twice, and no G clears a cleared entry's. */
+    /** No slot is filled twice, and no G clears a cleared entry's. */
+    @GuardedBy("lock")
     private void dropCollected(@Nullable Entry[] slots) {
         for (int i = 0; i < PAGE_SIZE; i++) {
             if (slots[i] instanceof WeakEntry weak && weak.refersTo(null)) {
@@ -147,7 +142,8 @@ final class Registry {
         return true;
     }
 
-    void forEach(Consumer<Routine> action) {
+    @SuppressWarnings("unchecked") // Only add() fills slots.
+    void forEach(Consumer<T> action) {
         List<Page> copy;
         lock.lock();
         try {
@@ -158,8 +154,8 @@ final class Registry {
         }
         for (Page page : copy) {
             for (Entry entry : page.slots()) {
-                Routine routine = entry instanceof WeakEntry weak ? weak.get() : (Routine) entry;
-                if (routine != null) action.accept(routine);
+                Entry item = entry instanceof WeakEntry weak ? weak.get() : entry;
+                if (item != null) action.accept((T) item);
             }
         }
     }

@@ -1,24 +1,25 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.timer.CoarseClock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A G: the scheduler's record of one virtual thread, and that thread's executor.
+ * A G: the scheduler's record of one virtual thread, and that thread's executor. The JDK calls {@link #execute} whenever
+ * the thread can run, and an M then calls {@link #step}, which returns when the thread waits, yields or ends.
  *
  * <p><b>One place for each G.</b> The JDK may ask to run a thread while the last M is still leaving it, and may ask
  * twice. So requests are counted. The request that finds none before it owns the G and queues it; ownership passes with
  * the G through the queues to an M. After the step, that M subtracts the requests that it saw beforehand, and queues the
  * G again if others remain. Dropping a repeat would lose a wake-up; queueing it would let two Ms handle one G at once.
  *
- * <p>A field marked "owner" belongs to whoever owns the G in this sense, or to the goroutine while it runs.
+ * <p>What is marked "owner" belongs to whoever owns the G in this sense, or to the goroutine while it runs.
  */
-public final class Routine implements Executor, Registry.Entry {
+public final class Routine extends IntrusiveQueue.Node<Routine> implements Executor, Registry.Entry {
     public static final int MOST_SITES = (1 << 14) - 1;
 
     private static final int SITE_SHIFT = 50;
@@ -27,50 +28,47 @@ public final class Routine implements Executor, Registry.Entry {
 
     final SchedulerCore scheduler;
     private final Thread thread;
-    // Written once, by the request that starts the thread.
-    private @Nullable Runnable step;
-    private long id;
-    /** The creator's id, and above it the number of the creator's line. A million Gs may be parked, so they share. */
-    private long origin;
-    /** Whether the registry must not keep it reachable. */
-    boolean collectable;
-
-    /** Set before it starts. */
-    boolean neverHeld;
 
     private volatile int requests;
     private volatile boolean aborted;
 
-    // Guarded by the lock of the list that holds the G.
-    @Nullable
-    Routine next;
+    // Written once, before it is first queued.
+    private @Nullable Runnable step;
+    private long id;
+    /** Whether the registry must not keep it reachable. */
+    boolean collectable;
+    /** Whether it starts at once, whatever the policy says. */
+    boolean neverHeld;
 
     // Owner.
-    Registry.@Nullable Entry @Nullable [] registryPage;
+    private Registry.@Nullable Entry @Nullable [] registryPage;
 
     @Nullable
     Machine lockedTo;
 
-    byte waitReason;
-    /** When it began to wait, in {@link CoarseClock}. */
-    int waitingSince;
-
-    /** Set while it is long work. Written under LongWork's lock, and the owner may read it without. */
+    /** Set while it is long work. Written under the policy's lock, and the owner may read it without. */
     @Nullable
     LongJob job;
 
-    /** Whether the policy keeps it from starting. Written under LongWork's lock, and diagnostics read it racily. */
-    boolean held;
+    /** Whether sysmon has it on its list of those that wait for locks, whose lock guards this. */
+    public boolean listedAsLockWaiter;
 
-    // Guarded by LockHolders's lock.
-    boolean awaitsLock;
-
-    // Owner and thieves, racily: it is only a hint. See HandOffHint.
+    // Hints, which the owner and thieves write racily. See HandOffHint.
     byte quickHandOffs;
     boolean brief;
 
+    // For diagnostics alone. They are here, and small, because a million Gs may be parked.
+    /** The creator's id, and above it the number of the creator's line. */
+    private long origin;
+
+    byte waitReason;
+    /** When it began to wait, by the {@link CoarseClock}. */
+    int waitingSince;
+    /** Whether the policy keeps it from starting. */
+    boolean held;
+
     /** Creates a G with its own thread, not started. */
-    Routine(SchedulerCore scheduler, @Nullable String name, Runnable body) {
+    public Routine(SchedulerCore scheduler, @Nullable String name, Runnable body) {
         this.scheduler = scheduler;
         this.thread = VirtualThreads.unstarted(this, name, body);
     }
@@ -100,6 +98,18 @@ public final class Routine implements Executor, Registry.Entry {
         return id;
     }
 
+    public SchedulerCore scheduler() {
+        return scheduler;
+    }
+
+    public Thread thread() {
+        return thread;
+    }
+
+    public @Nullable LongJob job() {
+        return job;
+    }
+
     /** Returns the id of the goroutine that started this one, or 0 if another kind of thread did. */
     public long creatorId() {
         return origin & ((1L << SITE_SHIFT) - 1);
@@ -115,16 +125,13 @@ public final class Routine implements Executor, Registry.Entry {
         origin |= (long) number << SITE_SHIFT;
     }
 
-    public SchedulerCore scheduler() {
-        return scheduler;
-    }
-
-    public Thread thread() {
-        return thread;
-    }
-
     public WaitReason waitReason() {
         return WaitReason.of(waitReason);
+    }
+
+    /** Before it starts: the policy is not to make it wait behind long work. */
+    public void exemptFromHolding() {
+        neverHeld = true;
     }
 
     @Override
@@ -132,9 +139,8 @@ public final class Routine implements Executor, Registry.Entry {
     public void execute(Runnable requested) {
         if (requested == step) {
             boolean owns = (int) REQUESTS.getAndAdd(this, 1) == 0;
-            Observer observer = Observers.current;
-            if (observer != null) observer.woken(this, owns);
-            if (owns) scheduler.ready(this, true);
+            Observers.woken(this, owns);
+            if (owns) scheduler.wakeups.ready(this, true);
         } else if (step == null && VirtualThreads.threadOf(requested) == thread) {
             scheduler.admit(this, requested);
         } else {
@@ -150,11 +156,6 @@ public final class Routine implements Executor, Registry.Entry {
         REQUESTS.set(this, 1); // Published by the queue.
     }
 
-    /** Interrupts the goroutine for a shutdown, but only once, so that it can clean up. */
-    void abort() {
-        if (!aborted && ABORTED.compareAndSet(this, false, true)) thread.interrupt();
-    }
-
     /** Owner. Returns the requests that the coming step will answer. */
     int requests() {
         return requests;
@@ -166,18 +167,43 @@ public final class Routine implements Executor, Registry.Entry {
         step.run();
     }
 
+    /** Gives the G up, and returns true; or keeps it, because it has been asked for again. */
+    boolean release(int answered) {
+        int left = (int) REQUESTS.getAndAdd(this, -answered) - answered;
+        if (Invariants.ON) Invariants.check(left >= 0, "only a G's owner releases it");
+        return left == 0;
+    }
+
     /** Makes the caller the owner of a G that nobody owns, which is one that waits. */
-    boolean tryHold() {
+    boolean tryOwn() {
         return REQUESTS.compareAndSet(this, 0, 1);
     }
 
-    /** Undoes {@link #tryHold}, and queues the G if it was woken meanwhile. */
-    void endHold() {
-        if (!release(1)) scheduler.ready(this, false);
+    /** Undoes {@link #tryOwn}, and queues the G if it was woken meanwhile. */
+    void disown() {
+        if (!release(1)) scheduler.wakeups.ready(this, false);
     }
 
-    /** Gives the G up, and returns true; or keeps it, because it has been asked for again. */
-    boolean release(int answered) {
-        return (int) REQUESTS.getAndAdd(this, -answered) == answered;
+    /** Interrupts the goroutine for a shutdown, but only once, so that it can clean up. */
+    void abort() {
+        if (!aborted && ABORTED.compareAndSet(this, false, true)) thread.interrupt();
+    }
+
+    /** Tells whether it is in the registry. Each G joins that when it first unmounts, so this is false in its first turn. */
+    boolean isRegistered() {
+        return registryPage != null;
+    }
+
+    /** Owner. */
+    void register(Registry.Cursor cursor) {
+        if (registryPage == null) registryPage = scheduler.registry.add(cursor, this, collectable);
+    }
+
+    /** Owner. */
+    void unregister() {
+        Registry.@Nullable Entry[] page = registryPage;
+        if (page == null) return;
+        registryPage = null;
+        scheduler.registry.remove(page, this, collectable);
     }
 }

@@ -1,7 +1,8 @@
 package dev.treadle.internal.sched;
-import dev.treadle.internal.trace.Regions;
 
+import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.sched.QueueListener.Place;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
@@ -11,7 +12,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A P's lock-free ring, and its runnext slot (Q1).
+ * A P's own queue: a lock-free ring, and the <i>runnext</i> slot, which goes first and keeps a woken goroutine close to
+ * its waker. Only the P's owner has this type. Everyone else has a {@link RemoteQueue}.
  *
  * <p>Only the P's owner writes slots and the tail. Anyone takes from the head: it reads the slots first, and a
  * compare-and-set of the head then proves that they were not taken, and so not overwritten, meanwhile. What a loser read
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> goroutines, or plain values in a model
  */
-final class RunQueue<T> extends Padded {
+public final class RunQueue<T> extends Padded implements RemoteQueue<T> {
     /** As in Go. */
     static final int CAPACITY = 256;
 
@@ -27,7 +29,7 @@ final class RunQueue<T> extends Padded {
     private static final VarHandle TAIL = Handles.field(MethodHandles.lookup(), "tail", int.class);
     private static final VarHandle NEXT = Handles.field(MethodHandles.lookup(), "next", Object.class);
 
-    /** Where the older half of a full ring goes (Q3). */
+    /** Where the older half of a full ring goes. */
     interface Overflow<T> {
         void pushAll(@Nullable T[] batch, int count);
     }
@@ -35,8 +37,8 @@ final class RunQueue<T> extends Padded {
     private final @Nullable T[] slots;
     private final int mask;
     private final Overflow<T> overflow;
-    /** Its P's, for traces. Set once. */
-    int id;
+    private final QueueListener<T> listener;
+    private final int id;
 
     // Owner only.
     private final @Nullable T[] spill;
@@ -46,8 +48,10 @@ final class RunQueue<T> extends Padded {
     private volatile int tail;
     private volatile @Nullable T next;
 
-    /** The capacity is a power of two. */
-    RunQueue(int capacity, IntFunction<@Nullable T[]> arrays, Overflow<T> overflow) {
+    /** The capacity is a power of two, and the id is the P's. */
+    RunQueue(int id, int capacity, IntFunction<@Nullable T[]> arrays, Overflow<T> overflow, QueueListener<T> listener) {
+        this.id = id;
+        this.listener = listener;
         this.slots = arrays.apply(capacity);
         this.spill = arrays.apply(capacity / 2 + 1);
         this.mask = capacity - 1;
@@ -58,13 +62,13 @@ final class RunQueue<T> extends Padded {
         return slots.length;
     }
 
-    /** Owner only. Appends to the ring. */
+    /** Appends to the ring. */
     void push(T item) {
         while (true) {
             int first = head;
             int end = tail;
             if (end - first < slots.length) {
-                Regions.queuedLocally(item, id, false);
+                listener.queued(item, Place.RING, id);
                 slots[end & mask] = item;
                 TAIL.setRelease(this, end + 1); // A thief that reads this tail also sees the slot.
                 return;
@@ -73,10 +77,10 @@ final class RunQueue<T> extends Padded {
         }
     }
 
-    /** Owner only. Takes runnext, whose occupant goes to the ring's tail (Q2). */
+    /** Takes runnext, whose occupant goes to the ring's tail. */
     @SuppressWarnings("unchecked")
     void pushNext(T item) {
-        Regions.queuedLocally(item, id, true);
+        listener.queued(item, Place.RUNNEXT, id);
         T displaced = (T) NEXT.getAndSet(this, item);
         if (displaced != null) push(displaced);
     }
@@ -84,17 +88,17 @@ final class RunQueue<T> extends Padded {
     /** Takes runnext if it is free. A caller that may have lost the P checks afterwards, and retracts if it has. */
     boolean offerNext(T item) {
         if (next != null) return false;
-        Regions.queuedLocally(item, id, true);
+        listener.queued(item, Place.RUNNEXT, id);
         return NEXT.compareAndSet(this, (Object) null, item);
     }
 
-    @Nullable
-    T peekNext() {
+    @Override
+    public @Nullable T peekNext() {
         return next;
     }
 
-    /** Anyone. Empties runnext, if it still holds {@code expected}. */
-    boolean takeNext(T expected) {
+    @Override
+    public boolean takeNext(T expected) {
         return NEXT.compareAndSet(this, expected, (Object) null);
     }
 
@@ -104,7 +108,7 @@ final class RunQueue<T> extends Padded {
         return item != null && takeNext(item) ? item : null;
     }
 
-    /** Owner only. Takes the oldest in the ring. */
+    /** Takes the oldest in the ring. */
     @Nullable
     T poll() {
         while (true) {
@@ -118,45 +122,48 @@ final class RunQueue<T> extends Padded {
         }
     }
 
-    /**
-     * Owner only, with an empty ring. Takes the older half of the victim's ring, rounded up, and returns the newest of
-     * those; the others keep their order in this ring (S2).
-     */
-    @Nullable
-    T stealFrom(RunQueue<T> victim) {
-        int end = tail;
+    /** Takes the older half, rounded up, and returns the newest of those. The others keep their order. */
+    @Override
+    public @Nullable T stealInto(RunQueue<T> own) {
+        int end = own.tail;
+        if (Invariants.ON) Invariants.check(own.head == end, "a thief's ring is empty");
         while (true) {
-            int first = victim.head;
-            int available = victim.tail - first;
+            int first = head;
+            int available = tail - first;
             int count = available - available / 2;
             if (count == 0) return null;
             if (count > slots.length / 2) continue; // The head was stale by the time the tail was read.
-            for (int i = 0; i < count; i++) slots[(end + i) & mask] = victim.slots[(first + i) & mask];
-            wipedAt = end - 1;
-            if (HEAD.compareAndSet(victim, first, first + count)) {
-                for (int i = 0; i < count && Regions.isOn(); i++) {
-                    Regions.stolen(slots[(end + i) & mask], id, victim.id, i == count - 1);
-                }
-                int newest = (end + count - 1) & mask;
-                T item = slots[newest];
-                slots[newest] = null;
-                if (count > 1) TAIL.setRelease(this, end + count - 1);
-                return item;
-            }
+            for (int i = 0; i < count; i++) own.slots[(end + i) & mask] = slots[(first + i) & mask];
+            own.wipedAt = end - 1;
+            if (HEAD.compareAndSet(this, first, first + count)) return own.publishStolen(count, id);
         }
     }
 
-    /** Returns the ring's length, without runnext. It is exact only while nobody changes the ring. */
-    int size() {
+    private @Nullable T publishStolen(int count, int victim) {
+        int end = tail;
+        for (int i = 0; i < count; i++) {
+            T item = slots[(end + i) & mask];
+            if (item != null) listener.stolen(item, id, victim, i == count - 1);
+        }
+        int newest = (end + count - 1) & mask;
+        T item = slots[newest];
+        slots[newest] = null;
+        if (count > 1) TAIL.setRelease(this, end + count - 1);
+        return item;
+    }
+
+    @Override
+    public int size() {
         int first = head;
         return Math.min(tail - first, slots.length);
     }
 
     /**
-     * Anyone. The owner may move an item from runnext to the ring and then take the new runnext between our reads, which
-     * would both see nothing; but that moves the tail (Q7).
+     * The owner may move an item from runnext to the ring and then take the new runnext between our reads, which
+     * would both see nothing; but that moves the tail.
      */
-    boolean isEmpty() {
+    @Override
+    public boolean isEmpty() {
         while (true) {
             int first = head;
             int end = tail;
@@ -165,7 +172,7 @@ final class RunQueue<T> extends Padded {
         }
     }
 
-    /** Owner only, with an empty ring. Thieves cannot clear what they take, which would keep dead goroutines alive. */
+    /** For an empty ring. Thieves cannot clear what they take, which would keep dead goroutines alive. */
     void wipe() {
         if (wipedAt == tail) return;
         wipedAt = tail;
@@ -187,8 +194,8 @@ final class RunQueue<T> extends Padded {
         }
     }
 
-    /** Anyone. Visits what is queued, and may miss or repeat what moves meanwhile. */
-    void forEach(Consumer<T> action) {
+    @Override
+    public void forEach(Consumer<T> action) {
         T item = next;
         if (item != null) action.accept(item);
         int first = head;

@@ -1,91 +1,98 @@
 package dev.treadle.internal.sched;
-import dev.treadle.internal.poll.SocketWaits;
-import dev.treadle.internal.config.SchedulerOptions;
-import dev.treadle.internal.spawn.UncaughtHandler;
-import dev.treadle.internal.spawn.DeferredGoroutine;
-import dev.treadle.internal.sysmon.MaxProcs;
-import dev.treadle.internal.sysmon.LateLinker;
-import dev.treadle.internal.sysmon.LockHolders;
-import dev.treadle.internal.sysmon.BlockedMachines;
-import dev.treadle.internal.sysmon.PreemptedMachines;
-import dev.treadle.internal.sysmon.Sysmon;
 
+import dev.treadle.internal.config.SchedulerOptions;
 import dev.treadle.internal.jdk.ManualStart;
-import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.timer.Clock;
+import dev.treadle.internal.poll.SocketWaits;
 import dev.treadle.internal.timer.Timer;
+import java.lang.Thread.UncaughtExceptionHandler;
+import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One scheduler: its parts, and the ways in which goroutines, timers and Ps reach them. */
+/** One scheduler. It puts the parts together, and is the way in for new goroutines and timers. */
 public final class SchedulerCore {
     private static final AtomicInteger CREATED = new AtomicInteger();
 
-    /** Tells it from the others in a trace, since names may repeat. */
-    final int number = CREATED.getAndIncrement();
-
-    final SchedulerOptions options;
-    final GlobalQueue global = new GlobalQueue();
-    final PendingWakeups strays = new PendingWakeups();
-    final Registry registry = new Registry();
-    final IdleSet idle = new IdleSet(new Surroundings());
-    final MachinePool machines = new MachinePool(this);
-    final IdleWatcher watcher = new IdleWatcher(this);
-    final SocketWaits sockets = new SocketWaits(this);
-    final LockHolders lockHolders = new LockHolders(this);
-    final BlockedMachines blocked = new BlockedMachines(this);
-    final LateLinker setup = new LateLinker(this);
+    final GlobalQueue<Routine> global = new GlobalQueue<>(Observers.OF_QUEUES);
+    final Registry<Routine> registry = new Registry<>();
+    final SocketWaits sockets = new SocketWaits();
     final ProcessorSet processors = new ProcessorSet(this);
-    final LongWork longWork;
-    final PreemptedMachines preempted;
+    final IdleSet<Processor> idle;
+    final IdleWatcher watcher;
     final Lifecycle lifecycle;
-    final MaxProcs maxProcs;
-    final Sysmon sysmon;
+    final MachinePool machines;
+    final LongWork longWork;
+    final Retaker retaker;
+    final Wakeups wakeups;
+    final SystemMonitor monitor;
 
-    final AtomicLong preemptions = new AtomicLong();
-    final AtomicLong handOffs = new AtomicLong();
-    final AtomicLong detaches = new AtomicLong();
-
-    private final UncaughtHandler uncaught;
+    private final int number = CREATED.getAndIncrement();
+    private final SchedulerOptions options;
+    private final UncaughtExceptionHandler uncaught;
     private final Executor adopter = new Adopter();
 
-    SchedulerCore(SchedulerOptions options, boolean closable) {
+    /** Builds one with no P and no thread. */
+    public SchedulerCore(
+            SchedulerOptions options,
+            boolean closable,
+            UncaughtExceptionHandler uncaught,
+            SystemMonitor.Factory monitors) {
+        var host = new Host();
         this.options = options;
+        this.uncaught = uncaught;
+        this.idle = new IdleSet<>(host);
+        this.watcher = new IdleWatcher(host, sockets);
+        this.lifecycle = new Lifecycle(host, closable);
+        this.machines = new MachinePool(this);
         this.longWork = new LongWork(this);
-        this.preempted = new PreemptedMachines(this);
-        this.lifecycle = new Lifecycle(this, closable);
-        this.uncaught = new UncaughtHandler(options);
-        this.maxProcs = new MaxProcs(this);
-        this.sysmon = new Sysmon(this);
+        this.retaker = new Retaker(longWork, global);
+        this.wakeups = new Wakeups(this);
+        this.monitor = monitors.create(new SystemMonitor.View(
+                this, processors, machines, global, idle, watcher, sockets, wakeups, longWork, retaker));
     }
 
     public String name() {
         return options.name();
     }
 
+    /** Tells it from the others in a trace, since names may repeat. */
+    public int number() {
+        return number;
+    }
+
+    public SchedulerOptions options() {
+        return options;
+    }
+
     public Lifecycle lifecycle() {
         return lifecycle;
     }
 
+    public SystemMonitor monitor() {
+        return monitor;
+    }
+
     public int maxProcs() {
-        return processors.members().all().length;
+        return processors.count();
     }
 
-    /** P5 and P7. Returns the previous value. */
-    public int setMaxProcs(int count) {
-        Preemption.checkpoint();
-        return count < 1 ? maxProcs() : maxProcs.set(count);
+    /** Returns the caller's M, if it is one of this scheduler's. */
+    @Nullable
+    Machine ownMachine() {
+        Machine machine = Machine.current();
+        return machine != null && machine.scheduler.equals(this) ? machine : null;
     }
 
-    /** Goes back to following the machine (P5). */
-    public void setDefaultMaxProcs() {
-        Preemption.checkpoint();
-        maxProcs.follow();
+    public void addTimer(Timer timer) {
+        wakeups.addTimer(timer);
     }
+
+    // Starting goroutines.
 
     /** Returns an executor for a virtual thread's constructor, which makes that thread a goroutine as it starts. */
     public Executor adopter() {
@@ -94,21 +101,7 @@ public final class SchedulerCore {
 
     /** Creates a thread that becomes a goroutine when it is started. */
     public Thread newThread(Runnable body) {
-        return new Routine(this, null, decorate(body)).thread();
-    }
-
-    Runnable decorate(Runnable body) {
-        if (options.decorator() == null) return body;
-        Runnable decorated = options.decorator().apply(body);
-        if (decorated == null) throw new NullPointerException("The task decorator returned null");
-        return decorated;
-    }
-
-    /** Returns the caller's M, if it is one of ours. */
-    @Nullable
-    Machine ownMachine() {
-        Machine machine = Machine.current();
-        return machine != null && machine.scheduler.equals(this) ? machine : null;
+        return new Routine(this, null, options.decorate(body)).thread();
     }
 
     /** Makes a goroutine of a starting thread that has no G of its own. In all else it stays the JDK's. */
@@ -116,20 +109,10 @@ public final class SchedulerCore {
         Thread thread = VirtualThreads.threadOf(step);
         var routine = new Routine(this, thread);
         VirtualThreads.setExecutor(thread, routine);
-        if (uncaught.isConfigured()) VirtualThreads.setDefaultHandler(thread, uncaught);
+        if (options.configuresUncaught()) VirtualThreads.setDefaultHandler(thread, uncaught);
         // A scheduler that can close must find each goroutine, to interrupt it.
         routine.collectable = registry.letsThreadsGo && !lifecycle.isClosable();
         countAndQueue(routine, step);
-    }
-
-    /** Starts a {@link DeferredGoroutine} G, as {@link #admit} would for its creator. Returns false if this scheduler has ended. */
-    boolean admitDeferred(Routine routine, Runnable step, long creatorId) {
-        VirtualThreads.setDefaultHandler(routine.thread(), uncaught);
-        routine.begin(step, MachineCounters.sharedId(), creatorId);
-        if (!lifecycle.admitDeferred()) return false;
-        ManualStart.markStarted(routine.thread());
-        queueNew(routine);
-        return true;
     }
 
     /** Counts and queues a starting G. Whatever this throws, {@link Thread#start} passes on. */
@@ -138,98 +121,87 @@ public final class SchedulerCore {
         countAndQueue(routine, step);
     }
 
+    /** Starts a G that was made beforehand, for a timer or a cancellation. Returns false if this scheduler has ended. */
+    public boolean admitDeferred(Routine routine, Runnable step, long creatorId) {
+        VirtualThreads.setDefaultHandler(routine.thread(), uncaught);
+        routine.begin(step, MachineCounters.sharedId(), creatorId);
+        if (!lifecycle.admitDeferred()) return false;
+        ManualStart.markStarted(routine.thread());
+        queueNew(routine);
+        return true;
+    }
+
     private void countAndQueue(Routine routine, Runnable step) {
         Machine machine = ownMachine();
         Routine creator = machine == null ? null : machine.routine;
         if (machine != null && creator != null) {
-            routine.begin(step, machine.tally.nextId(), creator.id());
-            machine.tally.countStart();
-        } else {
-            lifecycle.admitFromOutside();
+            routine.begin(step, machine.counters.nextId(), creator.id());
+            machine.counters.countStart();
+        } else if (lifecycle.admitFromOutside()) {
             Routine foreigner = Routine.current();
             routine.begin(step, MachineCounters.sharedId(), foreigner == null ? 0 : foreigner.id());
+        } else {
+            throw new RejectedExecutionException(
+                    "Scheduler " + name() + " is shut down: only its own goroutines may start more");
         }
         queueNew(routine);
     }
 
     private void queueNew(Routine routine) {
-        Observer observer = Observers.current;
-        if (observer != null) observer.created(routine);
-        ready(routine, false);
+        Observers.created(routine);
+        wakeups.ready(routine, false);
     }
 
-    /** Queues a G that the caller owns: on the caller's P if it has one (Q2), or else globally. */
-    void ready(Routine routine, boolean woken) {
-        Machine machine = ownMachine();
-        if (machine != null && machine.turn.offer(routine, woken)) return;
-        if (!StackGuard.suffices()) {
-            strays.add(routine);
-            return;
-        }
-        global.push(routine);
-        idle.wakeOne();
-        // What a job wakes can wait for sysmon's round, or a producer would be preempted for each item.
-        if (longWork.holdsEveryProcessor() && (machine == null || machine.routine == null)) sysmon.preemptor.makeRoom();
-    }
-
-    /** Arms a timer on the caller's P, or on the first if it has none (T1). */
-    public void addTimer(Timer timer) {
-        Machine machine = ownMachine();
-        Processor own = machine == null ? null : machine.processor;
-        if (own == null || !own.timers.add(timer)) processors.first().timers.add(timer);
-        if (machine != null && machine.equals(Thread.currentThread())) {
-            machine.owesWake = true; // It is between goroutines, and may well become the watcher itself.
-        } else if (idle.count() > 0) {
-            watcher.cover(timer.deadline());
-        }
-    }
-
-    /** Y3. The caller owns a P that it cannot use. */
-    void handOff(Processor processor) {
-        processor.machine = null;
-        if (!processor.queue.isEmpty() || hasSharedWork()) {
-            if (machines.start(processor, false)) return;
-            processors.spill(processor); // An idle P's queue is empty (W5).
-        }
-        idle.release(processor);
-        wakeIfNeeded();
-    }
-
-    /** W3 and N3, for a thread that has idled a P or left work behind, and will not look for work itself. */
-    void wakeIfNeeded() {
-        if (idle.count() == 0) return;
-        if (hasWork()) idle.wakeOne();
-        else if (watcher.isNeeded()) watcher.cover(processors.earliestTimer());
-    }
-
-    boolean hasSharedWork() {
-        return !global.isEmpty() || longWork.queued() > 0;
-    }
-
-    boolean hasWork() {
-        return hasSharedWork() || processors.hasQueuedWork();
-    }
-
-    /** Tells whether a goroutine or a due timer waits for this P. */
-    boolean hasWorkFor(Processor processor) {
-        return hasSharedWork() || !processor.queue.isEmpty() || processor.timers.earliest() <= Clock.now();
-    }
+    // Listing goroutines, and ending.
 
     /** Visits the live goroutines without stopping them. One that moves meanwhile may come twice; a new one, never. */
     public void forEachRoutine(Consumer<Routine> action) {
         for (Routine routine : longWork.listHeld()) action.accept(routine);
         for (Routine routine : global.list()) action.accept(routine);
-        for (Processor processor : processors.members().all()) processor.queue.forEach(action);
+        for (Processor processor : processors.all()) processor.queue().forEach(action);
         forEachThatHasRun(action);
     }
 
     /** An M lists its G in the registry before it lets go of it, so this order misses none. */
-    void forEachThatHasRun(Consumer<Routine> action) {
+    private void forEachThatHasRun(Consumer<Routine> action) {
         for (Machine machine : machines.list()) {
             Routine routine = machine.routine;
             if (routine != null) action.accept(routine);
         }
         registry.forEach(action);
+    }
+
+    /** Refuses goroutines from outside, and ends once its own have finished. */
+    public void shutdown() {
+        lifecycle.beginClosing();
+        monitor.wakeNow();
+    }
+
+    /** Also interrupts each goroutine once. Those that have not run yet are interrupted as they start. */
+    public void shutdownNow() {
+        shutdown();
+        lifecycle.beginAborting(); // Pairs with the fence in Machine.beginTurn().
+        forEachThatHasRun(Routine::abort);
+    }
+
+    /** On sysmon. Ends the Ms, and waits for them before it closes what they poll. */
+    @SuppressWarnings("ThreadJoinLoop") // Nobody is told of an interrupt of sysmon.
+    void stop() {
+        List<Machine> remaining = machines.stop();
+        lifecycle.markStopped();
+        watcher.interrupt();
+        for (Machine machine : remaining) LockSupport.unpark(machine);
+        for (Machine machine : remaining) {
+            while (machine.isAlive()) {
+                try {
+                    machine.join();
+                } catch (InterruptedException e) {
+                    // Nothing may cut this short.
+                }
+            }
+        }
+        sockets.close();
+        processors.dropTimers();
     }
 
     private final class Adopter implements Executor {
@@ -239,10 +211,11 @@ public final class SchedulerCore {
         }
     }
 
-    private final class Surroundings implements IdleSet.Surroundings {
+    /** What the three protocols that know nothing of G, M or P need from the rest. */
+    private final class Host implements IdleSet.Host<Processor>, IdleWatcher.Host, Lifecycle.Host {
         @Override
         public boolean hasWork() {
-            return SchedulerCore.this.hasWork();
+            return wakeups.hasWork();
         }
 
         @Override
@@ -252,7 +225,24 @@ public final class SchedulerCore {
 
         @Override
         public void leftIdleness() {
-            sysmon.wake();
+            monitor.wake();
+        }
+
+        @Override
+        public long earliestTimer() {
+            return processors.earliestTimer();
+        }
+
+        @Override
+        public boolean isStopped() {
+            return lifecycle.isStopped();
+        }
+
+        @Override
+        public Lifecycle.Count countOnMachines() {
+            long collected = registry.collected();
+            MachinePool.Totals totals = machines.totals();
+            return new Lifecycle.Count(totals.started(), totals.started() - totals.finished() - collected);
         }
     }
 }

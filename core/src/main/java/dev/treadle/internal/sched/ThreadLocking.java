@@ -2,7 +2,7 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.StackGuard;
 
-/** Binds a goroutine to its M (L1). {@link Machine} does the rest. */
+/** Binds a goroutine to its M, so that each serves only the other. {@link Machine} does the rest. */
 public final class ThreadLocking {
     private ThreadLocking() {}
 
@@ -12,22 +12,21 @@ public final class ThreadLocking {
         Routine routine = machine == null ? null : machine.routine;
         if (machine == null || routine == null) return !Thread.currentThread().isVirtual();
         StackGuard.toBegin();
-        if (machine.turn.lockDepth == 0 && !(machine instanceof Stepper)) machine.scheduler.machines.countLock();
-        machine.turn.lockDepth = Math.incrementExact(machine.turn.lockDepth);
+        if (machine.lockDepth == 0 && !(machine instanceof Stepper)) machine.scheduler.machines.countLock();
+        machine.lockDepth = Math.incrementExact(machine.lockDepth);
         routine.lockedTo = machine;
-        machine.turn.locked = routine;
-        Observer observer = Observers.current;
-        if (observer != null) observer.lockedThread(routine);
+        machine.counters.lockedThread = routine.thread();
+        Observers.lockedThread(routine);
         return true;
     }
 
     public static void unlock() {
         Machine machine = Machine.current();
         Routine routine = machine == null ? null : machine.routine;
-        if (machine == null || routine == null || machine.turn.lockDepth == 0) return;
-        if (--machine.turn.lockDepth > 0) return;
+        if (machine == null || routine == null || machine.lockDepth == 0) return;
+        if (--machine.lockDepth > 0) return;
         routine.lockedTo = null;
-        machine.turn.locked = null;
+        machine.counters.lockedThread = null;
         if (!(machine instanceof Stepper)) machine.scheduler.machines.countUnlock();
     }
 }

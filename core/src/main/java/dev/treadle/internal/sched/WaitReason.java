@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
-/** Why a goroutine waits in one of our calls, in Go's words (O4). */
+/** Why a goroutine waits in one of our calls, in Go's words. Dumps, traces and profiles show the label, so a
+ * new reason needs only a constant here, and a call of {@code Parking.park} with it. */
 public enum WaitReason {
     NONE(""),
     CHANNEL_RECEIVE("chan receive"),

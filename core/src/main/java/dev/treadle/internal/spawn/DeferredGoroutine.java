@@ -1,8 +1,8 @@
 package dev.treadle.internal.spawn;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Routine;
 
 import dev.treadle.internal.jdk.ManualStart;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +36,7 @@ public final class DeferredGoroutine implements Runnable {
     /** Returns one for Treadle's own work, which no decorator sees. */
     public static DeferredGoroutine ofOurs(SchedulerCore scheduler, Runnable body) {
         var deferred = new DeferredGoroutine(scheduler, body);
-        deferred.routine.neverHeld = true; // It may be what cancels the work that it would be held behind.
+        deferred.routine.exemptFromHolding(); // It may be what cancels the work that it would be held behind.
         return deferred;
     }
 
@@ -48,7 +48,7 @@ public final class DeferredGoroutine implements Runnable {
     @Override
     public void run() {
         try {
-            if (routine.scheduler.admitDeferred(routine, step, creatorId)) started(routine.thread());
+            if (routine.scheduler().admitDeferred(routine, step, creatorId)) started(routine.thread());
         } finally {
             settled.complete(null);
         }

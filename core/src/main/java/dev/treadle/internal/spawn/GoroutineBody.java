@@ -1,8 +1,8 @@
 package dev.treadle.internal.spawn;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.Preemption;
 
+import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
 import org.jspecify.annotations.Nullable;
 
 /** The body of a goroutine that our API starts: a task, and what follows it however it, or its decorator, ends. */
@@ -22,6 +22,13 @@ public abstract class GoroutineBody implements Runnable {
         return getClass();
     }
 
+    /** Returns the class of the user's task in what a goroutine's thread runs. */
+    public static Class<?> taskTypeOf(Runnable body) {
+        Runnable task = body instanceof DeferredGoroutine.Body deferred ? deferred.task() : body;
+        if (task instanceof Decorated decorated) task = decorated.owner();
+        return task instanceof GoroutineBody ours ? ours.taskType() : task.getClass();
+    }
+
     /** Starts the goroutine. If this throws, it has not started. */
     public final Routine start(SchedulerCore scheduler, @Nullable String name) {
         Preemption.checkpoint();
@@ -37,7 +44,7 @@ public abstract class GoroutineBody implements Runnable {
     }
 
     private Runnable body(SchedulerCore scheduler) {
-        return scheduler.options.decorator() == null ? this : decorated(scheduler);
+        return scheduler.options().decorator() == null ? this : decorated(scheduler);
     }
 
     @Override
@@ -52,7 +59,7 @@ public abstract class GoroutineBody implements Runnable {
     }
 
     private Runnable decorated(SchedulerCore scheduler) {
-        Runnable decorated = scheduler.decorate(() -> {
+        Runnable decorated = scheduler.options().decorate(() -> {
             try {
                 work();
             } catch (Exception e) {
@@ -62,16 +69,17 @@ public abstract class GoroutineBody implements Runnable {
         return new Decorated(this, decorated);
     }
 
-    record Decorated(GoroutineBody spawn, Runnable body) implements Runnable {
+    /** What the thread runs under a decorator. */
+    private record Decorated(GoroutineBody owner, Runnable body) implements Runnable {
         @Override
         public void run() {
             try {
                 body.run();
             } catch (Throwable e) {
-                spawn.fail(e);
+                owner.fail(e);
                 return;
             }
-            spawn.ended(null);
+            owner.ended(null);
         }
     }
 

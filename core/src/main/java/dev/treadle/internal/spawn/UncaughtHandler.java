@@ -1,29 +1,24 @@
 package dev.treadle.internal.spawn;
-import dev.treadle.internal.config.SchedulerOptions;
-import dev.treadle.internal.sched.Routine;
 
+import dev.treadle.internal.config.SchedulerOptions;
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.sched.Routine;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.lang.Thread.UncaughtExceptionHandler;
 import org.jspecify.annotations.Nullable;
 
 /** The handler of each goroutine that our API starts, unless it has its own. It runs in the goroutine that failed. */
-final class UncaughtHandler implements UncaughtExceptionHandler {
-    /** As after a panic in Go (E2). */
+public final class UncaughtHandler implements UncaughtExceptionHandler {
+    /** As after a panic in Go. */
     private static final int EXIT_STATUS = 2;
 
     private final @Nullable UncaughtExceptionHandler handler;
     private final boolean exits;
 
-    UncaughtHandler(SchedulerOptions options) {
+    public UncaughtHandler(SchedulerOptions options) {
         this.handler = options.handler();
         this.exits = options.settings().exitsOnUncaught();
-    }
-
-    /** Tells whether the user has asked for more than a report. Only then does an adopted thread get this handler. */
-    boolean isConfigured() {
-        return handler != null || exits;
     }
 
     @Override

@@ -1,8 +1,8 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.Machine;
-import dev.treadle.internal.sched.Lease;
 
 import dev.treadle.internal.jdk.Allocations;
+import dev.treadle.internal.sched.Lease;
+import dev.treadle.internal.sched.Machine;
 
 /**
  * Sysmon's estimate of what one M's turns allocate. A turn is charged from the last look before it began, since a job often
@@ -10,12 +10,14 @@ import dev.treadle.internal.jdk.Allocations;
  */
 final class AllocationMeter {
     private final Machine machine;
+    private final Sysmon sysmon;
     private long turn;
     private long total;
     private long totalBeforeTurn;
 
-    AllocationMeter(Machine machine) {
+    AllocationMeter(Machine machine, Sysmon sysmon) {
         this.machine = machine;
+        this.sysmon = sysmon;
     }
 
     /** Returns the bytes since the last look. */
@@ -26,7 +28,7 @@ final class AllocationMeter {
         }
         long before = total;
         long counted = Allocations.of(machine);
-        total = counted < 0 ? total + machine.scheduler.sysmon.heapGrowth() : counted;
+        total = counted < 0 ? total + sysmon.heapGrowth() : counted;
         return total - before;
     }
 

@@ -1,10 +1,9 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Machine;
-import dev.treadle.internal.sched.Lease;
 
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.policy.Policy;
+import dev.treadle.internal.sched.Lease;
+import dev.treadle.internal.sched.Machine;
 import java.util.ArrayList;
 
 /**
@@ -23,7 +22,7 @@ final class BlockedMachines {
 
     private static final long COMPUTING_NANOS = 1_000_000;
 
-    private final SchedulerCore scheduler;
+    private final Sysmon sysmon;
     private final ArrayList<Call> calls = new ArrayList<>();
     private int cursor;
     private long reviewedAt;
@@ -42,8 +41,8 @@ final class BlockedMachines {
         }
     }
 
-    BlockedMachines(SchedulerCore scheduler) {
-        this.scheduler = scheduler;
+    BlockedMachines(Sysmon sysmon) {
+        this.sysmon = sysmon;
     }
 
     /** Some of them may have returned. */
@@ -52,10 +51,10 @@ final class BlockedMachines {
     }
 
     void watch(Machine machine, long word) {
-        Call call = machine.call;
+        Call call = MachineRecord.of(machine).call;
         call.word = Lease.turn(word) | Lease.BLOCKED;
         call.measured = false;
-        lastCallAt = scheduler.sysmon.now();
+        lastCallAt = sysmon.now();
         try {
             if (!call.listed) call.listed = calls.add(call);
         } catch (OutOfMemoryError e) {
@@ -65,13 +64,13 @@ final class BlockedMachines {
 
     void review(long now) {
         long period = now - lastCallAt < PERIOD_NANOS && calls.size() < FEW ? FIRST_PERIOD_NANOS : PERIOD_NANOS;
-        if (!calls.isEmpty()) scheduler.sysmon.returnWithin(period);
+        if (!calls.isEmpty()) sysmon.returnWithin(period);
         if (now - reviewedAt < period) return;
         reviewedAt = now;
         for (int left = Math.min(calls.size(), MOST_PER_REVIEW); left > 0; left--) {
             if (cursor >= calls.size()) cursor = 0;
             Call call = calls.get(cursor);
-            if (call.machine.lease.word() == call.word && !hasReturned(call)) {
+            if (call.machine.lease().word() == call.word && !hasReturned(call)) {
                 cursor++;
             } else {
                 call.listed = false;
@@ -82,12 +81,12 @@ final class BlockedMachines {
     }
 
     private boolean hasReturned(Call call) {
-        ThreadProbe probe = call.machine.probe;
+        ThreadProbe probe = MachineRecord.of(call.machine).probe();
         if (probe == null) return false;
         long before = call.cpuNanos;
         call.cpuNanos = probe.cpuNanos();
         boolean computes = call.measured && call.cpuNanos - before >= COMPUTING_NANOS;
         call.measured = true;
-        return computes && scheduler.preempted.add(call.machine, null, call.word, true);
+        return computes && sysmon.preempted.add(call.machine, null, call.word, true);
     }
 }

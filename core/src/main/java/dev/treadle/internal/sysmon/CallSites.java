@@ -1,9 +1,9 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.Machine;
 
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Routine;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -25,7 +25,7 @@ final class CallSites {
         Map<String, Integer> calls = new TreeMap<>();
         int step = machines.size() / MOST_SAMPLED + 1;
         for (int i = 0; i < machines.size(); i += step) {
-            Routine routine = machines.get(i).routine;
+            Routine routine = machines.get(i).routine();
             if (routine == null) continue;
             String call = callOf(Stacks.of(routine.thread()));
             calls.put(call, calls.getOrDefault(call, 0) + step);

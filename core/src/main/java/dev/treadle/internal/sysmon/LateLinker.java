@@ -1,11 +1,11 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.os.ServiceThread;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.boot.Bootstrap;
 
+import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.sched.SystemMonitor.View;
 
 /**
  * Links what sysmon needs only once goroutines compute. Linking takes long and loads classes, so it is kept off the way to
@@ -19,7 +19,8 @@ final class LateLinker implements Runnable {
 
     private static final long RETRY_NANOS = 1_000_000_000;
 
-    private final SchedulerCore scheduler;
+    private final Sysmon sysmon;
+    private final View view;
 
     // Sysmon's, and the set-up thread's while that runs.
     private int requested;
@@ -29,8 +30,9 @@ final class LateLinker implements Runnable {
 
     private volatile boolean running;
 
-    LateLinker(SchedulerCore scheduler) {
-        this.scheduler = scheduler;
+    LateLinker(Sysmon sysmon, View view) {
+        this.sysmon = sysmon;
+        this.view = view;
     }
 
     /** Sysmon only. */
@@ -44,7 +46,7 @@ final class LateLinker implements Runnable {
         started = requested & ~done;
         running = true;
         try {
-            ServiceThread.start(scheduler.name() + "-setup", this);
+            ServiceThread.start(view.scheduler().name() + "-setup", this);
         } catch (OutOfMemoryError noThreadOrMemory) {
             retryAt = now + RETRY_NANOS;
             running = false;
@@ -54,12 +56,12 @@ final class LateLinker implements Runnable {
     @Override
     public void run() {
         try {
-            if ((started & SUSPENSION) != 0) Suspender.start(Bootstrap.THREAD_GROUP, Bootstrap.isPortable());
-            if ((started & CPU_CLOCK) != 0) ThreadProbe.link(Bootstrap.isPortable());
-            if ((started & KERNEL_SLICES) != 0 && !Bootstrap.isPortable()) KernelSlice.link();
+            if ((started & SUSPENSION) != 0) Suspender.start(ServiceThread.GROUP, Portable.isOn());
+            if ((started & CPU_CLOCK) != 0) ThreadProbe.link(Portable.isOn());
+            if ((started & KERNEL_SLICES) != 0 && !Portable.isOn()) KernelSlice.link();
             done |= started;
         } catch (OutOfMemoryError e) {
-            retryAt = scheduler.sysmon.now() + RETRY_NANOS;
+            retryAt = sysmon.now() + RETRY_NANOS;
         } catch (RuntimeException | LinkageError e) {
             done |= started;
             StandardError.warnLeftOut("a native call of sysmon's", e);

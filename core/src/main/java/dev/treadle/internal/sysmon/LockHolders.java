@@ -1,11 +1,11 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Routine;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.policy.Policy;
+import dev.treadle.internal.sched.Routine;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
@@ -19,16 +19,17 @@ final class LockHolders {
     /** Each allocation that fails costs the program a full collection. */
     private static final long FULL_HEAP_PAUSE_NANOS = 5_000_000_000L;
 
-    private final SchedulerCore scheduler;
+    private final LockedPolicy policy;
     private final SpinLock lock = new SpinLock();
-    // Guarded by lock.
+
+    @GuardedBy("lock")
     private final Queue<Routine> waiters = new ArrayDeque<>();
     // Sysmon only.
     private long platformDueAt;
     private boolean platformWantsMonitor;
 
-    LockHolders(SchedulerCore scheduler) {
-        this.scheduler = scheduler;
+    LockHolders(LockedPolicy policy) {
+        this.policy = policy;
     }
 
     /** Called by the M that a G has just left. */
@@ -39,11 +40,11 @@ final class LockHolders {
     private void note(Routine routine) {
         lock.lock();
         try {
-            if (!routine.awaitsLock) routine.awaitsLock = waiters.add(routine);
+            if (!routine.listedAsLockWaiter) routine.listedAsLockWaiter = waiters.add(routine);
         } catch (OutOfMemoryError e) {
             // A deque that failed to grow looks empty, even to clear(). Its waiters are only served later.
             for (Routine dropped = waiters.poll(); dropped != null; dropped = waiters.poll())
-                dropped.awaitsLock = false;
+                dropped.listedAsLockWaiter = false;
         } finally {
             lock.unlock();
         }
@@ -52,7 +53,7 @@ final class LockHolders {
     /** Sysmon only. Tells whether a thread waits for a monitor. */
     boolean review(long now) {
         boolean monitorWanted = false;
-        for (int left = Math.min(waiters.size(), WAITERS_PER_REVIEW); left > 0; left--) {
+        for (int left = Math.min(count(), WAITERS_PER_REVIEW); left > 0; left--) {
             Routine waiter = poll();
             if (waiter == null) break;
             int state = VirtualThreads.state(waiter.thread());
@@ -65,7 +66,7 @@ final class LockHolders {
         }
         if (now >= platformDueAt) reviewPlatformThreads(now);
         monitorWanted |= platformWantsMonitor;
-        if (monitorWanted) scheduler.longWork.favourMonitorOwner();
+        if (monitorWanted) policy.favourMonitorOwner();
         return monitorWanted;
     }
 
@@ -81,20 +82,33 @@ final class LockHolders {
 
     /** Sysmon only, when no job is left that could hold a lock. */
     void clear() {
-        while (!waiters.isEmpty() && poll() != null) {}
+        while (poll() != null) {}
+    }
+
+    private int count() {
+        lock.lock();
+        try {
+            return waiters.size();
+        } finally {
+            lock.unlock();
+        }
     }
 
     private @Nullable Routine poll() {
         lock.lock();
-        Routine waiter = waiters.poll();
-        if (waiter != null) waiter.awaitsLock = false;
-        lock.unlock();
-        return waiter;
+        try {
+            Routine waiter = waiters.poll();
+            if (waiter != null) waiter.listedAsLockWaiter = false;
+            return waiter;
+        } finally {
+            lock.unlock();
+        }
     }
 
     private static void favourOwner(Thread waiter) {
         Thread owner = Locks.awaitedOwner(waiter);
         Routine holder = owner == null ? null : Routine.of(owner);
-        if (holder != null && holder.job != null) holder.scheduler.longWork.favour(holder);
+        if (holder != null && holder.job() != null)
+            Sysmon.of(holder.scheduler()).policy.favour(holder);
     }
 }

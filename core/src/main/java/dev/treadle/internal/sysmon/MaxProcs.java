@@ -1,25 +1,18 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.SchedulerCore;
 
+import dev.treadle.diagnostics.SchedulerStats.MaxProcsSource;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.Affinity;
 import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.SystemMonitor.View;
 import java.util.OptionalInt;
 
-/** Decides how many Ps a scheduler has (P1 to P6). */
+/** Decides how many Ps a scheduler has: a setting, or else the CPUs that it may use, which it then follows. */
 public final class MaxProcs {
-    /** Where the number came from. */
-    public enum Source {
-        BUILDER,
-        PROPERTY,
-        ENVIRONMENT,
-        CALL,
-        AFFINITY,
-        QUOTA
-    }
-
-    private record Choice(int count, Source source) {}
+    private record Choice(int count, MaxProcsSource source) {}
 
     /** What the machine grants. A test supplies its own, since a quota cannot lower the number on two CPUs. */
     static class Cpus {
@@ -34,17 +27,19 @@ public final class MaxProcs {
 
     volatile Cpus cpus = new Cpus();
 
-    private final SchedulerCore scheduler;
+    private final Sysmon sysmon;
+    private final View view;
     private final boolean obeysQuota;
     private final boolean updates;
     private final SpinLock lock = new SpinLock();
     // Written under lock.
-    private volatile Source source = Source.AFFINITY;
+    private volatile MaxProcsSource source = MaxProcsSource.AFFINITY;
 
-    MaxProcs(SchedulerCore scheduler) {
-        this.scheduler = scheduler;
-        this.obeysQuota = scheduler.options.settings().obeysQuota();
-        this.updates = scheduler.options.settings().updatesMaxProcs();
+    MaxProcs(Sysmon sysmon, View view) {
+        this.sysmon = sysmon;
+        this.view = view;
+        this.obeysQuota = view.scheduler().options().settings().obeysQuota();
+        this.updates = view.scheduler().options().settings().updatesMaxProcs();
     }
 
     /** Refuses a number that a user gave, if it is out of range. */
@@ -54,37 +49,48 @@ public final class MaxProcs {
                 "maxProcs must be from 1 to " + Settings.MAX_PROCS_LIMIT + ", but is " + count);
     }
 
-    Source source() {
+    public static MaxProcs of(SchedulerCore scheduler) {
+        return Sysmon.of(scheduler).maxProcs;
+    }
+
+    MaxProcsSource source() {
         return source;
     }
 
-    void begin() {
+    /** Creates the first Ps. */
+    public void begin() {
         apply(firstChoice(), false);
     }
 
-    int set(int count) {
-        return apply(new Choice(check(count), Source.CALL), false);
+    /** Returns the previous number, and changes nothing for a count below 1. */
+    public int set(int count) {
+        Preemption.checkpoint();
+        if (count < 1) return view.processors().count();
+        return apply(new Choice(check(count), MaxProcsSource.CALL), false);
     }
 
-    void follow() {
+    /** Goes back to following the machine. */
+    public void follow() {
+        Preemption.checkpoint();
         apply(ofMachine(), false);
     }
 
-    /** Sysmon calls this each second (P4). */
+    /** Sysmon calls this each second. */
     void update() {
         if (updates && isFollowing()) apply(ofMachine(), true);
     }
 
     private boolean isFollowing() {
-        return source == Source.AFFINITY || source == Source.QUOTA;
+        return source == MaxProcsSource.AFFINITY || source == MaxProcsSource.QUOTA;
     }
 
     private int apply(Choice choice, boolean onlyIfFollowing) {
         lock.lock();
         try {
-            int previous = scheduler.maxProcs();
+            int previous = view.processors().count();
             if (onlyIfFollowing && !isFollowing()) return previous;
-            scheduler.processors.resize(choice.count());
+            sysmon.prepareForProcessors(choice.count());
+            view.processors().resize(choice.count());
             source = choice.source();
             return previous;
         } finally {
@@ -93,23 +99,25 @@ public final class MaxProcs {
     }
 
     private Choice firstChoice() {
-        OptionalInt given = scheduler.options.maxProcs();
-        if (given.isPresent()) return new Choice(given.getAsInt(), Source.BUILDER);
-        given = scheduler.options.settings().maxProcs();
-        if (given.isPresent()) return new Choice(given.getAsInt(), Source.PROPERTY);
-        given = scheduler.options.settings().goMaxProcs();
-        if (given.isPresent()) return new Choice(given.getAsInt(), Source.ENVIRONMENT);
+        OptionalInt given = view.scheduler().options().maxProcs();
+        if (given.isPresent()) return new Choice(given.getAsInt(), MaxProcsSource.BUILDER);
+        given = view.scheduler().options().settings().maxProcs();
+        if (given.isPresent()) return new Choice(given.getAsInt(), MaxProcsSource.PROPERTY);
+        given = view.scheduler().options().settings().goMaxProcs();
+        if (given.isPresent()) return new Choice(given.getAsInt(), MaxProcsSource.ENVIRONMENT);
         // Only the default scheduler stands in for the JDK's.
-        if (!scheduler.lifecycle.isClosable()) given = JdkProperties.parallelism();
+        if (!view.scheduler().lifecycle().isClosable()) given = JdkProperties.parallelism();
         if (given.isEmpty()) return ofMachine();
-        return new Choice(Math.min(given.getAsInt(), Settings.MAX_PROCS_LIMIT), Source.PROPERTY);
+        return new Choice(Math.min(given.getAsInt(), Settings.MAX_PROCS_LIMIT), MaxProcsSource.PROPERTY);
     }
 
-    /** The JVM's count is the lesser of affinity and quota, so a quota shows as a count below the affinity (P2). */
+    /** The JVM's count is the lesser of affinity and quota, so a quota shows as a count below the affinity. */
     private Choice ofMachine() {
         int available = Math.min(cpus.available(), Settings.MAX_PROCS_LIMIT);
         int allowed = Math.min(cpus.allowed().orElse(available), Settings.MAX_PROCS_LIMIT);
-        if (available >= allowed) return new Choice(available, Source.AFFINITY);
-        return obeysQuota ? new Choice(Math.max(available, 2), Source.QUOTA) : new Choice(allowed, Source.AFFINITY);
+        if (available >= allowed) return new Choice(available, MaxProcsSource.AFFINITY);
+        return obeysQuota
+                ? new Choice(Math.max(available, 2), MaxProcsSource.QUOTA)
+                : new Choice(allowed, MaxProcsSource.AFFINITY);
     }
 }

@@ -1,19 +1,19 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.os.ServiceThread;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.Processor;
-import dev.treadle.internal.sched.Machine;
-import dev.treadle.internal.sched.LongJob;
-import dev.treadle.internal.sched.Lease;
 
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.Stacks.JvmLocks;
 import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.policy.Policy;
+import dev.treadle.internal.sched.Lease;
+import dev.treadle.internal.sched.LongJob;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.SystemMonitor.View;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -52,9 +52,11 @@ final class PreemptedMachines {
     /** Reading a stack costs up to a millisecond, so with no sign of a waiter it is done seldom, and for long stops only. */
     private static final long INSPECTION_NANOS = 20_000_000;
 
-    private final SchedulerCore scheduler;
+    private final Sysmon sysmon;
+    private final View view;
     private final ArrayList<Entry> entries = new ArrayList<>(FEW_PER_PROCESSOR); // Or it would ignore ensureCapacity.
     private final boolean suspends;
+    private final OptionalInt maxDetached;
 
     private int detached;
     private int stopping;
@@ -94,9 +96,11 @@ final class PreemptedMachines {
         }
     }
 
-    PreemptedMachines(SchedulerCore scheduler) {
-        this.scheduler = scheduler;
-        this.suspends = scheduler.options.settings().suspends();
+    PreemptedMachines(Sysmon sysmon, View view) {
+        this.sysmon = sysmon;
+        this.view = view;
+        this.maxDetached = view.scheduler().options().maxDetached();
+        this.suspends = view.scheduler().options().settings().suspends();
     }
 
     int detached() {
@@ -108,7 +112,8 @@ final class PreemptedMachines {
      * each takes, and further preemptions would feed that.
      */
     boolean isBacklogged(boolean countsRetries) {
-        return (countsRetries ? stopping : stopping - retrying) > scheduler.maxProcs() / 4;
+        return (countsRetries ? stopping : stopping - retrying)
+                > view.processors().count() / 4;
     }
 
     /** Returns the one that has waited longest, as of the last review. */
@@ -123,33 +128,34 @@ final class PreemptedMachines {
 
     /** Tells whether so many run on, or have come back from calls, that taking more Ps would multiply threads. */
     boolean isCrowded() {
-        int few = scheduler.options.maxDetached().orElse(FEW_PER_PROCESSOR * scheduler.maxProcs());
+        int few = maxDetached.orElse(FEW_PER_PROCESSOR * view.processors().count());
         return Math.max(detached, backFromCalls) > few;
     }
 
     /** Tells whether this job may lose its P, and has suspension set up if that is what it takes. */
     boolean hasRoomFor(LongJob job, boolean forShortWork, boolean askedBefore) {
-        int limit = Math.max(LIMIT, scheduler.options.maxDetached().orElse(0));
+        int limit = Math.max(LIMIT, maxDetached.orElse(0));
         int mostDetached = mostDetached(forShortWork);
         if (entries.size() < limit && (detached < mostDetached || suspenderFor(job) != null)) {
             refusals = 0;
             return true;
         }
-        if (awaitsSuspension()) scheduler.setup.request(LateLinker.SUSPENSION);
+        if (awaitsSuspension()) sysmon.linker.request(LateLinker.SUSPENSION);
         else if (askedBefore && ++refusals >= REFUSALS_TO_WARN)
             warn(job, entries.size() < limit ? mostDetached + " detached" : limit + " suspended or detached");
         return false;
     }
 
     private int mostDetached(boolean forShortWork) {
-        int most = scheduler.options.maxDetached().orElse(LIMIT);
-        int few = (forShortWork ? FEW_PER_PROCESSOR : FEW_FOR_LONG_WORK) * scheduler.maxProcs();
+        int most = maxDetached.orElse(LIMIT);
+        int few = (forShortWork ? FEW_PER_PROCESSOR : FEW_FOR_LONG_WORK)
+                * view.processors().count();
         return awaitsSuspension() ? Math.min(most, few) : most;
     }
 
     /** Tells whether this job may change places with one that waits on its M, which adds no thread. */
     boolean maySwap(LongJob job) {
-        return detached < scheduler.options.maxDetached().orElse(Integer.MAX_VALUE)
+        return detached < maxDetached.orElse(Integer.MAX_VALUE)
                 || suspenderFor(job) != null
                 || detached == entries.size();
     }
@@ -162,22 +168,25 @@ final class PreemptedMachines {
      */
     boolean add(Machine machine, @Nullable Processor processor, long word, boolean briefly) {
         entries.ensureCapacity(entries.size() + 1);
-        Suspender able = suspenderFor(jobOn(machine));
-        boolean hasRoom = detached < scheduler.options.maxDetached().orElse(Integer.MAX_VALUE);
-        Suspender suspender = briefly && hasRoom ? null : able;
-        long footprint = processor == null ? machine.allocationMeter.sinceTurnBegan() : 0;
-        if (!scheduler.longWork.preempt(machine, processor, word, footprint, suspender)) return false;
-        if (processor == null) scheduler.idle.wakeOne();
-        else (able == null ? scheduler.detaches : scheduler.preemptions).incrementAndGet();
-        watch(machine, word, suspender != null).fromCall = processor == null;
-        if (suspender == null) detached++;
-        scheduler.sysmon.returnWithin(GRACE_NANOS);
+        MachineRecord record = MachineRecord.of(machine);
+        boolean able = suspenderFor(machine.job()) != null;
+        boolean hasRoom = detached < maxDetached.orElse(Integer.MAX_VALUE);
+        boolean stops = able && !(briefly && hasRoom);
+        if (stops) record.prepareSuspension();
+        long footprint = processor == null ? record.allocations.sinceTurnBegan() : 0;
+        if (!view.retaker().preempt(machine, processor, word, footprint, stops)) return false;
+        if (processor == null) view.idle().wakeOne();
+        else if (able) view.retaker().countPreemption();
+        else view.retaker().countDetach();
+        watch(machine, word, stops).fromCall = processor == null;
+        if (!stops) detached++;
+        sysmon.returnWithin(GRACE_NANOS);
         return true;
     }
 
     private Entry watch(Machine machine, long word, boolean suspended) {
-        Entry entry = machine.preemption;
-        long now = scheduler.sysmon.now();
+        Entry entry = MachineRecord.of(machine).preemption;
+        long now = sysmon.now();
         entry.word = Lease.turn(word) | Lease.DETACHED;
         entry.since = now;
         entry.fromCall = false;
@@ -201,7 +210,7 @@ final class PreemptedMachines {
         backFromCalls = 0;
         for (int i = entries.size() - 1; i >= 0; i--) {
             Entry entry = entries.get(i);
-            if (entry.machine.lease.word() == entry.word) {
+            if (entry.machine.lease().word() == entry.word) {
                 review(entry, now, locksAreWanted);
             } else {
                 entry.listed = false;
@@ -210,14 +219,14 @@ final class PreemptedMachines {
             }
         }
         if (awaitsSuspension()) weighNeed();
-        int processors = scheduler.maxProcs();
+        int processors = view.processors().count();
         boolean ample = entries.size() + processors <= LIMIT && detached + processors <= mostDetached(true);
         if (ampleRoom != ample) ampleRoom = ample;
     }
 
     /** Anyone, having detached an M. */
     void report(Machine machine) {
-        Entry entry = machine.preemption;
+        Entry entry = MachineRecord.of(machine).preemption;
         if (!entry.reported.compareAndSet(false, true)) return;
         do {
             entry.olderReport = newestReport.get();
@@ -245,8 +254,8 @@ final class PreemptedMachines {
             if (!newestReport.compareAndSet(entry, entry.olderReport)) continue;
             entry.olderReport = null;
             entry.reported.set(false); // Before the look, so that a later preemption is reported again.
-            long word = entry.machine.lease.word();
-            Suspension suspension = entry.machine.suspension;
+            long word = entry.machine.lease().word();
+            Suspension suspension = MachineRecord.of(entry.machine).suspension();
             boolean known = entry.listed && entry.word == word && suspension != null && suspension.isRequested();
             if (Lease.phase(word) == Lease.DETACHED && !known) watch(entry.machine, word, false);
         }
@@ -254,18 +263,19 @@ final class PreemptedMachines {
 
     private void weighNeed() {
         boolean agent = JdkPatches.isInstalled();
-        boolean needed = detached > (agent ? 0 : scheduler.maxProcs()) || scheduler.longWork.held() > 0;
-        if (needed) detachedNanos += scheduler.sysmon.elapsed();
+        boolean needed = detached > (agent ? 0 : view.processors().count())
+                || view.longWork().held() > 0;
+        if (needed) detachedNanos += sysmon.elapsed();
         else if (!agent) detachedNanos = 0;
         if (detachedNanos >= (agent ? NEEDED_NANOS : NEEDED_WITHOUT_AGENT_NANOS))
-            scheduler.setup.request(LateLinker.SUSPENSION);
+            sysmon.linker.request(LateLinker.SUSPENSION);
     }
 
     private void review(Entry entry, long now, boolean locksAreWanted) {
         Machine machine = entry.machine;
-        Suspension suspension = machine.suspension;
+        Suspension suspension = MachineRecord.of(machine).suspension();
         Suspender suspender = suspends ? Suspender.ifReady() : null;
-        LongJob job = jobOn(machine);
+        LongJob job = machine.job();
         if (job == null) return;
         if (entry.fromCall) backFromCalls++;
         if (suspension != null && suspender != null && suspension.isStopped()) {
@@ -283,39 +293,39 @@ final class PreemptedMachines {
             job.resistsUntil = now + RESISTS_NANOS;
         if (!pending && entry.suspended) {
             show(entry, false);
-            scheduler.detaches.incrementAndGet();
+            view.retaker().countDetach();
         }
         if (entry.suspended && !entry.late && now - entry.since >= Policy.SLICE_NANOS) {
             entry.late = true;
-            scheduler.longWork.trace(machine, entry.word, false);
+            view.retaker().reportSuspension(machine, entry.word, false);
         }
         if (entry.suspended) return;
         detached++;
         if (pending || blocks(entry, now)) return;
         // It was let past the limit only to be suspended.
-        if (detached > scheduler.options.maxDetached().orElse(Integer.MAX_VALUE))
-            scheduler.longWork.favour(job.routine);
-        if (suspender != null && now >= entry.retryAt && scheduler.idle.count() == 0) {
+        if (detached > maxDetached.orElse(Integer.MAX_VALUE)) sysmon.policy.favour(job.routine);
+        if (suspender != null && now >= entry.retryAt && view.idle().count() == 0) {
             entry.retryAt = now + entry.retryNanos;
             entry.retryNanos = Math.min(2 * entry.retryNanos, LAST_RETRY_NANOS);
-            scheduler.longWork.suspend(machine, entry.word, suspender);
+            MachineRecord.of(machine).prepareSuspension();
+            view.retaker().suspend(machine, entry.word);
         }
     }
 
     private void show(Entry entry, boolean suspended) {
         if ((entry.suspended && !entry.late) != suspended)
-            scheduler.longWork.trace(entry.machine, entry.word, suspended);
+            view.retaker().reportSuspension(entry.machine, entry.word, suspended);
         entry.late = false;
         entry.suspended = suspended;
     }
 
     /** Nothing shows who waits for a class initializer, so one that is found always goes first. */
     private void reviewLocks(Entry entry, LongJob job, Suspension suspension, Suspender suspender, boolean wanted) {
-        long now = scheduler.sysmon.now();
+        long now = sysmon.now();
         JvmLocks locks = suspension.locks();
         if (locks != null) {
             job.locks = locks;
-            if (locks == JvmLocks.INITIALIZER) scheduler.longWork.favour(job.routine);
+            if (locks == JvmLocks.INITIALIZER) sysmon.policy.favour(job.routine);
         } else if (!entry.inspected && (wanted || now - Math.max(entry.since, inspectedAt) >= INSPECTION_NANOS)) {
             entry.inspected = true;
             inspectedAt = now;
@@ -325,34 +335,31 @@ final class PreemptedMachines {
 
     /** A detached goroutine may go into a blocking call, and then wants no P. */
     private boolean blocks(Entry entry, long now) {
-        ThreadProbe probe = entry.machine.probe;
+        ThreadProbe probe = MachineRecord.of(entry.machine).probe();
         if (probe == null || now - entry.measuredAt < Policy.SLICE_NANOS) return false;
         long before = entry.cpuNanos;
         entry.cpuNanos = probe.cpuNanos();
         entry.measuredAt = now;
         boolean blocks = entry.cpuNanos == before
                 && probe.isAsleep(Policy.SLICE_NANOS)
-                && scheduler.longWork.block(entry.machine, null, entry.word);
-        if (blocks) scheduler.blocked.watch(entry.machine, entry.word);
+                && view.retaker().block(entry.machine, null, entry.word);
+        if (blocks) sysmon.blocked.watch(entry.machine, entry.word);
         return blocks;
     }
 
     private @Nullable Suspender suspenderFor(@Nullable LongJob job) {
-        return suspends && (job == null || scheduler.sysmon.now() >= job.resistsUntil) ? Suspender.ifReady() : null;
-    }
-
-    private static @Nullable LongJob jobOn(Machine machine) {
-        Routine routine = machine.routine;
-        return routine == null ? null : routine.job;
+        return suspends && (job == null || sysmon.now() >= job.resistsUntil) ? Suspender.ifReady() : null;
     }
 
     private void warn(LongJob job, String limit) {
-        Machine holder = job.machine;
+        Machine holder = job.machine();
         if (warned || holder == null) return;
         var machines = new ArrayList<Machine>();
         machines.add(holder);
         for (int i = 0; i < entries.size(); i++) machines.add(entries.get(i).machine);
-        ServiceThread.start(scheduler.name() + "-warning", new Warning(scheduler.name(), limit, machines));
+        ServiceThread.start(
+                view.scheduler().name() + "-warning",
+                new Warning(view.scheduler().name(), limit, machines));
         warned = true;
     }
 

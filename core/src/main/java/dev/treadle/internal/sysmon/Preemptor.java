@@ -1,12 +1,10 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.WorkStealer;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.Processor;
-import dev.treadle.internal.sched.Machine;
-import dev.treadle.internal.sched.LongJob;
-import dev.treadle.internal.sched.Lease;
 
+import dev.treadle.internal.sched.Lease;
+import dev.treadle.internal.sched.LongJob;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.SystemMonitor.View;
 import dev.treadle.internal.timer.Clock;
 import org.jspecify.annotations.Nullable;
 
@@ -38,8 +36,8 @@ final class Preemptor {
         UNMOUNTED
     }
 
-    private final SchedulerCore scheduler;
     private final Sysmon sysmon;
+    private final View view;
     private boolean waitedBefore;
     private boolean idleBefore;
     private boolean stalled;
@@ -50,9 +48,9 @@ final class Preemptor {
     /** Whether sysmon is about to return anyway. Read by wakers. */
     private volatile boolean imminent;
 
-    Preemptor(SchedulerCore scheduler, Sysmon sysmon) {
-        this.scheduler = scheduler;
+    Preemptor(Sysmon sysmon, View view) {
         this.sysmon = sysmon;
+        this.view = view;
     }
 
     /**
@@ -61,31 +59,32 @@ final class Preemptor {
      */
     @Nullable
     Processor borrow() {
-        if (!scheduler.longWork.holdsEveryProcessor() || sysmon.equals(Thread.currentThread())) return null;
-        LongJob job = scheduler.longWork.victim(true);
-        Machine machine = job == null ? null : job.machine;
+        if (!view.longWork().holdsEveryProcessor() || sysmon.equals(Thread.currentThread())) return null;
+        LongJob job = sysmon.policy.victim(true);
+        Machine machine = job == null ? null : job.machine();
         if (job == null || machine == null) return null;
-        long word = machine.lease.word();
-        Processor processor = machine.processor;
+        long word = machine.lease().word();
+        Processor processor = machine.processor();
         if (Lease.phase(word) != Lease.LONG || processor == null) return null;
-        if (job.yields) {
-            machine.lease.requestYield(word);
+        if (job.yields()) {
+            machine.lease().requestYield(word);
             return null;
         }
-        if (!scheduler.preempted.hasAmpleRoom()) {
+        if (!sysmon.preempted.hasAmpleRoom()) {
             hurry();
             return null;
         }
-        if (!scheduler.longWork.preempt(machine, processor, word, 0, null)) return null;
-        scheduler.preempted.report(machine);
-        (scheduler.preempted.canSuspend() ? scheduler.preemptions : scheduler.detaches).incrementAndGet();
+        if (!view.retaker().preempt(machine, processor, word, 0, false)) return null;
+        sysmon.preempted.report(machine);
+        if (sysmon.preempted.canSuspend()) view.retaker().countPreemption();
+        else view.retaker().countDetach();
         return processor;
     }
 
     /** Anyone, having queued work globally while jobs hold every P. */
     void makeRoom() {
-        Processor borrowed = scheduler.machines.hasIdle() ? borrow() : null;
-        if (borrowed != null) scheduler.handOff(borrowed);
+        Processor borrowed = view.machines().hasIdle() ? borrow() : null;
+        if (borrowed != null) view.wakeups().handOff(borrowed);
         else hurry();
     }
 
@@ -96,43 +95,45 @@ final class Preemptor {
 
     void review(long now) {
         imminent = false; // Before the look at the queues, which a waker writes before it reads this.
-        if (!scheduler.longWork.isActive()) {
+        if (!view.longWork().isActive()) {
             waitedBefore = false;
             return;
         }
-        boolean watched = scheduler.watcher.isPresent();
+        boolean watched = view.watcher().isPresent();
         int serving = 0;
-        boolean waits = !scheduler.global.isEmpty();
-        for (Processor processor : scheduler.processors.members().all()) {
-            Machine machine = processor.machine;
-            boolean runsJob = machine != null && Lease.phase(machine.lease.word()) == Lease.LONG;
+        boolean waits = !view.global().isEmpty();
+        for (Processor processor : view.processors().all()) {
+            Machine machine = processor.machine();
+            boolean runsJob = machine != null && Lease.phase(machine.lease().word()) == Lease.LONG;
             if (!runsJob) serving++;
-            long due = processor.timers.earliest();
-            if (runsJob && due <= now) scheduler.longWork.timersNeglected = true;
-            waits |= due <= (runsJob && !watched ? now : now - ANSWER_NANOS) || processor.queue.size() > 0;
-            if (!waits && machine != null && processor.queue.peekNext() != null)
-                waits = WorkStealer.keepsRunning(machine);
+            long due = processor.timers().earliest();
+            if (runsJob && due <= now) view.longWork().noteNeglectedTimers();
+            waits |= due <= (runsJob && !watched ? now : now - ANSWER_NANOS)
+                    || processor.queue().size() > 0;
+            if (!waits && machine != null && processor.queue().peekNext() != null) waits = machine.keepsRunning();
         }
-        if (scheduler.idle.count() > 0) {
+        if (view.idle().count() > 0) {
             waits = false;
-            if (scheduler.longWork.queued() > 0 && (idleBefore || !scheduler.machines.canStart())) grantIdleProcessor();
+            if (view.longWork().queued() > 0 && (idleBefore || !view.machines().canStart())) grantIdleProcessor();
         } else if (!waits || (serving > 0 && !waitedBefore) || !preemptForShortWork()) {
             preemptForLongWork(now);
         }
         if (stalled) rotate(now);
         boolean newlyWaits = waits && !waitedBefore;
         waitedBefore = waits;
-        idleBefore = scheduler.idle.wantsWaking() && scheduler.longWork.queued() > 0;
-        if (scheduler.longWork.queued() > 0) sysmon.returnWithin(scheduler.longWork.nanosUntilTurnEnds());
+        idleBefore = view.idle().wantsWaking() && view.longWork().queued() > 0;
+        if (view.longWork().queued() > 0) sysmon.returnWithin(sysmon.policy.nanosUntilTurnEnds());
         sysmon.returnWithin(serving > 0 ? Sysmon.ALERT_SLEEP_NANOS : CALM_NANOS);
-        if (newlyWaits || (!watched && scheduler.longWork.holdsEveryProcessor() && scheduler.sockets.hasWaiters()))
-            sysmon.returnWithin(ANSWER_NANOS);
+        if (newlyWaits
+                || (!watched
+                        && view.longWork().holdsEveryProcessor()
+                        && view.sockets().hasWaiters())) sysmon.returnWithin(ANSWER_NANOS);
     }
 
     private boolean preemptForShortWork() {
         boolean any = false;
-        for (int wanted = 1 + scheduler.global.size() / WAITERS_PER_PROCESSOR; wanted > 0; wanted--) {
-            LongJob victim = scheduler.longWork.victim(true);
+        for (int wanted = 1 + view.global().size() / WAITERS_PER_PROCESSOR; wanted > 0; wanted--) {
+            LongJob victim = sysmon.policy.victim(true);
             if (victim == null) break;
             any = true;
             if (!preempt(victim, Heir.SHORT_WORK)) break;
@@ -147,16 +148,16 @@ final class Preemptor {
     /** After a P has gone to another M, the policy names the same need until that M has acted. */
     private void preemptForLongWork(long now) {
         boolean patient = now - swappedAt < BACKLOG_NANOS;
-        for (int left = scheduler.maxProcs(); left > 0; left--) {
-            LongJob victim = scheduler.longWork.releasesHeld() ? scheduler.longWork.victim(true) : null;
+        for (int left = view.processors().count(); left > 0; left--) {
+            LongJob victim = view.longWork().releasesHeld() ? sysmon.policy.victim(true) : null;
             Heir heir = Heir.UNMOUNTED;
             if (victim == null) {
-                victim = scheduler.longWork.victim(false);
+                victim = sysmon.policy.victim(false);
                 if (victim == null) return;
-                if (scheduler.longWork.isNextMounted()) heir = Heir.MOUNTED;
+                if (sysmon.policy.isNextMounted()) heir = Heir.MOUNTED;
             }
             // Jobs that can never be suspended must not keep others from starting.
-            if (patient && scheduler.preempted.isBacklogged(heir == Heir.MOUNTED)) return;
+            if (patient && sysmon.preempted.isBacklogged(heir == Heir.MOUNTED)) return;
             swappedAt = now;
             sysmon.returnWithin(ANSWER_NANOS);
             if (!preempt(victim, heir) || heir != Heir.MOUNTED) return;
@@ -165,27 +166,29 @@ final class Preemptor {
 
     /** Returns whether the job has lost its P by now. */
     private boolean preempt(LongJob job, Heir heir) {
-        Machine machine = job.machine;
+        Machine machine = job.machine();
         if (machine == null) return false;
-        long word = machine.lease.word();
-        Processor processor = machine.processor;
-        if (Lease.phase(word) != Lease.LONG || processor == null || !job.routine.equals(machine.routine)) return false;
-        boolean askedBefore = machine.lease.isRequested(word);
-        machine.lease.requestYield(word);
-        if (!askedBefore && (job.yields || (!job.preemptedBefore && answersAtOnce(machine, word)))) return false;
+        long word = machine.lease().word();
+        Processor processor = machine.processor();
+        if (Lease.phase(word) != Lease.LONG || processor == null || !job.routine.equals(machine.routine()))
+            return false;
+        boolean askedBefore = machine.lease().isRequested(word);
+        machine.lease().requestYield(word);
+        if (!askedBefore && (job.yields() || (!job.preemptedBefore && answersAtOnce(machine, word)))) return false;
         // One mounted job in place of another needs no thread, and leaves as many waiting.
         boolean fits = heir == Heir.MOUNTED
-                ? scheduler.preempted.maySwap(job)
-                : scheduler.preempted.hasRoomFor(job, heir == Heir.SHORT_WORK, askedBefore)
-                        && scheduler.machines.canStart();
+                ? sysmon.preempted.maySwap(job)
+                : sysmon.preempted.hasRoomFor(job, heir == Heir.SHORT_WORK, askedBefore)
+                        && view.machines().canStart();
         if (!fits) {
-            scheduler.longWork.spare(job);
+            sysmon.policy.spare(job);
             stalled = true;
             return false;
         }
         job.preemptedBefore = true;
-        if (!scheduler.preempted.add(machine, processor, word, heir == Heir.SHORT_WORK)) return false;
-        if (heir != Heir.MOUNTED || !scheduler.longWork.grant(processor, null)) scheduler.handOff(processor);
+        if (!sysmon.preempted.add(machine, processor, word, heir == Heir.SHORT_WORK)) return false;
+        if (heir != Heir.MOUNTED || !view.retaker().grant(processor, null))
+            view.wakeups().handOff(processor);
         return true;
     }
 
@@ -197,32 +200,31 @@ final class Preemptor {
         stalled = false;
         if (now - rotatedAt < ROTATION_NANOS) return;
         rotatedAt = now;
-        Machine heir = scheduler.preempted.longestWaiting();
-        Processor[] all = scheduler.processors.members().all();
+        Machine heir = sysmon.preempted.longestWaiting();
+        Processor[] all = view.processors().all();
         Processor processor = all[Math.floorMod(rotations++, all.length)];
-        Machine machine = processor.machine;
-        Routine routine = machine == null ? null : machine.routine;
-        LongJob job = routine == null ? null : routine.job;
-        if (heir == null || machine == null || job == null || !scheduler.preempted.maySwap(job)) return;
-        long word = machine.lease.word();
-        if (Lease.phase(word) != Lease.LONG || !scheduler.preempted.add(machine, processor, word, false)) return;
-        if (!scheduler.longWork.grant(processor, heir)) scheduler.handOff(processor);
+        Machine machine = processor.machine();
+        LongJob job = machine == null ? null : machine.job();
+        if (heir == null || machine == null || job == null || !sysmon.preempted.maySwap(job)) return;
+        long word = machine.lease().word();
+        if (Lease.phase(word) != Lease.LONG || !sysmon.preempted.add(machine, processor, word, false)) return;
+        if (!view.retaker().grant(processor, heir)) view.wakeups().handOff(processor);
     }
 
     private static boolean answersAtOnce(Machine machine, long word) {
         for (long end = Clock.now() + CHECK_NANOS; Clock.now() < end; Thread.onSpinWait()) {
-            if (machine.turn.noticedTurn == Lease.turn(word)) return true;
+            if (machine.hasNoticedRequest(word)) return true;
         }
         return false;
     }
 
     /** No M is to be had, or has come, to find the waiting jobs. But those that are mounted have their own. */
     private void grantIdleProcessor() {
-        Processor free = scheduler.idle.acquire();
-        if (free == null || scheduler.longWork.grant(free, null)) return;
-        Machine waiting = scheduler.preempted.longestWaiting();
-        if (waiting != null && scheduler.longWork.grant(free, waiting)) return;
-        scheduler.idle.release(free);
-        scheduler.wakeIfNeeded();
+        Processor free = view.idle().acquire();
+        if (free == null || view.retaker().grant(free, null)) return;
+        Machine waiting = sysmon.preempted.longestWaiting();
+        if (waiting != null && view.retaker().grant(free, waiting)) return;
+        view.idle().release(free);
+        view.wakeups().wakeIfNeeded();
     }
 }

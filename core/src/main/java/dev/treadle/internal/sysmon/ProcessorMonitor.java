@@ -1,20 +1,19 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.Processor;
-import dev.treadle.internal.sched.Machine;
-import dev.treadle.internal.sched.Lease;
-import dev.treadle.internal.boot.Bootstrap;
 
 import static dev.treadle.internal.policy.Policy.SLICE_NANOS;
 
-import dev.treadle.internal.jdk.KernelSlice;
+import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Lease;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SystemMonitor.View;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sysmon's view of one P: finds the goroutine that computes (M4), and takes the P from one that is blocked (M5).
+ * Sysmon's view of one P: finds the goroutine that computes, and takes the P from one that is blocked.
  *
  * <p>Turns are measured in the M's CPU time. By the wall clock, a throttled or paused thread would look like a busy or a
  * blocked one, and threads would multiply just when the CPU is short. Only sysmon uses this class.
@@ -29,8 +28,8 @@ final class ProcessorMonitor {
     /** A program that keeps Ms busy for fewer rounds does without the real CPU clock. */
     private static final int ESTIMATED_ROUNDS = 100;
 
-    private final SchedulerCore scheduler;
-    private final Processor processor;
+    private final Sysmon sysmon;
+    private final View view;
 
     private @Nullable Machine machine;
     private long cpu;
@@ -47,9 +46,9 @@ final class ProcessorMonitor {
 
     private long heldNanos;
 
-    ProcessorMonitor(SchedulerCore scheduler, Processor processor) {
-        this.scheduler = scheduler;
-        this.processor = processor;
+    ProcessorMonitor(Sysmon sysmon, View view) {
+        this.sysmon = sysmon;
+        this.view = view;
     }
 
     /** Tells whether its M has long been in the scheduler's own code, perhaps waiting for a thread that is suspended. */
@@ -57,57 +56,62 @@ final class ProcessorMonitor {
         return heldNanos >= STUCK_NANOS;
     }
 
-    void observe() {
-        Machine holder = processor.machine;
-        ThreadProbe probe = holder == null ? null : holder.probe;
+    void observe(Processor processor) {
+        Machine holder = processor.machine();
+        ThreadProbe probe = holder == null ? null : MachineRecord.of(holder).probe();
         if (holder == null || probe == null) {
-            heldNanos = holder == null ? 0 : heldNanos + scheduler.sysmon.elapsed();
+            heldNanos = holder == null ? 0 : heldNanos + sysmon.elapsed();
             machine = null;
             return;
         }
-        if (rounds < ESTIMATED_ROUNDS && ++rounds == ESTIMATED_ROUNDS) scheduler.setup.request(LateLinker.CPU_CLOCK);
-        long word = holder.lease.word();
+        if (rounds < ESTIMATED_ROUNDS && ++rounds == ESTIMATED_ROUNDS) sysmon.linker.request(LateLinker.CPU_CLOCK);
+        long word = holder.lease().word();
         boolean lent = holder.lends(processor, word);
-        Suspension suspension = holder.suspension;
-        if (lent && suspension != null && suspension.isStopped()) {
+        MachineRecord record = MachineRecord.of(holder);
+        if (lent && record.isSuspended()) {
             heldNanos = 0;
             machine = null; // It has been granted the P, and is about to be resumed.
             return;
         }
-        if (holder.hasShortSlice && holder.equals(machine)) {
-            probe.setSlice(KernelSlice.USUAL); // It works now, and others must be able to get its core.
-            holder.hasShortSlice = false;
-        }
-        measure(holder, word, probe.cpuNanos());
-        long allocated = holder.allocationMeter.read(word);
-        if (allocated > 0 && Lease.phase(word) == Lease.LONG) scheduler.longWork.charge(holder, word, allocated);
-        heldNanos = lent ? 0 : heldNanos + scheduler.sysmon.elapsed();
-        if (cpu - cpuAtTick >= SLICE_NANOS) processor.expiredTick = tick;
+        if (holder.equals(machine)) record.restoreKernelSlice();
+        measure(processor, holder, word, probe.cpuNanos());
+        long allocated = record.allocations.read(word);
+        if (allocated > 0 && Lease.phase(word) == Lease.LONG) sysmon.policy.charge(holder, word, allocated);
+        heldNanos = lent ? 0 : heldNanos + sysmon.elapsed();
+        if (cpu - cpuAtTick >= SLICE_NANOS) processor.expireSlice(tick);
         if (!lent) return;
         if (isBlocked(holder, probe)) {
-            if (!mayStayInCall()) handOff(holder, word);
+            if (!mayStayInCall(processor)) handOff(processor, holder, word);
         } else if (Lease.phase(word) == Lease.LENT) {
-            timeTurn(holder, word);
+            timeTurn(processor, holder, word);
         }
     }
 
-    private void timeTurn(Machine holder, long word) {
-        // Under Go's policy a chain of wake-ups shares a slice (Q6). The other must not take its last link for a job.
-        boolean sharesSlice = !scheduler.options.responsive();
-        if (sharesSlice && cpu - Math.min(cpuAtTick, cpuAtTurn) >= SLICE_NANOS) holder.lease.requestYield(word);
-        long left = scheduler.longWork.thresholdNanos() - (cpu - cpuAtTurn);
+    private void timeTurn(Processor processor, Machine holder, long word) {
+        // Under Go's policy a chain of wake-ups shares a slice. Under the responsive one, its last link must not pass
+        // for a job.
+        boolean sharesSlice = !view.scheduler().options().responsive();
+        if (sharesSlice && cpu - Math.min(cpuAtTick, cpuAtTurn) >= SLICE_NANOS)
+            holder.lease().requestYield(word);
+        long left = view.longWork().thresholdNanos() - (cpu - cpuAtTurn);
         if (left > 0) {
-            if (cpu > cpuAtTurn) scheduler.sysmon.returnWithin(Math.max(left, STILL_NANOS));
-        } else if (scheduler.idle.count() == 0) {
-            scheduler.longWork.begin(holder, processor, word, cpu - cpuAtTurn, holder.allocationMeter.sinceTurnBegan());
+            if (cpu > cpuAtTurn) sysmon.returnWithin(Math.max(left, STILL_NANOS));
+        } else if (view.idle().count() == 0) {
+            view.retaker()
+                    .beginJob(
+                            holder,
+                            processor,
+                            word,
+                            cpu - cpuAtTurn,
+                            MachineRecord.of(holder).allocations.sinceTurnBegan());
         }
     }
 
-    private void measure(Machine holder, long word, long cpuNow) {
+    private void measure(Processor processor, Machine holder, long word, long cpuNow) {
         boolean sameMachine = holder.equals(machine);
-        long elapsed = scheduler.sysmon.elapsed();
-        if (!sameMachine || tick != processor.schedTick) {
-            tick = processor.schedTick;
+        long elapsed = sysmon.elapsed();
+        if (!sameMachine || tick != processor.schedTick()) {
+            tick = processor.schedTick();
             cpuAtTick = cpuNow;
         }
         if (sameMachine && turn == Lease.turn(word)) {
@@ -116,7 +120,7 @@ final class ProcessorMonitor {
         } else {
             boolean slow = !sameMachine || Lease.turnsBetween(turn, word) * SLOW_TURN_NANOS < elapsed;
             if (slow && Lease.phase(word) == Lease.LENT)
-                scheduler.sysmon.returnWithin(scheduler.longWork.thresholdNanos() / 2);
+                sysmon.returnWithin(view.longWork().thresholdNanos() / 2);
             turn = Lease.turn(word);
             cpuAtTurn = cpuNow;
             turnNanos = 0;
@@ -125,44 +129,43 @@ final class ProcessorMonitor {
         }
         // Calls of a few milliseconds each would slip between slow rounds, so an M that idles gets a second look.
         boolean idles = sameMachine && elapsed > Sysmon.ALERT_SLEEP_NANOS && 2 * (cpuNow - cpu) < elapsed;
-        if (idles && scheduler.hasWorkFor(processor)) scheduler.sysmon.returnWithin(STILL_NANOS);
+        if (idles && view.wakeups().hasWorkFor(processor)) sysmon.returnWithin(STILL_NANOS);
         machine = holder;
         cpu = cpuNow;
     }
 
     private boolean isBlocked(Machine holder, ThreadProbe probe) {
-        Routine routine = holder.routine;
+        Routine routine = holder.routine();
         if (routine == null) return false;
         if (VirtualThreads.isParkedOnCarrier(VirtualThreads.state(routine.thread()))) return true;
         if (stillNanos < 0) {
             // One short call after another.
             boolean mostlyIdle = turnNanos >= SLICE_NANOS && 2 * (cpu - cpuAtTurn) < turnNanos;
-            return mostlyIdle && !scheduler.preempted.isCrowded() && probe.isAsleep(0);
+            return mostlyIdle && !sysmon.preempted.isCrowded() && probe.isAsleep(0);
         }
-        scheduler.sysmon.returnWithin(Math.max(STILL_NANOS, stillNanos / 2));
+        sysmon.returnWithin(Math.max(STILL_NANOS, stillNanos / 2));
         return stillNanos >= patience() && probe.isAsleep(stillNanos) && probe.cpuNanos() == cpu;
     }
 
     /** Goroutines that come back from short calls and compute on keep their threads, and must not multiply freely. */
     private long patience() {
-        PreemptedMachines preempted = scheduler.preempted;
+        PreemptedMachines preempted = sysmon.preempted;
         if (!preempted.isCrowded()) return STILL_NANOS;
         // The portable probe is fooled by a wait for a CPU, which grows with the number of busy threads.
-        return Bootstrap.isPortable() ? SLICE_NANOS * Math.max(preempted.detached(), 1) : SLICE_NANOS;
+        return Portable.isOn() ? SLICE_NANOS * Math.max(preempted.detached(), 1) : SLICE_NANOS;
     }
 
-    /** The exception in M5. */
-    private boolean mayStayInCall() {
-        boolean othersFree = scheduler.idle.count() > 0 || scheduler.idle.spinning() > 0;
-        return othersFree && processor.queue.isEmpty() && turnNanos < SLICE_NANOS;
+    /** As in Go, a short call keeps its P while nothing waits for it, and another P is free for new work. */
+    private boolean mayStayInCall(Processor processor) {
+        boolean othersFree = view.idle().count() > 0 || view.idle().spinning() > 0;
+        return othersFree && processor.queue().isEmpty() && turnNanos < SLICE_NANOS;
     }
 
-    private void handOff(Machine holder, long word) {
-        if (!scheduler.longWork.block(holder, processor, word)) return;
-        scheduler.blocked.watch(holder, word);
-        scheduler.handOffs.incrementAndGet();
+    private void handOff(Processor processor, Machine holder, long word) {
+        if (!view.retaker().block(holder, processor, word)) return;
+        sysmon.blocked.watch(holder, word);
         machine = null;
-        scheduler.sysmon.noteRetake();
-        scheduler.handOff(processor);
+        sysmon.noteRetake();
+        view.wakeups().handOff(processor);
     }
 }

@@ -1,15 +1,16 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.WaitReason;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.Processor;
-import dev.treadle.internal.sched.Machine;
-import dev.treadle.internal.sched.Lease;
-import dev.treadle.internal.sched.Inspector;
 
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.Inspector.Delay;
+import dev.treadle.internal.sched.Lease;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.SystemMonitor.View;
+import dev.treadle.internal.sched.WaitReason;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +21,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The lines of {@code GODEBUG=scheddetail=1} (O2), with Go's numbers for states. Sysmon runs this, so it has no lambda,
+ * The lines of {@code GODEBUG=scheddetail=1}, with Go's numbers for states. Sysmon runs this, so it has no lambda,
  * which would load a class.
  */
 public final class SchedDetail implements Consumer<Routine> {
@@ -33,13 +34,14 @@ public final class SchedDetail implements Consumer<Routine> {
 
     /** Returns the summary, and then a line for each P, M and G. */
     public static List<String> lines(SchedulerCore scheduler, long millis) {
+        View view = Sysmon.of(scheduler).view;
         var detail = new SchedDetail();
         scheduler.forEachRoutine(detail);
         detail.lines.add(
                 SchedTrace.summary(SchedulerSnapshot.of(scheduler), millis).toString());
-        for (Processor processor : scheduler.processors.members().all()) detail.describe(processor);
+        for (Processor processor : view.processors().all()) detail.describe(processor);
         var machines = new TreeMap<Integer, Machine>();
-        for (Machine machine : scheduler.machines.list()) machines.put(-machine.number, machine);
+        for (Machine machine : view.machines().list()) machines.put(-machine.number(), machine);
         for (Machine machine : machines.values()) detail.describe(machine);
         for (Routine routine : detail.routines.values()) detail.describe(routine);
         return detail.lines;
@@ -48,21 +50,22 @@ public final class SchedDetail implements Consumer<Routine> {
     @Override
     public void accept(Routine routine) {
         routines.put(routine.id(), routine);
-        Machine bound = routine.lockedTo;
+        Machine bound = Inspector.lockedTo(routine);
         if (bound != null) locked.put(bound, routine);
     }
 
     private void describe(Processor processor) {
-        lines.add("  P" + processor.id + ": status=" + (processor.idle ? 0 : 1)
-                + " schedtick=" + Integer.toUnsignedString(processor.schedTick) + " m=" + id(processor.machine)
-                + " runqsize=" + processor.queue.size() + " timerslen=" + processor.timers.size());
+        lines.add("  P" + processor.id() + ": status=" + (processor.isIdle() ? 0 : 1)
+                + " schedtick=" + Integer.toUnsignedString(processor.schedTick()) + " m=" + id(processor.machine())
+                + " runqsize=" + processor.queue().size() + " timerslen="
+                + processor.timers().size());
     }
 
     private void describe(Machine machine) {
-        Processor own = Lease.isAbsent(machine.lease.word()) ? null : machine.processor;
-        Routine routine = machine.routine;
+        Processor own = Lease.hasLostProcessor(machine.lease().word()) ? null : machine.processor();
+        Routine routine = machine.routine();
         if (routine != null) mounted.put(routine, machine);
-        lines.add("  M" + machine.number + ": p=" + (own == null ? "nil" : String.valueOf(own.id))
+        lines.add("  M" + machine.number() + ": p=" + (own == null ? "nil" : String.valueOf(own.id()))
                 + " curg=" + id(routine) + " spinning=" + machine.isSpinning()
                 + " blocked=" + (own == null && routine == null) + " lockedg=" + id(locked.get(machine)));
     }
@@ -81,12 +84,12 @@ public final class SchedDetail implements Consumer<Routine> {
             status = "4(sleep)";
         else if (VirtualThreads.isParked(state)) status = "4(LockSupport.park)";
         else status = visible == Thread.State.BLOCKED ? "4(synchronized)" : "4(Object.wait)";
-        lines.add(
-                "  G" + routine.id() + ": status=" + status + " m=" + id(machine) + " lockedm=" + id(routine.lockedTo));
+        lines.add("  G" + routine.id() + ": status=" + status + " m=" + id(machine) + " lockedm="
+                + id(Inspector.lockedTo(routine)));
     }
 
     private static String mountedStatus(Routine routine, Machine machine) {
-        Activity activity = Inspector.activityOf(machine, machine.lease.word());
+        Activity activity = Inspector.activityOf(machine, machine.lease().word());
         if (activity == Activity.SUSPENDED) return runnableStatus(routine, activity);
         return activity == Activity.BLOCKED ? "3()" : "2()";
     }
@@ -97,7 +100,7 @@ public final class SchedDetail implements Consumer<Routine> {
     }
 
     private static String id(@Nullable Machine machine) {
-        return machine == null ? "nil" : String.valueOf(machine.number);
+        return machine == null ? "nil" : String.valueOf(machine.number());
     }
 
     private static String id(@Nullable Routine routine) {

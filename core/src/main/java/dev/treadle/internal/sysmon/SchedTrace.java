@@ -1,10 +1,10 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.SchedulerCore;
 
 import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.timer.Clock;
 
-/** Prints {@code GODEBUG=schedtrace} lines, on sysmon (O1). */
+/** Prints {@code GODEBUG=schedtrace} lines, on sysmon. */
 public final class SchedTrace {
     private static final long MILLISECOND = 1_000_000;
 
@@ -16,8 +16,8 @@ public final class SchedTrace {
 
     SchedTrace(SchedulerCore scheduler) {
         this.scheduler = scheduler;
-        this.periodNanos = scheduler.options.settings().schedTraceMillis() * MILLISECOND;
-        this.detailed = scheduler.options.settings().schedDetail();
+        this.periodNanos = scheduler.options().settings().schedTraceMillis() * MILLISECOND;
+        this.detailed = scheduler.options().settings().schedDetail();
     }
 
     public static String line(SchedulerSnapshot state, long millis) {

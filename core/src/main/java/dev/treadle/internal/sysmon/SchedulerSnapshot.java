@@ -1,21 +1,23 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.Processor;
-import dev.treadle.internal.sched.MachinePool;
-import dev.treadle.internal.sched.Machine;
-import dev.treadle.internal.sched.Lifecycle;
-import dev.treadle.internal.sched.Inspector;
-import dev.treadle.internal.boot.Bootstrap;
 
+import dev.treadle.diagnostics.SchedulerStats;
+import dev.treadle.internal.config.Portable;
+import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
+import dev.treadle.internal.sched.Lifecycle;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.MachinePool;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.SystemMonitor.View;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
-/** A scheduler's figures, read one after another while it runs. */
+/** A scheduler's figures, read one after another while it runs. Users see it as the interface, so that it can grow. */
 public record SchedulerSnapshot(
         int maxProcs,
-        MaxProcs.Source maxProcsSource,
+        MaxProcsSource maxProcsSource,
         int idleProcs,
         int threads,
         int spinningThreads,
@@ -33,7 +35,7 @@ public record SchedulerSnapshot(
         int queuedLongWork,
         int held,
         boolean savesMemory,
-        Suspender.Status suspension,
+        SchedulerStats.Suspension suspension,
         int timers,
         long steals,
         long handOffs,
@@ -41,43 +43,46 @@ public record SchedulerSnapshot(
         long detaches,
         boolean usesNetpoller,
         int socketWaiters,
-        long socketWaitsLeftToJdk) {
+        long socketWaitsLeftToJdk)
+        implements SchedulerStats {
 
     public static SchedulerSnapshot of(SchedulerCore scheduler) {
+        Sysmon sysmon = Sysmon.of(scheduler);
+        View view = sysmon.view;
         var queues = new ArrayList<Integer>();
         var ticks = new ArrayList<Integer>();
         int timers = 0;
-        int inRunQueues = scheduler.global.size();
-        for (Processor processor : scheduler.processors.members().all()) {
-            queues.add(processor.queue.size());
-            ticks.add(processor.schedTick);
-            timers += processor.timers.size();
-            inRunQueues += processor.queue.size();
+        int inRunQueues = view.global().size();
+        for (Processor processor : view.processors().all()) {
+            queues.add(processor.queue().size());
+            ticks.add(processor.schedTick());
+            timers += processor.timers().size();
+            inRunQueues += processor.queue().size();
         }
         int blocked = 0;
         int detached = 0;
         int suspended = 0;
-        for (Machine machine : scheduler.machines.list()) {
-            Activity activity = Inspector.activityOf(machine, machine.lease.word());
+        for (Machine machine : view.machines().list()) {
+            Activity activity = Inspector.activityOf(machine, machine.lease().word());
             if (activity == Activity.BLOCKED) blocked++;
             if (activity == Activity.DETACHED) detached++;
             if (activity == Activity.SUSPENDED) suspended++;
         }
-        int held = scheduler.longWork.held();
+        int held = view.longWork().held();
         // A detached job waits for a P too, but it runs meanwhile.
-        int delayed = Math.max(scheduler.longWork.queued() - detached, 0);
-        MachinePool.Totals totals = scheduler.machines.totals();
-        Lifecycle.Count count = scheduler.lifecycle.count();
+        int delayed = Math.max(view.longWork().queued() - detached, 0);
+        MachinePool.Totals totals = view.machines().totals();
+        Lifecycle.Count count = scheduler.lifecycle().count();
         return new SchedulerSnapshot(
                 queues.size(),
-                scheduler.maxProcs.source(),
-                scheduler.idle.count(),
-                totals.machines() + (scheduler.sysmon.isAlive() ? 1 : 0),
-                scheduler.idle.spinning(),
-                scheduler.idle.needsSpinning(),
+                sysmon.maxProcs.source(),
+                view.idle().count(),
+                totals.machines() + (sysmon.isAlive() ? 1 : 0),
+                view.idle().spinning(),
+                view.idle().needsSpinning(),
                 totals.idleMachines(),
                 totals.created() + 1,
-                scheduler.global.size() + delayed,
+                view.global().size() + delayed,
                 List.copyOf(queues),
                 List.copyOf(ticks),
                 count.live(),
@@ -86,17 +91,17 @@ public record SchedulerSnapshot(
                 detached,
                 suspended,
                 Math.max(delayed - suspended - held, 0),
-                held + (scheduler.longWork.stopsShortWork() ? inRunQueues : 0),
-                scheduler.longWork.savesMemory(),
-                scheduler.options.settings().suspends() ? Suspender.status() : Suspender.Status.OFF,
+                held + (view.longWork().stopsShortWork() ? inRunQueues : 0),
+                view.longWork().savesMemory(),
+                scheduler.options().settings().suspends() ? Suspender.status() : SchedulerStats.Suspension.TURNED_OFF,
                 timers,
                 totals.steals(),
-                scheduler.handOffs.get(),
-                scheduler.preemptions.get(),
-                scheduler.detaches.get(),
-                !Bootstrap.isPortable(),
-                scheduler.sockets.waiting(),
-                scheduler.sockets.declinedWaits());
+                view.retaker().handOffs(),
+                view.retaker().preemptions(),
+                view.retaker().detaches(),
+                !Portable.isOn(),
+                view.sockets().waiting(),
+                view.sockets().declined());
     }
 
     /** Returns those of the held goroutines that wait because long work has much of the heap: all or none. */
@@ -104,12 +109,15 @@ public record SchedulerSnapshot(
         return savesMemory ? held : 0;
     }
 
-    /** Says why suspension cannot be had, or returns null unless that has been found so. */
-    public @Nullable String suspensionFailure() {
-        if (suspension == Suspender.Status.TAKEN)
-            return "a debugger or another agent holds JVMTI's capability to suspend";
-        if (suspension != Suspender.Status.UNAVAILABLE) return null;
+    @Override
+    public Optional<String> suspensionFailure() {
+        if (suspension == SchedulerStats.Suspension.TAKEN)
+            return Optional.of("a debugger or another agent holds JVMTI's capability to suspend");
+        if (suspension != SchedulerStats.Suspension.UNAVAILABLE) return Optional.empty();
         Throwable failure = Suspender.failure();
-        return failure == null ? "the thread treadle-suspender did not start, or was interrupted" : failure.toString();
+        return Optional.of(
+                failure == null
+                        ? "the thread treadle-suspender did not start, or was interrupted"
+                        : failure.toString());
     }
 }

@@ -1,5 +1,6 @@
 package dev.treadle.internal.sysmon;
 
+import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.Stacks;
@@ -33,23 +34,12 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 public final class Suspender extends ThreadControl {
-    /** How far the JVM is from having suspension. */
-    public enum Status {
-        /** A scheduler's settings say to do without it. */
-        OFF,
-        NOT_STARTED,
-        STARTING,
-        READY,
-        /** A debugger or another agent has JVMTI's capability. */
-        TAKEN,
-        UNAVAILABLE
-    }
-
     private static final long BEAT_NANOS = 50_000_000;
     /** Counted, not timed, so that a collection or a SIGSTOP is one beat at most. */
     private static final int MOST_MISSED_BEATS = 10;
 
-    private static final AtomicReference<Status> STATUS = new AtomicReference<>(Status.NOT_STARTED);
+    private static final AtomicReference<SchedulerStats.Suspension> STATUS =
+            new AtomicReference<>(SchedulerStats.Suspension.NOT_NEEDED_YET);
     private static volatile @Nullable Suspender instance;
     private static volatile boolean portable;
 
@@ -74,17 +64,17 @@ public final class Suspender extends ThreadControl {
         this.watchdog = new ResumeWatchdog(group, this);
     }
 
-    public static Status status() {
+    public static SchedulerStats.Suspension status() {
         return STATUS.get();
     }
 
     /** Tells whether it is not ready yet, but may be once it is asked for. */
     public static boolean isComing() {
-        Status status = STATUS.get();
-        return status == Status.NOT_STARTED || status == Status.STARTING;
+        SchedulerStats.Suspension status = STATUS.get();
+        return status == SchedulerStats.Suspension.NOT_NEEDED_YET || status == SchedulerStats.Suspension.STARTING;
     }
 
-    /** Returns why the status is {@link Status#UNAVAILABLE}. */
+    /** Returns why the status is {@link SchedulerStats.Suspension#UNAVAILABLE}. */
     public static @Nullable Throwable failure() {
         Suspender started = instance;
         return started == null ? null : started.failure;
@@ -92,22 +82,22 @@ public final class Suspender extends ThreadControl {
 
     /** Returns null unless it is ready. */
     public static @Nullable Suspender ifReady() {
-        return STATUS.get() == Status.READY ? instance : null;
+        return STATUS.get() == SchedulerStats.Suspension.READY ? instance : null;
     }
 
     /** Begins to take JVMTI's capability, on a new thread, unless that has been done. */
     public static void start(ThreadGroup group, boolean withoutLinux) {
-        if (!STATUS.compareAndSet(Status.NOT_STARTED, Status.STARTING)) return;
+        if (!STATUS.compareAndSet(SchedulerStats.Suspension.NOT_NEEDED_YET, SchedulerStats.Suspension.STARTING)) return;
         try {
             portable = withoutLinux;
             var started = new Suspender(group);
             instance = started;
             started.start();
         } catch (OutOfMemoryError noThread) {
-            STATUS.set(Status.NOT_STARTED);
+            STATUS.set(SchedulerStats.Suspension.NOT_NEEDED_YET);
             throw noThread;
         } catch (RuntimeException | LinkageError e) {
-            STATUS.set(Status.UNAVAILABLE);
+            STATUS.set(SchedulerStats.Suspension.UNAVAILABLE);
             throw e;
         }
     }
@@ -129,13 +119,13 @@ public final class Suspender extends ThreadControl {
 
     @Override
     public void run() {
-        Status last = Status.UNAVAILABLE;
+        SchedulerStats.Suspension last = SchedulerStats.Suspension.UNAVAILABLE;
         try {
             prepare();
-            STATUS.set(Status.READY);
+            STATUS.set(SchedulerStats.Suspension.READY);
             while (!isInterrupted()) serve();
         } catch (CapabilityTakenException e) {
-            last = Status.TAKEN;
+            last = SchedulerStats.Suspension.TAKEN;
         } catch (RuntimeException | Error e) {
             failure = e;
         } finally {

@@ -1,29 +1,31 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.sched.WorkStealer;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.RunQueue;
-import dev.treadle.internal.sched.Processor;
-import dev.treadle.internal.sched.Machine;
-import dev.treadle.internal.sched.LongWork;
-import dev.treadle.internal.sched.IdleWatcher;
-import dev.treadle.internal.sched.IdleSet;
-import dev.treadle.internal.sched.HandOffHint;
-import dev.treadle.internal.sched.GlobalQueue;
-import dev.treadle.internal.boot.Bootstrap;
 
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;
+import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.sched.GlobalQueue;
+import dev.treadle.internal.sched.IdleSet;
+import dev.treadle.internal.sched.IdleWatcher;
+import dev.treadle.internal.sched.LiveSchedulers;
+import dev.treadle.internal.sched.LongWork;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.SystemMonitor;
+import dev.treadle.internal.sched.SystemMonitor.View;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.CoarseClock;
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The monitor thread, which holds no P (M1 to M3). Like an M, it runs no user code and takes no lock that a goroutine can
- * hold.
+ * The system monitor: a thread without a P that looks at a scheduler every 20 µs to 10 ms, and does what no M is there to do.
+ * {@link #round} lists that. Like an M, it runs no user code and takes no lock that a goroutine can hold.
  */
-final class Sysmon extends Thread {
-    static final long LONGEST_SLEEP_NANOS = 10_000_000;
+public final class Sysmon extends Thread implements SystemMonitor {
     /** The pace while a goroutine may be waiting for sysmon to act. A round takes a few microseconds. */
     static final long ALERT_SLEEP_NANOS = 1_000_000;
 
@@ -43,20 +45,32 @@ final class Sysmon extends Thread {
     private static final int ROUNDS_BEFORE_BACKING_OFF = 50;
     private static final long UPDATE_NANOS = 1_000_000_000;
 
+    // Whether a P has been taken since the last round that found them all idle.
     private static final int QUIET = 0;
-    private static final int STIRRED = 1;
+    private static final int ACTIVE = 1;
     private static final int ASLEEP = 2;
 
     /** Moves while this thread and the Ms are able to give suspended goroutines their turns. */
     final AtomicInteger heartbeat = new AtomicInteger();
 
-    final Preemptor preemptor;
+    final View view;
+    final LockedPolicy policy;
+    final LateLinker linker;
+    final MaxProcs maxProcs;
+    final BlockedMachines blocked;
+    final PreemptedMachines preempted;
 
-    private final SchedulerCore scheduler;
+    private final Preemptor preemptor;
+    private final LockHolders lockHolders;
     private final SchedTrace trace;
     private final ThreadShortage shortage;
-    /** Whether a P has been taken since the last round that found them all idle. */
-    private final AtomicInteger state = new AtomicInteger(STIRRED);
+    private final boolean responsive;
+
+    /** By the P's id. It only grows, and before the Ps do. */
+    @SuppressWarnings("VolatileArrayField")
+    private volatile ProcessorMonitor[] monitors = {};
+
+    private final AtomicInteger state = new AtomicInteger(ACTIVE);
 
     // Sysmon only.
     private long now = Clock.now();
@@ -72,22 +86,90 @@ final class Sysmon extends Thread {
     private long polledAt;
     private long updatedAt = now;
 
-    Sysmon(SchedulerCore scheduler) {
-        super(Bootstrap.THREAD_GROUP, null, scheduler.name() + "-sysmon", 0, false);
-        this.scheduler = scheduler;
-        this.preemptor = new Preemptor(scheduler, this);
-        this.trace = new SchedTrace(scheduler);
-        this.shortage = new ThreadShortage(scheduler);
+    /** Makes each scheduler's. */
+    public static final class Factory implements SystemMonitor.Factory {
+        @Override
+        public SystemMonitor create(View view) {
+            return new Sysmon(view);
+        }
+    }
+
+    private Sysmon(View view) {
+        super(ServiceThread.GROUP, null, view.scheduler().name() + "-sysmon", 0, false);
+        this.view = view;
+        this.responsive = view.scheduler().options().responsive();
+        this.policy = new LockedPolicy(view.longWork());
+        this.linker = new LateLinker(this, view);
+        this.maxProcs = new MaxProcs(this, view);
+        this.blocked = new BlockedMachines(this);
+        this.preempted = new PreemptedMachines(this, view);
+        this.preemptor = new Preemptor(this, view);
+        this.lockHolders = new LockHolders(policy);
+        this.trace = new SchedTrace(view.scheduler());
+        this.shortage = new ThreadShortage(this, view);
         setDaemon(true);
     }
 
-    /** Ends the long sleep of M2. It costs one read while the scheduler is busy. */
-    void wake() {
-        if (state.get() != STIRRED && state.getAndSet(STIRRED) == ASLEEP) LockSupport.unpark(this);
+    static Sysmon of(SchedulerCore scheduler) {
+        return (Sysmon) scheduler.monitor();
     }
 
-    void wakeNow() {
+    // What the scheduler asks for.
+
+    @Override
+    public MachineWatch watch(Machine machine) {
+        return new MachineRecord(machine, this);
+    }
+
+    @Override
+    public Thread thread() {
+        return this;
+    }
+
+    @Override
+    public void wake() {
+        if (state.get() != ACTIVE && state.getAndSet(ACTIVE) == ASLEEP) LockSupport.unpark(this);
+    }
+
+    @Override
+    public void wakeNow() {
         LockSupport.unpark(this);
+    }
+
+    @Override
+    public void makeRoom() {
+        preemptor.makeRoom();
+    }
+
+    @Override
+    public @Nullable Processor borrow() {
+        return preemptor.borrow();
+    }
+
+    @Override
+    public void noteDetached(Machine machine) {
+        preempted.report(machine);
+    }
+
+    @Override
+    public void noteWait(Routine routine, int jdkState) {
+        lockHolders.noteIfWaiting(routine, jdkState);
+    }
+
+    @Override
+    public boolean awaitsSuspension() {
+        return preempted.awaitsSuspension();
+    }
+
+    // What its own parts ask for.
+
+    /** Comes before there are this many Ps, since a round must work on a full heap. */
+    void prepareForProcessors(int count) {
+        ProcessorMonitor[] old = monitors;
+        if (count <= old.length) return;
+        ProcessorMonitor[] more = Arrays.copyOf(old, count);
+        for (int id = old.length; id < count; id++) more[id] = new ProcessorMonitor(this, view);
+        monitors = more;
     }
 
     /** When this round began. */
@@ -123,8 +205,9 @@ final class Sysmon extends Thread {
     public void run() {
         while (true) {
             try {
-                if (scheduler.lifecycle.isDrained()) {
-                    scheduler.lifecycle.stop();
+                if (view.scheduler().lifecycle().isDrained()) {
+                    view.stop();
+                    LiveSchedulers.remove(view.scheduler());
                     return;
                 }
                 trace.printIfDue();
@@ -141,7 +224,7 @@ final class Sysmon extends Thread {
 
     private void pause() {
         Thread.interrupted(); // It would end every park at once.
-        long planned = scheduler.longWork.isActive() ? sleepBesideJobs() : nextSleep;
+        long planned = view.longWork().isActive() ? sleepBesideJobs() : nextSleep;
         if (trySleepLong()) pace = ALERT_SLEEP_NANOS;
         else LockSupport.parkNanos(this, Math.min(planned, trace.nanosUntilDue()));
         long previous = now;
@@ -156,110 +239,111 @@ final class Sysmon extends Thread {
 
     /** A round just before a timer's deadline would make it wait for the rest that follows. */
     private long sleepBesideJobs() {
-        if (scheduler.watcher.isPresent()) return Math.max(nextSleep, REST_NANOS);
-        long untilTimer = scheduler.processors.earliestTimer() - Clock.now();
+        if (view.watcher().isPresent()) return Math.max(nextSleep, REST_NANOS);
+        long untilTimer = view.processors().earliestTimer() - Clock.now();
         return Math.max(untilTimer < Math.max(nextSleep, REST_NANOS) + REST_NANOS ? untilTimer : nextSleep, REST_NANOS);
     }
 
-    /** M2, but only after a whole round of idleness, or a server would wake sysmon for each request. */
+    /** Sleeps until a P is taken, but only after a whole round of idleness, or a server would wake sysmon for each request. */
     private boolean trySleepLong() {
-        if (!isAllIdle() || scheduler.lifecycle.isClosing()) return false;
+        if (!isAllIdle() || view.scheduler().lifecycle().isClosing()) return false;
         if (state.getAndSet(QUIET) != QUIET || !state.compareAndSet(QUIET, ASLEEP)) return false;
         // Whoever takes a P or fails to get an M does so first, and calls wake() second.
-        boolean sleeps = isAllIdle() && !scheduler.machines.isShort();
+        boolean sleeps = isAllIdle() && !view.machines().isShort();
         if (sleeps) LockSupport.parkNanos(this, Math.min(UPDATE_NANOS, trace.nanosUntilDue()));
         state.compareAndSet(ASLEEP, QUIET);
         return sleeps;
     }
 
     private boolean isAllIdle() {
-        return scheduler.idle.count() >= scheduler.maxProcs();
+        return view.idle().count() >= view.processors().count();
     }
 
     private void round() {
         CoarseClock.advance();
         shortage.review(); // First, since a full heap ends the round at any allocation.
-        LongWork longWork = scheduler.longWork;
+        LongWork longWork = view.longWork();
         sampleHeap();
-        pollSockets(scheduler.options.responsive() ? REST_NANOS : LONGEST_SLEEP_NANOS);
-        scheduler.strays.queueAll(scheduler);
-        scheduler.blocked.review(now);
+        pollSockets(responsive ? REST_NANOS : LONGEST_SLEEP_NANOS);
+        view.wakeups().queuePending();
+        blocked.review(now);
         boolean stuck = false;
-        for (Processor processor : scheduler.processors.members().all()) {
-            processor.monitor.observe();
-            stuck |= processor.monitor.isStuck();
+        for (Processor processor : view.processors().all()) {
+            ProcessorMonitor monitor = monitors[processor.id()];
+            monitor.observe(processor);
+            stuck |= monitor.isStuck();
         }
         // A wait for a class initializer looks like any blocking call.
-        boolean locksAreWanted =
-                longWork.queued() > 0 && (scheduler.lockHolders.review(now) || scheduler.blocked.count() > 0);
-        scheduler.preempted.review(now, locksAreWanted);
+        boolean locksAreWanted = longWork.queued() > 0 && (lockHolders.review(now) || blocked.count() > 0);
+        preempted.review(now, locksAreWanted);
         preemptor.review(now);
         if (!stuck) heartbeat.incrementAndGet();
-        if (!longWork.isActive()) scheduler.lockHolders.clear();
+        if (!longWork.isActive()) lockHolders.clear();
         else if (!prompt) becomePrompt();
-        scheduler.setup.review(now);
-        if (scheduler.options.responsive()) reviewGlobalQueue();
+        linker.review(now);
+        if (responsive) reviewGlobalQueue();
         useIdleProcessors();
         if (now - updatedAt >= UPDATE_NANOS) {
             updatedAt = now;
-            scheduler.maxProcs.update();
+            maxProcs.update();
         }
     }
 
     /** Jobs now hold the cores, and every due timer waits for this thread to get one. */
     private void becomePrompt() {
-        scheduler.setup.request(LateLinker.KERNEL_SLICES);
+        linker.request(LateLinker.KERNEL_SLICES);
         prompt = KernelSlice.isLinked();
         if (prompt) KernelSlice.set(0, KernelSlice.SHORTEST_NANOS);
     }
 
     private void sampleHeap() {
-        if (!scheduler.options.responsive()) return;
+        if (!responsive) return;
         Runtime runtime = Runtime.getRuntime();
         heapAtLastRound = heapUsed;
         long total = runtime.totalMemory();
         long free = runtime.freeMemory();
         if (total == runtime.totalMemory()) heapUsed = total - free; // Or a change of size would pass for a collection.
-        if (heapUsed != heapAtLastRound) scheduler.longWork.sampleHeap(heapUsed, runtime.maxMemory());
+        if (heapUsed != heapAtLastRound) policy.sampleHeap(heapUsed, runtime.maxMemory());
     }
 
     /** Every 61st slice is too seldom for work from outside, when slices are long or the Ps' own work never ends. */
     private void reviewGlobalQueue() {
-        GlobalQueue global = scheduler.global;
+        GlobalQueue<Routine> global = view.global();
         globalWaitNanos += elapsed;
         if (global.isEmpty() || global.served() >= globalQuota) {
             globalQuota = global.served() + Math.min(global.size(), GLOBAL_QUOTA);
             globalWaitNanos = 0;
         } else if (globalWaitNanos >= GLOBAL_PATIENCE_NANOS) {
-            global.markOverdue(Math.min(global.size(), RunQueue.CAPACITY));
+            global.markOverdue();
         }
         if (!global.isEmpty()) returnWithin(GLOBAL_PATIENCE_NANOS);
     }
 
-    /** N4. */
+    /** Busy Ms poll only when they run out of work, and a watcher is in the poll already. */
     private void pollSockets(long period) {
         if (now - polledAt < period) return;
         polledAt = now;
-        scheduler.sockets.poll();
+        if (view.sockets().hasWaiters() && !view.watcher().isPresent())
+            view.sockets().poll();
     }
 
-    /** Makes up for the wake-ups that Ms leave out on purpose: see {@link HandOffHint} and Machine.owesWake. */
+    /** Makes up for the wake-ups that Ms leave out on purpose: see {@code HandOffHint} and {@code Machine.deferWake}. */
     private void useIdleProcessors() {
-        IdleSet idle = scheduler.idle;
+        IdleSet<Processor> idle = view.idle();
         if (idle.count() > 0 && !isAllIdle()) returnWithin(ALERT_SLEEP_NANOS);
-        IdleWatcher watcher = scheduler.watcher;
-        if (idle.count() > 0) watcher.interruptIfLaterThan(scheduler.processors.earliestTimer());
+        IdleWatcher watcher = view.watcher();
+        if (idle.count() > 0) watcher.interruptIfLaterThan(view.processors().earliestTimer());
         if (!idle.wantsWaking()) return;
-        if (scheduler.hasSharedWork() || (!watcher.isPresent() && watcher.isNeeded()) || isWorkStranded()) {
+        if (view.wakeups().hasSharedWork() || (!watcher.isPresent() && watcher.isNeeded()) || isWorkStranded()) {
             idle.wakeOne();
         }
     }
 
     private boolean isWorkStranded() {
-        for (Processor processor : scheduler.processors.members().all()) {
-            Machine machine = processor.machine;
-            if (machine == null || processor.queue.isEmpty()) continue;
-            if (processor.queue.size() > 0 || WorkStealer.keepsRunning(machine)) return true;
+        for (Processor processor : view.processors().all()) {
+            Machine machine = processor.machine();
+            if (machine == null || processor.queue().isEmpty()) continue;
+            if (processor.queue().size() > 0 || machine.keepsRunning()) return true;
         }
         return false;
     }

@@ -1,10 +1,11 @@
 package dev.treadle.internal.sysmon;
-import dev.treadle.internal.os.ThreadBudget;
-import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.MachinePool;
-import dev.treadle.internal.boot.Bootstrap;
 
+import dev.treadle.internal.config.Portable;
+import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.os.ThreadBudget;
 import dev.treadle.internal.os.ThreadLimit;
+import dev.treadle.internal.sched.MachinePool;
+import dev.treadle.internal.sched.SystemMonitor.View;
 import dev.treadle.internal.timer.Clock;
 
 /**
@@ -15,7 +16,8 @@ final class ThreadSurvey implements Runnable {
     /** Ample, and to be had even where a large {@code -Xss} has used up the address space. */
     private static final int STACK_BYTES = 1 << 20;
 
-    private final SchedulerCore scheduler;
+    private final Sysmon sysmon;
+    private final View view;
 
     // Sysmon only.
     private boolean hasBegun;
@@ -23,23 +25,24 @@ final class ThreadSurvey implements Runnable {
     private volatile boolean canList;
     private volatile boolean hasEnded;
 
-    ThreadSurvey(SchedulerCore scheduler) {
-        this.scheduler = scheduler;
+    ThreadSurvey(Sysmon sysmon, View view) {
+        this.sysmon = sysmon;
+        this.view = view;
     }
 
     /** Sysmon only. Returns false if there is no thread for it. */
     boolean start() {
-        MachinePool machines = scheduler.machines;
-        machines.budget.beginSurvey(Clock.now());
+        MachinePool machines = view.machines();
+        machines.budget().beginSurvey(Clock.now());
         try {
-            var thread = new Thread(Bootstrap.THREAD_GROUP, this, scheduler.name() + "-limits", STACK_BYTES, false);
+            var thread = new Thread(ServiceThread.GROUP, this, view.scheduler().name() + "-limits", STACK_BYTES, false);
             thread.setDaemon(true);
             thread.start();
             hasBegun = true;
             return true;
         } catch (OutOfMemoryError e) {
             machines.noteFailure(e);
-            machines.budget.abandonSurvey(machines.count(), Clock.now());
+            machines.budget().abandonSurvey(machines.count(), Clock.now());
             return false;
         }
     }
@@ -57,7 +60,7 @@ final class ThreadSurvey implements Runnable {
     @Override
     public void run() {
         readLimits();
-        scheduler.sysmon.wakeNow();
+        sysmon.wakeNow();
         if (canList) return;
         try {
             CallSites.prepare();
@@ -66,26 +69,25 @@ final class ThreadSurvey implements Runnable {
             // The warning goes without its list.
         } finally {
             hasEnded = true;
-            scheduler.sysmon.wakeNow();
+            sysmon.wakeNow();
         }
     }
 
     private void readLimits() {
-        MachinePool machines = scheduler.machines;
+        MachinePool machines = view.machines();
         try {
             int before = machines.count();
-            ThreadLimit nearest =
-                    Bootstrap.isPortable() ? null : ThreadLimit.nearest().orElse(null);
+            ThreadLimit nearest = Portable.isOn() ? null : ThreadLimit.nearest().orElse(null);
             if (nearest == null) {
-                machines.budget.grantAll(Clock.now());
+                machines.budget().grantAll(Clock.now());
                 return;
             }
             // An M that came or went meanwhile counts as somebody else's thread, which errs on the safe side.
             int ours = Math.min(before, machines.count());
             String reason = "leaves the rest of " + nearest.name() + " to other threads";
-            machines.budget.grant(ours, nearest.free(), reason, Clock.now());
+            machines.budget().grant(ours, nearest.free(), reason, Clock.now());
         } catch (RuntimeException | OutOfMemoryError | LinkageError e) {
-            machines.budget.abandonSurvey(machines.count(), Clock.now());
+            machines.budget().abandonSurvey(machines.count(), Clock.now());
         }
     }
 }

@@ -33,4 +33,10 @@ public final class Clock {
     public static long nanos(Duration duration) {
         return Math.max(TimeUnit.NANOSECONDS.convert(duration), 0);
     }
+
+    /** Waits a few microseconds without giving up the core. */
+    public static void spinFor(long nanos) {
+        long deadline = now() + nanos;
+        while (now() < deadline) Thread.onSpinWait();
+    }
 }

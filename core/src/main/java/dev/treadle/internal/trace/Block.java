@@ -18,10 +18,10 @@ final class Block {
     private final EventKind[] kinds = new EventKind[CAPACITY];
     private final String[] texts = new String[CAPACITY];
 
-    /** Only a lane that threads share fills this. */
+    /** Only a buffer that threads share fills this. */
     final @Nullable Thread[] threads = new Thread[CAPACITY];
 
-    // Written by the lane's writer, and reset by the recorder once the writer has moved on.
+    // Written by the buffer's writer, and reset by the recorder once the writer has moved on.
     volatile int size;
     volatile @Nullable Block next;
 

@@ -1,15 +1,16 @@
 package dev.treadle.internal.trace;
 
+import dev.treadle.internal.sched.MachineCounters;
 import org.jspecify.annotations.Nullable;
 
 /** A chain of blocks with one writer at a time, which the recorder reads behind it. Writing takes no lock. */
-public final class EventBuffer implements Events {
-    /** Bounds what one pass takes from a lane, and so the size of a chunk. */
+final class EventBuffer implements Events, MachineCounters.Attachment {
+    /** Bounds what one pass takes from a buffer, and so the size of a chunk. */
     private static final int BLOCKS_PER_PASS = 64;
 
     private final Journal journal;
 
-    /** Null if threads share the lane. */
+    /** Null if threads share the buffer. */
     private final @Nullable Thread owner;
 
     private final Reader reader;
@@ -36,7 +37,7 @@ public final class EventBuffer implements Events {
         this.reader = new Reader(tail);
     }
 
-    public boolean belongsTo(Journal wanted) {
+    boolean belongsTo(Journal wanted) {
         return journal.equals(wanted);
     }
 
@@ -70,7 +71,7 @@ public final class EventBuffer implements Events {
         return block.size == 0 ? latest : Math.min(latest, block.time(0));
     }
 
-    /** Recorder only. Moves the events up to that time, and tells whether the lane is spent for good. */
+    /** Recorder only. Moves the events up to that time, and tells whether the buffer is spent for good. */
     boolean drain(long horizon, ChunkWriter out) {
         boolean ended = owner != null && !owner.isAlive();
         while (true) {
@@ -89,7 +90,7 @@ public final class EventBuffer implements Events {
         }
     }
 
-    @SuppressWarnings("NullAway") // A shared lane gives each event one.
+    @SuppressWarnings("NullAway") // A shared buffer gives each event one.
     private static Thread takeThread(Block block, int index) {
         Thread thread = block.threads[index];
         block.threads[index] = null;

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>Order.</b> A thread adds its event before it lets go of a G or a P, and after it has taken one. So a cause has an
  * earlier time than its effect, and was visible by then. The recorder reads the clock first, and then takes from each
- * lane only the events up to that time. What it has taken therefore never holds an effect without its cause.
+ * buffer only the events up to that time. What it has taken therefore never holds an effect without its cause.
  */
 public final class Journal implements Events {
     /** About a tenth of a second of the busiest program on two Ps. */
@@ -39,7 +39,7 @@ public final class Journal implements Events {
     private final EventBuffer shared = new EventBuffer(this, null);
 
     // Recorder only.
-    private final List<EventBuffer> lanes = new ArrayList<>(List.of(shared));
+    private final List<EventBuffer> buffers = new ArrayList<>(List.of(shared));
 
     // Guarded by lock.
     private @Nullable Block spare;
@@ -57,18 +57,19 @@ public final class Journal implements Events {
         return origin;
     }
 
-    /** Returns a lane for one platform thread, or null if there is no memory for one. */
-    public @Nullable EventBuffer newLane(Thread owner) {
+    /** Returns a buffer for one platform thread, or null if there is no memory for one. */
+    @Nullable
+    EventBuffer newBuffer(Thread owner) {
         try {
-            var lane = new EventBuffer(this, owner);
-            joining.add(lane);
-            return lane;
+            var buffer = new EventBuffer(this, owner);
+            joining.add(buffer);
+            return buffer;
         } catch (OutOfMemoryError e) {
             return null;
         }
     }
 
-    /** Adds an event of a thread that has no lane. */
+    /** Adds an event of a thread that has no buffer. */
     @Override
     public void add(EventKind kind, int scheduler, int processor, long subject, long other, String text) {
         sharing.lock();
@@ -121,14 +122,14 @@ public final class Journal implements Events {
 
     /** Recorder only. Moves a bounded share of the events up to {@code latest}, and returns the time that it reached. */
     long drain(long latest, ChunkWriter out) {
-        for (EventBuffer lane = joining.poll(); lane != null; lane = joining.poll()) lanes.add(lane);
+        for (EventBuffer buffer = joining.poll(); buffer != null; buffer = joining.poll()) buffers.add(buffer);
         long horizon = latest;
-        for (EventBuffer lane : lanes) horizon = lane.horizon(horizon);
+        for (EventBuffer buffer : buffers) horizon = buffer.horizon(horizon);
         int kept = 0;
-        for (EventBuffer lane : lanes) {
-            if (!lane.drain(horizon, out)) lanes.set(kept++, lane);
+        for (EventBuffer buffer : buffers) {
+            if (!buffer.drain(horizon, out)) buffers.set(kept++, buffer);
         }
-        lanes.subList(kept, lanes.size()).clear();
+        buffers.subList(kept, buffers.size()).clear();
         reportLoss(horizon, out);
         return horizon;
     }

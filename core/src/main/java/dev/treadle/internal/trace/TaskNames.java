@@ -1,12 +1,11 @@
 package dev.treadle.internal.trace;
-import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.Machine;
-import dev.treadle.internal.spawn.GoroutineBody;
-import dev.treadle.internal.spawn.DeferredGoroutine;
 
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadTasks;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.spawn.GoroutineBody;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -67,10 +66,7 @@ final class TaskNames {
     }
 
     private static String typeOf(Thread thread) {
-        Runnable body = ThreadTasks.of(thread);
-        if (body instanceof DeferredGoroutine.Body deferred) body = deferred.task();
-        if (body instanceof GoroutineBody.Decorated decorated) body = decorated.spawn();
-        return (body instanceof GoroutineBody spawn ? spawn.taskType() : body.getClass()).getName();
+        return GoroutineBody.taskTypeOf(ThreadTasks.of(thread)).getName();
     }
 
     private static String host(String type) {

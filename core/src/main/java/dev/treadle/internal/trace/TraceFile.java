@@ -1,9 +1,8 @@
 package dev.treadle.internal.trace;
-import dev.treadle.internal.os.ServiceThread;
-import dev.treadle.internal.boot.Bootstrap;
 
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.os.ServiceThread;
 import java.io.Closeable;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -21,7 +20,7 @@ public final class TraceFile implements Closeable {
 
     private final OutputStream out;
     private final StreamSink sink;
-    private final Thread hook = new Thread(Bootstrap.THREAD_GROUP, this::closeAtExit, "treadle-trace-exit", 0, false);
+    private final Thread hook = new Thread(ServiceThread.GROUP, this::closeAtExit, "treadle-trace-exit", 0, false);
     private final AtomicBoolean closed = new AtomicBoolean();
 
     private TraceFile(OutputStream out, StreamSink sink) {
@@ -52,7 +51,7 @@ public final class TraceFile implements Closeable {
     }
 
     /** Starts the recording of {@code treadle.trace}, once for the JVM. */
-    static void startForSetting(String file) {
+    public static void startForSetting(String file) {
         if (SETTING_OBEYED.getAndSet(true)) return;
         try {
             start(Path.of(

@@ -1,32 +1,24 @@
 package dev.treadle.internal.trace;
-import dev.treadle.internal.sched.WaitReason;
-import dev.treadle.internal.sched.Turn;
-import dev.treadle.internal.sched.Routine;
-import dev.treadle.internal.sched.Processor;
-import dev.treadle.internal.sched.Observer;
-import dev.treadle.internal.sched.Machine;
 
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Observer;
+import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sched.WaitReason;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the transitions of every scheduler to a journal (O7). */
+/** Writes the transitions of every scheduler to a journal. */
 final class Tracer implements Observer {
-    private static final Events NOWHERE = (_, _, _, _, _, _) -> {};
-
     private final Journal journal;
     private final TaskNames tasks;
-
-    /** The observer and the hooks are switched on one after the other, and a recording must have all or nothing. */
-    private volatile boolean open;
 
     Tracer(Journal journal, TaskNames tasks) {
         this.journal = journal;
         this.tasks = tasks;
-    }
-
-    void open() {
-        open = true;
+        var _ = text(Place.RING); // Loads the table of the switches, which an M must not do.
     }
 
     @Override
@@ -38,7 +30,7 @@ final class Tracer implements Observer {
             task = "";
         }
         Events out = events(Machine.current());
-        out.add(EventKind.CREATE, routine.scheduler.number, 0, routine.id(), routine.creatorId(), task);
+        out.add(EventKind.CREATE, routine.scheduler().number(), 0, routine.id(), routine.creatorId(), task);
         addName(out, routine);
     }
 
@@ -46,35 +38,124 @@ final class Tracer implements Observer {
     public void woken(Routine routine, boolean queues) {
         if (queues) return;
         Machine machine = Machine.current();
-        if (machine != null && routine.equals(machine.routine)) return; // It yields, or finds its permit.
-        events(machine).add(EventKind.EARLY_WAKE, routine.scheduler.number, 0, routine.id(), waker(machine), "");
+        if (machine != null && routine.equals(machine.routine())) return; // It yields, or finds its permit.
+        events(machine).add(EventKind.EARLY_WAKE, routine.scheduler().number(), 0, routine.id(), waker(machine), "");
     }
 
-    void queued(Routine routine, String queue, int processor) {
+    @Override
+    public void queued(Routine routine, Place place, int processor) {
         Machine machine = Machine.current();
         events(machine)
-                .add(EventKind.ENQUEUE, routine.scheduler.number, processor, routine.id(), waker(machine), queue);
+                .add(
+                        EventKind.ENQUEUE,
+                        routine.scheduler().number(),
+                        processor,
+                        routine.id(),
+                        waker(machine),
+                        text(place));
+    }
+
+    static String text(Place place) {
+        return switch (place) {
+            case RUNNEXT -> EventTexts.RUNNEXT;
+            case RING -> EventTexts.RING;
+            case GLOBAL -> EventTexts.GLOBAL;
+            case GLOBAL_FRONT -> EventTexts.GLOBAL_FRONT;
+            case LONG_WORK -> EventTexts.SPENT;
+            case HELD -> EventTexts.HELD;
+            case HELD_FOR_MEMORY -> EventTexts.HELD_FOR_MEMORY;
+        };
+    }
+
+    @Override
+    public void stolen(Routine routine, int thief, int victim, boolean runsNext) {
+        String queue = runsNext ? EventTexts.NO_QUEUE : EventTexts.RING;
+        add(EventKind.STEAL, routine.scheduler().number(), thief, routine.id(), victim, queue);
     }
 
     @Override
     public void running(Machine machine, Routine routine) {
-        Processor own = machine.processor;
-        if (own != null) events(machine).add(EventKind.RUN, routine.scheduler.number, own.id, routine.id(), 0, "");
+        Processor own = machine.processor();
+        if (own != null)
+            events(machine).add(EventKind.RUN, routine.scheduler().number(), own.id(), routine.id(), 0, "");
     }
 
     @Override
     public void stopped(Machine machine, Routine routine, int state) {
         Events out = events(machine);
-        int scheduler = routine.scheduler.number;
+        int scheduler = routine.scheduler().number();
         if (VirtualThreads.isTerminated(state)) {
             addName(out, routine);
             out.add(EventKind.END, scheduler, 0, routine.id(), 0, "");
         } else if (VirtualThreads.isYielded(state)) {
-            EventKind kind = machine.turn.yielding == Turn.Yield.PREEMPTED ? EventKind.PREEMPT : EventKind.YIELD;
+            EventKind kind = machine.wasPreempted() ? EventKind.PREEMPT : EventKind.YIELD;
             out.add(kind, scheduler, 0, routine.id(), 0, "");
         } else {
             out.add(EventKind.BLOCK, scheduler, 0, routine.id(), 0, reason(routine, state));
         }
+    }
+
+    @Override
+    public void absent(Machine machine, Routine routine, @Nullable Processor taken, Absence absence) {
+        String state = switch (absence) {
+            case BLOCKED -> EventTexts.SYSCALL;
+            case DETACHED -> EventTexts.DETACHED;
+            case SUSPENDED -> EventTexts.SUSPENDED;
+        };
+        EventKind kind = taken == null ? EventKind.ABSENCE : EventKind.RETAKE;
+        add(
+                kind,
+                machine.scheduler().number(),
+                taken == null ? 0 : taken.id(),
+                machine.threadId(),
+                routine.id(),
+                state);
+    }
+
+    @Override
+    public void granted(Machine machine, Routine routine, Processor processor) {
+        add(EventKind.GRANT, processor.schedulerNumber(), processor.id(), machine.threadId(), routine.id(), "");
+    }
+
+    @Override
+    public void processorStarted(Processor processor) {
+        add(EventKind.PROCESSOR_START, processor.schedulerNumber(), processor.id(), 0, 0, "");
+    }
+
+    @Override
+    public void processorIdled(Processor processor) {
+        add(EventKind.PROCESSOR_IDLE, processor.schedulerNumber(), processor.id(), 0, 0, "");
+    }
+
+    @Override
+    public void processorPassed(Processor processor) {
+        add(EventKind.PROCESSOR_PASS, processor.schedulerNumber(), processor.id(), 0, 0, "");
+    }
+
+    @Override
+    public void machineStarted(Machine machine) {
+        add(EventKind.MACHINE_START, machine.scheduler().number(), 0, machine.threadId(), 0, machine.getName());
+    }
+
+    @Override
+    public void machineEnded(Machine machine) {
+        add(EventKind.MACHINE_END, machine.scheduler().number(), 0, machine.threadId(), 0, machine.getName());
+    }
+
+    @Override
+    public void resized(SchedulerCore scheduler, int processors) {
+        add(EventKind.RESIZE, scheduler.number(), processors, 0, 0, scheduler.name());
+    }
+
+    @Override
+    public void shortWorkStopped(SchedulerCore scheduler, boolean stopped) {
+        add(
+                EventKind.SHORT_WORK,
+                scheduler.number(),
+                0,
+                0,
+                0,
+                stopped ? EventTexts.HELD_FOR_MEMORY : EventTexts.RUNNING);
     }
 
     void add(EventKind kind, int scheduler, int processor, long subject, long other, String text) {
@@ -83,7 +164,7 @@ final class Tracer implements Observer {
 
     static void addName(Events out, Routine routine) {
         String name = routine.thread().getName();
-        if (!name.isEmpty()) out.add(EventKind.NAME, routine.scheduler.number, 0, routine.id(), 0, name);
+        if (!name.isEmpty()) out.add(EventKind.NAME, routine.scheduler().number(), 0, routine.id(), 0, name);
     }
 
     /** Reads no stack, so a wait in the JDK is named by the class of what the thread parked on. */
@@ -102,17 +183,15 @@ final class Tracer implements Observer {
     }
 
     private static long waker(@Nullable Machine machine) {
-        Routine running = machine == null ? null : machine.routine;
+        Routine running = machine == null ? null : machine.routine();
         return running == null ? 0 : running.id();
     }
 
     private Events events(@Nullable Machine machine) {
-        if (!open) return NOWHERE;
         if (machine == null) return journal;
-        EventBuffer lane = machine.lane;
-        if (lane != null && lane.belongsTo(journal)) return lane;
-        lane = journal.newLane(machine);
-        machine.lane = lane;
-        return lane == null ? journal : lane;
+        if (machine.counters().attachment instanceof EventBuffer own && own.belongsTo(journal)) return own;
+        EventBuffer fresh = journal.newBuffer(machine);
+        machine.counters().attachment = fresh;
+        return fresh == null ? journal : fresh;
     }
 }

@@ -1,11 +1,11 @@
 package dev.treadle.internal.sched;
-import dev.treadle.internal.os.ThreadBudget;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.Go;
 import dev.treadle.Scheduler;
 import dev.treadle.internal.jdk.CarrierWaits;
+import dev.treadle.internal.os.ThreadBudget;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -12,9 +12,9 @@ class RoutineTest {
     @Test
     void yieldsDoNotPileUpAsRequests() {
         int requests = Go.run(() -> {
-            for (int i = 0; i < 5 * Turn.MOST_ANSWERED; i++) Go.gosched();
+            for (int i = 0; i < 5 * Machine.MOST_ANSWERED; i++) Go.gosched();
             return Routine.current().requests();
         });
-        assertThat(requests).isBetween(1, 2 * Turn.MOST_ANSWERED);
+        assertThat(requests).isBetween(1, 2 * Machine.MOST_ANSWERED);
     }
 }

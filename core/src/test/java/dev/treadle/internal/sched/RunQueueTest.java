@@ -9,9 +9,14 @@ import org.junit.jupiter.api.Test;
 
 class RunQueueTest {
     private static RunQueue<Integer> queue() {
-        return new RunQueue<>(8, Integer[]::new, (_, _) -> {
-            throw new AssertionError("overflow");
-        });
+        return new RunQueue<>(
+                0,
+                8,
+                Integer[]::new,
+                (_, _) -> {
+                    throw new AssertionError("overflow");
+                },
+                new QueueListener<>() {});
     }
 
     @Test
@@ -19,7 +24,7 @@ class RunQueueTest {
         RunQueue<Integer> victim = queue();
         RunQueue<Integer> thief = queue();
         IntStream.rangeClosed(1, 7).forEach(victim::push);
-        assertThat(thief.stealFrom(victim)).isEqualTo(4);
+        assertThat(victim.stealInto(thief)).isEqualTo(4);
         assertThat(Stream.generate(thief::poll).takeWhile(Objects::nonNull)).containsExactly(1, 2, 3);
         assertThat(Stream.generate(victim::poll).takeWhile(Objects::nonNull)).containsExactly(5, 6, 7);
     }

@@ -1,10 +1,9 @@
-package dev.treadle.internal.sched;
-import dev.treadle.internal.spawn.DeferredGoroutine;
-import dev.treadle.internal.boot.Schedulers;
+package dev.treadle.internal.spawn;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.Go;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.jdk.JdkRoots;
 import dev.treadle.internal.timer.Timer;
 import dev.treadle.testing.Await;
@@ -15,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
 
-class DeferredTest {
+class DeferredGoroutineTest {
     @Test
     void anMDoesNotWaitForTheJdksListOfThreads() throws Exception {
         assertThat(ChildJvm.library()

@@ -1,5 +1,4 @@
-package dev.treadle.internal.sched;
-import dev.treadle.internal.os.ThreadBudget;
+package dev.treadle.internal.os;
 
 import static dev.treadle.internal.os.ThreadBudget.NOT_YET;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,10 +1,9 @@
-package dev.treadle.internal.sched;
-import dev.treadle.internal.boot.Schedulers;
-import dev.treadle.internal.sysmon.MaxProcs;
+package dev.treadle.internal.sysmon;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.Go;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ConcurrentTest;
 import java.util.List;
@@ -31,7 +30,7 @@ class QuotaTest {
 
         static void main() {
             var cpus = new OnSixteenCpus();
-            Schedulers.defaultScheduler().maxProcs.cpus = cpus;
+            MaxProcs.of(Schedulers.defaultScheduler()).cpus = cpus;
             for (String line = IO.readln(); line != null; line = IO.readln()) cpus.quota = Integer.parseInt(line);
             IO.println(Go.maxProcs() + " " + Go.stats().maxProcsSource());
         }
