@@ -2,6 +2,7 @@ package dev.treadle.net;
 
 import com.sun.management.UnixOperatingSystemMXBean;
 import java.io.EOFException;
+import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
@@ -47,7 +48,9 @@ final class SocketFaults {
             throw new EOFException("read " + near.getInputStream().read());
         });
         waits.put("write to a peer that never reads", (near, _, _) -> {
-            while (true) near.getOutputStream().write(LARGE);
+            // A close may come between two writes, and asking for the stream again would then fail in other words.
+            OutputStream out = near.getOutputStream();
+            while (true) out.write(LARGE);
         });
         var faults = new TreeMap<String, Step>();
         faults.put("reset", (_, far, _) -> {

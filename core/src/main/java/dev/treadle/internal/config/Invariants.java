@@ -5,16 +5,15 @@ package dev.treadle.internal.config;
  * statements, because build tools turn those on for users' tests, and because an M would survive the error and hide it.
  */
 public final class Invariants {
-    /** Test it before each {@link #check}, so that the compiler drops the condition too. */
+    /** Test it first, so that the compiler drops the whole check. */
     public static final boolean ON = Boolean.getBoolean("dev.treadle.invariants");
 
     private static final int EXIT_STATUS = 70;
 
     private Invariants() {}
 
-    /** Ends the JVM unless the rule holds, as Go does at an impossible status. */
-    public static void check(boolean holds, String rule) {
-        if (holds) return;
+    /** Ends the JVM, as Go does at an impossible status. Only this call may name the rule: a literal's first use allocates. */
+    public static void broken(String rule) {
         try {
             var report = new StringBuilder("broken invariant on " + Thread.currentThread() + ": " + rule);
             for (StackTraceElement frame : new Throwable().getStackTrace())

@@ -158,7 +158,7 @@ public final class IdleSet<P extends IdleSet.Member<P>> extends Padded {
     /** Idles a P whose queue is empty. This is a full fence. */
     @SuppressWarnings("NonAtomicVolatileUpdate")
     public void release(P processor) {
-        if (Invariants.ON) Invariants.check(!processor.idle, "a P is idled once");
+        if (Invariants.ON && processor.idle) Invariants.broken("a P is idled once");
         processor.becomeIdle();
         lock.lock();
         try {
@@ -192,7 +192,7 @@ public final class IdleSet<P extends IdleSet.Member<P>> extends Padded {
 
     private void stopSpinning() {
         int left = spinning.decrementAndGet();
-        if (Invariants.ON) Invariants.check(left >= 0, "only a spinner stops spinning");
+        if (Invariants.ON && left < 0) Invariants.broken("only a spinner stops spinning");
     }
 
     @GuardedBy("lock")

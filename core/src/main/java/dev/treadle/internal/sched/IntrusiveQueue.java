@@ -16,7 +16,7 @@ final class IntrusiveQueue<T extends IntrusiveQueue.Node<T>> {
     private @Nullable T last;
 
     void addLast(T item) {
-        if (Invariants.ON) Invariants.check(item.next == null && !item.equals(last), "a G is in one queue at most");
+        if (Invariants.ON && (item.next != null || item.equals(last))) Invariants.broken("a G is in one queue at most");
         addChain(item, item);
     }
 

@@ -77,7 +77,7 @@ public final class Lease extends Padded {
 
     /** The M only, while {@link #HELD}. Whoever reads this word also sees which P and G it is for. */
     void beginTurn(int phase) {
-        if (Invariants.ON) Invariants.check(word == turn, "a turn begins after the last has ended");
+        if (Invariants.ON && word != turn) Invariants.broken("a turn begins after the last has ended");
         turn += PHASE + 1;
         WORD.setRelease(this, turn | phase);
     }
@@ -104,7 +104,8 @@ public final class Lease extends Padded {
 
     /** Under that lock, for a turn that is {@link #DETACHED}. Whoever reads this word also sees which P it has. */
     void grant() {
-        if (Invariants.ON) Invariants.check(phase(word) == DETACHED, "only a turn that waits for a P is granted one");
+        if (Invariants.ON && phase(word) != DETACHED)
+            Invariants.broken("only a turn that waits for a P is granted one");
         turnToYield = -1;
         word = turn(word) | LONG;
     }
@@ -113,7 +114,7 @@ public final class Lease extends Padded {
     boolean change(long seen, int phase) {
         if (Invariants.ON) {
             boolean legal = phase == LONG ? phase(seen) == LENT : phase(seen) != HELD && phase(seen) != phase;
-            Invariants.check(legal, "a lease changes only as its class's header lists");
+            if (!legal) Invariants.broken("a lease changes only as its class's header lists");
         }
         return WORD.compareAndSet(this, seen, turn(seen) | phase);
     }

@@ -109,7 +109,7 @@ public final class Lifecycle {
     }
 
     void markStopped() {
-        if (Invariants.ON) Invariants.check(drained, "a scheduler stops only when it has no goroutine");
+        if (Invariants.ON && !drained) Invariants.broken("a scheduler stops only when it has no goroutine");
         stopped = true;
     }
 }

@@ -264,8 +264,8 @@ public class Machine extends Thread {
     /** Lends the P to the goroutine. From here until {@link #endTurn}, sysmon can take it. */
     final void beginTurn(Routine next) {
         if (Invariants.ON) {
-            Invariants.check(routine == null && next.requests() > 0, "an M runs one G at a time, which it owns");
-            Invariants.check(processor == null || equals(processor.machine()), "an M runs a G on its own P");
+            if (routine != null || next.requests() <= 0) Invariants.broken("an M runs one G at a time, which it owns");
+            if (processor != null && !equals(processor.machine())) Invariants.broken("an M runs a G on its own P");
         }
         LongJob job = next.job;
         if (job != null) job.machine = this;
@@ -406,7 +406,7 @@ public class Machine extends Thread {
     }
 
     final void take(Processor free) {
-        if (Invariants.ON) Invariants.check(processor == null, "an M holds one P at most");
+        if (Invariants.ON && processor != null) Invariants.broken("an M holds one P at most");
         Observers.processorStarted(free);
         processor = free;
         free.setMachine(this);
@@ -422,7 +422,7 @@ public class Machine extends Thread {
 
     /** Called by whoever took this M off the idle list, or dequeued its locked G. */
     final void hand(Processor free, boolean asSpinner) {
-        if (Invariants.ON) Invariants.check(handed == null, "an M is handed one P at a time");
+        if (Invariants.ON && handed != null) Invariants.broken("an M is handed one P at a time");
         handedSpinning = asSpinner;
         handed = free;
         LockSupport.unpark(this);

@@ -92,7 +92,7 @@ public final class Processor extends IdleSet.Member<Processor> {
         if (Invariants.ON) {
             Machine caller = Machine.current();
             boolean owns = caller != null && caller.equals(machine) && Lease.phase(caller.lease.word()) == Lease.HELD;
-            Invariants.check(owns, "only a P's owner pushes to its queue or polls it");
+            if (!owns) Invariants.broken("only a P's owner pushes to its queue or polls it");
         }
         return queue;
     }
@@ -108,13 +108,13 @@ public final class Processor extends IdleSet.Member<Processor> {
     }
 
     void setMachine(@Nullable Machine holder) {
-        if (Invariants.ON) Invariants.check(!idle, "an idle P has no owner");
+        if (Invariants.ON && idle) Invariants.broken("an idle P has no owner");
         machine = holder;
     }
 
     @Override
     void becomeIdle() {
-        if (Invariants.ON) Invariants.check(queue.size() == 0, "an idle P's ring is empty");
+        if (Invariants.ON && queue.size() != 0) Invariants.broken("an idle P's ring is empty");
         Observers.processorIdled(this);
         machine = null;
     }

@@ -170,7 +170,7 @@ public final class Routine extends IntrusiveQueue.Node<Routine> implements Execu
     /** Gives the G up, and returns true; or keeps it, because it has been asked for again. */
     boolean release(int answered) {
         int left = (int) REQUESTS.getAndAdd(this, -answered) - answered;
-        if (Invariants.ON) Invariants.check(left >= 0, "only a G's owner releases it");
+        if (Invariants.ON && left < 0) Invariants.broken("only a G's owner releases it");
         return left == 0;
     }
 

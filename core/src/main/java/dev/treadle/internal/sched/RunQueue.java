@@ -126,7 +126,7 @@ public final class RunQueue<T> extends Padded implements RemoteQueue<T> {
     @Override
     public @Nullable T stealInto(RunQueue<T> own) {
         int end = own.tail;
-        if (Invariants.ON) Invariants.check(own.head == end, "a thief's ring is empty");
+        if (Invariants.ON && own.head != end) Invariants.broken("a thief's ring is empty");
         while (true) {
             int first = head;
             int available = tail - first;
