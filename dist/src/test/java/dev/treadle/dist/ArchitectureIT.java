@@ -1,5 +1,8 @@
 package dev.treadle.dist;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +12,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.treadle.diagnostics.SchedulerStats;
 import java.io.IOException;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.constantpool.StringEntry;
@@ -27,9 +31,10 @@ class ArchitectureIT {
 
     /** From the top down. A package may use only those after it. */
     private static final List<String> LAYERS = Stream.of(
-                    "internal.launch internal.agent sync time . diagnostics internal.control internal.doctor",
-                    "internal.diag internal.chan internal.context internal.sched internal.sysmon",
-                    "internal.policy internal.timer internal.poll internal.trace internal.config internal.os internal.jdk")
+                    "internal.launch internal.agent sync time . diagnostics internal.boot internal.control internal.doctor",
+                    "internal.diag.metrics internal.diag.profile internal.diag.leak internal.diag.dump internal.diag",
+                    "internal.trace internal.chan internal.context internal.sync internal.spawn internal.sysmon",
+                    "internal.sched internal.policy internal.timer internal.poll internal.os internal.config internal.jdk")
             .flatMap(line -> Stream.of(line.split(" ")))
             .map(name -> name.equals(".") ? "dev.treadle" : "dev.treadle." + name)
             .toList();
@@ -42,10 +47,35 @@ class ArchitectureIT {
                     .that()
                     .resideInAPackage(LAYERS.get(layer))
                     .should()
-                    .dependOnClassesThat()
-                    .resideInAnyPackage(LAYERS.subList(0, layer).toArray(String[]::new))
+                    .dependOnClassesThat(resideInAnyPackage(LAYERS.subList(0, layer).toArray(String[]::new))
+                            // An interface with no code, which the scheduler's own record of its figures implements.
+                            .and(not(belongToAnyOf(SchedulerStats.class))))
                     .check(CORE);
         }
+    }
+
+    @Test
+    void onlySysmonIsGivenTheSchedulersParts() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("dev.treadle.internal.sched", "dev.treadle.internal.sysmon")
+                .should()
+                .accessClassesThat()
+                .haveNameMatching(".*[.]sched[.](SystemMonitor.View|Lease|LongWork|Retaker|Wakeups|IdleSet|MachinePool)")
+                .check(CORE);
+    }
+
+    /** So each can be read, and raced in a test, by itself. */
+    @Test
+    void theQueuesAndProtocolsKnowNothingOfGMOrP() {
+        String standalone = "RunQueue|GlobalQueue|IntrusiveQueue|PendingWakeups|Registry|IdleSet|IdleWatcher|Lifecycle|Lease";
+        noClasses()
+                .that()
+                .haveNameMatching(".*[.]sched[.](" + standalone + ")([$].*)?")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(".*[.]sched[.](Routine|Machine|Processor|SchedulerCore|Observers)")
+                .check(CORE);
     }
 
     @Test
@@ -77,12 +107,12 @@ class ArchitectureIT {
                         .filter(ArchitectureIT::takesSpinLock)
                         .map(access -> access.getOriginOwner().getName())
                         .distinct())
-                .contains("dev.treadle.internal.sched.LongWork", "dev.treadle.internal.chan.ChannelCore")
+                .contains("dev.treadle.internal.sched.IdleSet", "dev.treadle.internal.chan.ChannelCore")
                 .allMatch(caller -> runtime.stream().anyMatch(caller::startsWith), "starts with one of " + runtime);
     }
 
     private static boolean takesSpinLock(JavaAccess<?> access) {
-        return access.getTargetOwner().isAssignableTo("dev.treadle.internal.jdk.SpinLock")
+        return access.getTargetOwner().isAssignableTo("dev.treadle.internal.jdk.PlainLock")
                 && Set.of("lock", "tryLock", "unlock").contains(access.getName());
     }
 

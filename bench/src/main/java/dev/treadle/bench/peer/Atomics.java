@@ -23,7 +23,7 @@ public final class Atomics extends ClassLoader {
     private static final Pattern ATOMIC_WRITE = Pattern.compile("compareAnd.*|getAnd.*|.*AndGet");
     /** The classes of which a scheduler has one. In MachineCounters, only the source of ids is written atomically. */
     private static final Pattern GLOBAL = Pattern.compile(
-            "GlobalQueue|LongWork|IdleSet|MachinePool|Registry.*|Lifecycle|Sysmon|IdleWatcher|LockHolders|BlockedMachines"
+            "GlobalQueue|LongWork.*|Retaker|IdleSet|MachinePool|Registry.*|Lifecycle|Sysmon|IdleWatcher|LockHolders|BlockedMachines"
                     + "|PreemptedMachines|ProcessorMonitor|Mailbox|Suspender|MachineCounters|Netpoller|SchedulerCore");
 
     private static final Pattern PER_PROCESSOR = Pattern.compile("RunQueue|Lease|TimerHeap|PoolShards.*");
