@@ -17,6 +17,9 @@ final class HeapPressure {
     /** For the jobs that the JDK would not have begun. Each collection copies what they hold. */
     private static final int SURPLUS_PART = 16;
 
+    /** More than it takes to link the lambdas of a few plain loops. */
+    private static final long GROWING_BYTES = 256 << 10;
+
     private long limit = Long.MAX_VALUE;
     private long used;
     private boolean collected;
@@ -89,6 +92,10 @@ final class HeapPressure {
     /** Tells whether a job has allocated a quarter of the average, or more. */
     boolean holdsMuch(Job<?> job, int jobs) {
         return job.allocated >= allocated / (4L * jobs);
+    }
+
+    boolean isGrowing() {
+        return allocated >= GROWING_BYTES;
     }
 
     boolean isHigh() {

@@ -96,6 +96,11 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
     /** Says whether jobs run on when they lose their Ps, for the moment that it takes to set suspension up. */
     public void setSuspensionPending(boolean pending) {}
 
+    /** Tells whether the jobs are building up memory, as requests do and most endless loops do not. */
+    public boolean jobsGrow() {
+        return false;
+    }
+
     /** Reports the heap, garbage included. */
     public void sampleHeap(long used, long limit) {}
 

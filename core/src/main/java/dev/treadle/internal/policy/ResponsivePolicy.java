@@ -193,6 +193,11 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     }
 
     @Override
+    public boolean jobsGrow() {
+        return heap.isGrowing();
+    }
+
+    @Override
     public boolean savesMemory() {
         return savesMemory || stopsShortWork();
     }

@@ -45,6 +45,7 @@ public final class LongWork extends Padded {
     private volatile boolean watchesStarts;
     private volatile boolean releasesHeld;
     private volatile boolean savesMemory;
+    private volatile boolean jobsGrow;
     private volatile boolean stopsShortWork;
     private volatile boolean holdsEveryProcessor;
     private volatile long firstTicket = Long.MAX_VALUE;
@@ -90,6 +91,10 @@ public final class LongWork extends Padded {
 
     public boolean savesMemory() {
         return savesMemory;
+    }
+
+    public boolean jobsGrow() {
+        return jobsGrow;
     }
 
     public boolean stopsShortWork() {
@@ -196,6 +201,7 @@ public final class LongWork extends Padded {
         if (watchesStarts != (isActive && policy.watchesStarts())) watchesStarts = !watchesStarts;
         if (releasesHeld != policy.releasesHeld()) releasesHeld = !releasesHeld;
         if (savesMemory != policy.savesMemory()) savesMemory = !savesMemory;
+        if (jobsGrow != policy.jobsGrow()) jobsGrow = !jobsGrow;
         if (stopsShortWork != policy.stopsShortWork()) {
             stopsShortWork = policy.stopsShortWork();
             Observers.shortWorkStopped(scheduler, stopsShortWork);

@@ -30,6 +30,8 @@ final class PreemptedMachines {
     // More detached for each P would starve the thread that sets suspension up. Short work is worth more of that.
     private static final int FEW_PER_PROCESSOR = 8;
     private static final int FEW_FOR_LONG_WORK = 2;
+    /** Jobs that allocate also starve the compiler and fill the heap. Tuned on the parse benchmark. */
+    private static final int FEW_THAT_GROW = 1;
 
     // For how long Ms must have been detached before suspension is worth its set-up, which takes a tenth of a second.
     private static final long NEEDED_NANOS = 10_000_000;
@@ -148,9 +150,9 @@ final class PreemptedMachines {
 
     private int mostDetached(boolean forShortWork) {
         int most = maxDetached.orElse(LIMIT);
-        int few = (forShortWork ? FEW_PER_PROCESSOR : FEW_FOR_LONG_WORK)
-                * view.processors().count();
-        return awaitsSuspension() ? Math.min(most, few) : most;
+        if (!awaitsSuspension()) return most;
+        int few = view.longWork().jobsGrow() ? FEW_THAT_GROW : forShortWork ? FEW_PER_PROCESSOR : FEW_FOR_LONG_WORK;
+        return Math.min(most, few * view.processors().count());
     }
 
     /** Tells whether this job may change places with one that waits on its M, which adds no thread. */
