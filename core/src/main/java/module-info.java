@@ -17,6 +17,8 @@ module dev.treadle {
             dev.treadle.junit;
     exports dev.treadle.internal.diag to
             dev.treadle.junit;
+    exports dev.treadle.internal.diag.dump to
+            dev.treadle.junit;
     exports dev.treadle.internal.jdk to
             dev.treadle.junit;
     exports dev.treadle.internal.sched to

@@ -1,7 +1,7 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.GoroutineDump;
-import dev.treadle.internal.diag.GoroutineSnapshot;
+import dev.treadle.internal.diag.dump.GoroutineDump;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.LatencyHistogram;
-import dev.treadle.internal.diag.MetricsCollector;
+import dev.treadle.internal.diag.metrics.LatencyHistogram;
+import dev.treadle.internal.diag.metrics.MetricsCollector;
 import java.time.Duration;
 import java.util.Arrays;
 

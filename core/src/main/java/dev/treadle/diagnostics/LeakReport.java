@@ -1,6 +1,6 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.Leaks;
+import dev.treadle.internal.diag.leak.Leaks;
 import java.util.Optional;
 
 /** What {@link Diagnostics#leaks} found. Its text and its JSON hold the cycles and the stacks. */

@@ -1,6 +1,6 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.MetricsCollector;
+import dev.treadle.internal.diag.metrics.MetricsCollector;
 import java.time.Duration;
 
 /**

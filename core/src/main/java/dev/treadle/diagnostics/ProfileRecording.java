@@ -1,6 +1,6 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.ContentionProfiler;
+import dev.treadle.internal.diag.profile.ContentionProfiler;
 import java.io.IOException;
 import java.io.OutputStream;
 

@@ -1,8 +1,8 @@
 package dev.treadle.junit;
 
-import dev.treadle.internal.diag.GoroutineDump;
-import dev.treadle.internal.diag.GoroutineList;
-import dev.treadle.internal.diag.GoroutineSnapshot;
+import dev.treadle.internal.diag.dump.GoroutineDump;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
 import dev.treadle.junit.Schedule.Problem;
 import dev.treadle.junit.ScheduleFailure.Kind;
 import java.time.Duration;

@@ -5,7 +5,7 @@ import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.control.ControlService;
-import dev.treadle.internal.diag.SchedulerAsPool;
+import dev.treadle.internal.diag.metrics.SchedulerAsPool;
 import dev.treadle.internal.jdk.Adoption;
 import dev.treadle.internal.jdk.ClassArchives;
 import dev.treadle.internal.jdk.FirstVirtualThread;

@@ -2,16 +2,16 @@ package dev.treadle.internal.control;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.treadle.internal.diag.ContentionProfiler;
-import dev.treadle.internal.diag.GoroutineDump;
-import dev.treadle.internal.diag.GoroutineList;
+import dev.treadle.internal.diag.profile.ContentionProfiler;
+import dev.treadle.internal.diag.dump.GoroutineDump;
+import dev.treadle.internal.diag.dump.GoroutineList;
 import dev.treadle.internal.diag.Json;
-import dev.treadle.internal.diag.LatencySampler;
-import dev.treadle.internal.diag.Leaks;
-import dev.treadle.internal.diag.MetricsCollector;
-import dev.treadle.internal.diag.Profiles;
-import dev.treadle.internal.diag.SchedTraceLines;
-import dev.treadle.internal.diag.TopScreen;
+import dev.treadle.internal.diag.metrics.LatencySampler;
+import dev.treadle.internal.diag.leak.Leaks;
+import dev.treadle.internal.diag.metrics.MetricsCollector;
+import dev.treadle.internal.diag.profile.Profiles;
+import dev.treadle.internal.diag.metrics.SchedTraceLines;
+import dev.treadle.internal.diag.metrics.TopScreen;
 import dev.treadle.internal.doctor.Verdict;
 import dev.treadle.internal.timer.Clock;
 import java.io.IOException;

@@ -87,7 +87,7 @@ public final class Frames {
     }
 
     /** Names a wait in the JDK by the call that the program made, as Go names its own (O4). */
-    static String jdkWait(List<StackTraceElement> stack) {
+    public static String jdkWait(List<StackTraceElement> stack) {
         StackTraceElement entry = null;
         for (StackTraceElement frame : stack) {
             String type = frame.getClassName();
@@ -111,7 +111,7 @@ public final class Frames {
     }
 
     /** Returns the file and the line. */
-    static String location(StackTraceElement frame) {
+    public static String location(StackTraceElement frame) {
         String file = frame.getFileName() == null ? "?" : Text.inert(frame.getFileName());
         return file + ":" + Math.max(frame.getLineNumber(), 0); // Go's format has a line, so native code gets 0.
     }

@@ -5,11 +5,11 @@ import dev.treadle.internal.sched.Stepper;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** Decides what is sampled. */
-final class Sampling {
+public final class Sampling {
     private Sampling() {}
 
     /** Never in a test's bubble, where a draw would shift the seed's own. */
-    static boolean of(long chances, long outOf) {
+    public static boolean of(long chances, long outOf) {
         return !(VirtualThreads.currentCarrier() instanceof Stepper)
                 && ThreadLocalRandom.current().nextLong(outOf) < chances;
     }

@@ -1,6 +1,6 @@
 package dev.treadle.internal.doctor;
 
-import dev.treadle.internal.diag.CreationSites;
+import dev.treadle.internal.diag.dump.CreationSites;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Inspector;

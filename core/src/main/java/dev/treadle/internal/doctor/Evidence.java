@@ -1,10 +1,10 @@
 package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.diag.GoroutineList;
-import dev.treadle.internal.diag.LatencyHistogram;
-import dev.treadle.internal.diag.LatencySampler;
-import dev.treadle.internal.diag.MetricsCollector;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.metrics.LatencyHistogram;
+import dev.treadle.internal.diag.metrics.LatencySampler;
+import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Inspector;

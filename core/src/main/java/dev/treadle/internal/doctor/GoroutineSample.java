@@ -2,7 +2,7 @@ package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.chan.ChannelCore;
 import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.diag.GoroutineSnapshot;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Routine;

@@ -1,7 +1,7 @@
 package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.config.Text;
-import dev.treadle.internal.diag.MetricsCollector;
+import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.doctor.Problem.Cause;
 import dev.treadle.internal.doctor.Sample.Load;
 import dev.treadle.internal.doctor.Sample.OnCpu;

@@ -1,8 +1,8 @@
 package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.diag.Json;
-import dev.treadle.internal.diag.Leaks;
-import dev.treadle.internal.diag.MetricsCollector;
+import dev.treadle.internal.diag.leak.Leaks;
+import dev.treadle.internal.diag.metrics.MetricsCollector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -3,10 +3,10 @@ package dev.treadle.internal.doctor;
 import static java.util.stream.Collectors.joining;
 
 import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.diag.GoroutineGroup;
-import dev.treadle.internal.diag.GoroutineList;
-import dev.treadle.internal.diag.Leaks;
-import dev.treadle.internal.diag.WaitCycle;
+import dev.treadle.internal.diag.dump.GoroutineGroup;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.leak.Leaks;
+import dev.treadle.internal.diag.leak.WaitCycle;
 import dev.treadle.internal.doctor.GoroutineSample.Kind;
 import dev.treadle.internal.doctor.Problem.Cause;
 import dev.treadle.internal.sched.WaitReason;

@@ -2,7 +2,7 @@ package dev.treadle.internal.launch;
 
 import dev.treadle.Go;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.diag.DeadlockDetector;
+import dev.treadle.internal.diag.leak.DeadlockDetector;
 import dev.treadle.internal.jdk.JavaLauncher.Mode;
 import dev.treadle.internal.jdk.MainGoroutine;
 import java.lang.Thread.UncaughtExceptionHandler;

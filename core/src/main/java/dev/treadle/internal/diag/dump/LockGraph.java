@@ -1,4 +1,4 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.dump;
 
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.jdk.Locks;
@@ -15,14 +15,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Which thread waits for a lock that which other holds: goroutines and platform threads, monitors and the rest. */
-final class LockGraph {
+public final class LockGraph {
     /** The JVM names a monitor's owner only in that owner's snapshot, so owners are searched for, for this long. */
     private static final long SEARCH_NANOS = 3_000_000_000L;
 
     private final List<Thread> threads = new ArrayList<>();
     private final Map<Thread, Thread> monitorOwners = new HashMap<>();
 
-    LockGraph(List<Routine> routines) {
+    public LockGraph(List<Routine> routines) {
         Arrays.stream(Locks.platformThreads())
                 .filter(thread -> !ServiceThread.isOurs(thread))
                 .forEach(threads::add);
@@ -30,7 +30,7 @@ final class LockGraph {
         findMonitorOwners();
     }
 
-    static String name(Thread thread) {
+    public static String name(Thread thread) {
         Routine routine = Routine.of(thread);
         return routine != null ? "goroutine " + routine.id() : "thread \"" + Text.inert(thread.getName()) + "\"";
     }
@@ -42,7 +42,7 @@ final class LockGraph {
     }
 
     /** Returns each cycle, with every thread before the owner of the lock that it wants. */
-    List<List<Thread>> cycles() {
+    public List<List<Thread>> cycles() {
         List<List<Thread>> cycles = new ArrayList<>();
         Map<Thread, Thread> reachedFrom = new HashMap<>();
         for (Thread start : threads) {

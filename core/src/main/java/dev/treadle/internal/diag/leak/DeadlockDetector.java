@@ -1,4 +1,7 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.leak;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.dump.GoroutineDump;
 
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.Stacks;

@@ -1,4 +1,4 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.metrics;
 
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.JdkMonitoring;

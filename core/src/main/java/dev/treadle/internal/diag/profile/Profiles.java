@@ -1,4 +1,7 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.profile;
+import dev.treadle.internal.diag.leak.Leaks;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.dump.GoroutineGroup;
 
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,4 +1,4 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.dump;
 
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,4 +1,8 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.metrics;
+import dev.treadle.internal.diag.Json;
+import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
+import dev.treadle.internal.diag.dump.GoroutineList;
 
 import static java.util.Locale.ROOT;
 

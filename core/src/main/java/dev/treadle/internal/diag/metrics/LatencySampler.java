@@ -1,4 +1,6 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.metrics;
+import dev.treadle.internal.diag.Sampling;
+import dev.treadle.internal.diag.LockWaits;
 
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
@@ -69,7 +71,7 @@ public final class LatencySampler implements Observer, NotificationListener {
         // An M must not be the first to need a class. Until there is a scheduler, they are only loaded: to run them
         // would
         // initialize the JDK's virtual threads before the program has.
-        var _ = List.of(Sampling.class, ContentionProfiler.class);
+        var _ = List.of(Sampling.class, LockWaits.class);
         if (Schedulers.isJvmReady()) {
             var _ = Stacks.isWaiting(0) || isChosen();
         }
@@ -130,7 +132,7 @@ public final class LatencySampler implements Observer, NotificationListener {
         var _ = runnable.stop(routine.id()); // It may have ended its turn before it could be suspended.
         if (VirtualThreads.isTerminated(state) || !isChosen()) return;
         if (VirtualThreads.isYielded(state)) runnable.start(routine.id());
-        else if (ContentionProfiler.awaitsLock(routine, state)) locking.start(routine.id());
+        else if (LockWaits.awaitsLock(routine, state)) locking.start(routine.id());
     }
 
     @Override

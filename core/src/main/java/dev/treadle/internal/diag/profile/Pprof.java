@@ -1,4 +1,5 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.profile;
+import dev.treadle.internal.diag.Frames;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

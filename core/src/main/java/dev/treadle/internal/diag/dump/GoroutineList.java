@@ -1,4 +1,4 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.dump;
 
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 /** Lists the goroutines of every scheduler, while they run. */
 public final class GoroutineList {
     /** Held while goroutines are off the registry. No goroutine that holds it waits for another. */
-    static final Object LISTING = new Object();
+    public static final Object LISTING = new Object();
 
     private GoroutineList() {}
 

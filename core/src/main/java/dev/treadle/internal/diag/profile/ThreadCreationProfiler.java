@@ -1,4 +1,6 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.profile;
+import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.diag.metrics.MetricsCollector;
 
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Inspector;

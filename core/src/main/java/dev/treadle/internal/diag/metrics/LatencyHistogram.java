@@ -1,4 +1,4 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.metrics;
 
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLongArray;

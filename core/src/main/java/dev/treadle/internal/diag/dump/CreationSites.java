@@ -1,4 +1,5 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.dump;
+import dev.treadle.internal.diag.Frames;
 
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Observers;

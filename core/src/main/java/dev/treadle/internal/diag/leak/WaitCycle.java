@@ -1,4 +1,10 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.leak;
+import dev.treadle.internal.diag.Json;
+import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.diag.dump.LockGraph;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.dump.GoroutineDump;
 
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Routine;

@@ -1,4 +1,5 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.dump;
+import dev.treadle.internal.diag.Frames;
 
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Inspector;
@@ -113,7 +114,7 @@ public record GoroutineSnapshot(
     }
 
     /** Returns a copy that shares an equal stack. */
-    GoroutineSnapshot with(List<StackTraceElement> shared) {
+    public GoroutineSnapshot with(List<StackTraceElement> shared) {
         return new GoroutineSnapshot(
                 id,
                 name,
@@ -132,17 +133,17 @@ public record GoroutineSnapshot(
     }
 
     /** Returns the status as people see it. Programs get the delay apart, so that {@code runnable} finds all that are. */
-    String fullStatus() {
+    public String fullStatus() {
         return delay == null ? status : status + ", " + delay.label();
     }
 
     @Nullable
-    String delayLabel() {
+    public String delayLabel() {
         return delay == null ? null : delay.label();
     }
 
     /** Tells whether the collector itself may wake it. */
-    boolean awaitsCollector() {
+    public boolean awaitsCollector() {
         return stack.stream().anyMatch(frame -> frame.getClassName().startsWith("java.lang.ref."));
     }
 

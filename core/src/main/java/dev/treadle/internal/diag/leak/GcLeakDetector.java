@@ -1,4 +1,5 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.leak;
+import dev.treadle.internal.diag.dump.GoroutineList;
 
 import dev.treadle.internal.jdk.JdkRoots;
 import dev.treadle.internal.jdk.Stacks;

@@ -1,4 +1,6 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.dump;
+import dev.treadle.internal.diag.Json;
+import dev.treadle.internal.diag.Frames;
 
 import dev.treadle.internal.config.Text;
 import java.io.IOException;
@@ -49,7 +51,7 @@ public final class GoroutineDump {
         return text.toString();
     }
 
-    static String text(GoroutineGroup group) {
+    public static String text(GoroutineGroup group) {
         GoroutineSnapshot first = group.first();
         if (group.count() == 1) return text(first);
         long least = group.shortestWait() / 60;
@@ -61,7 +63,7 @@ public final class GoroutineDump {
                 + (first.creator() == null ? "" : createdBy(first.creator(), ""));
     }
 
-    static String text(List<StackTraceElement> stack) {
+    public static String text(List<StackTraceElement> stack) {
         var text = new StringBuilder();
         int elided = stack.size() - 2 * FRAMES_AT_EACH_END;
         for (int i = 0; i < stack.size(); i++) {
@@ -81,7 +83,7 @@ public final class GoroutineDump {
         return likeness(json.put("creatorId", goroutine.creatorId() == 0 ? null : goroutine.creatorId()), goroutine);
     }
 
-    static Json json(GoroutineGroup group) {
+    public static Json json(GoroutineGroup group) {
         var json = new Json().put("count", group.count()).put("firstIds", group.ids());
         json.put("shortestWaitSeconds", group.shortestWait()).put("longestWaitSeconds", group.longestWait());
         return likeness(json, group.first());

@@ -1,4 +1,5 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.metrics;
+import dev.treadle.internal.diag.Json;
 
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.sched.SchedDetail;

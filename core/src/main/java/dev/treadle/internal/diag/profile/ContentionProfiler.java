@@ -1,4 +1,7 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.profile;
+import dev.treadle.internal.diag.LockWaits;
+import dev.treadle.internal.diag.Sampling;
+import dev.treadle.internal.diag.Frames;
 
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.Stacks;
@@ -71,7 +74,7 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
         Arrays.setAll(waits, _ -> new Stripe());
         // An M must not be the first to need a class.
         var _ = waits[0].swap(0, new Wait());
-        var _ = Stacks.isWaiting(0) || isLock(this) || weight(1) > 0;
+        var _ = Stacks.isWaiting(0) || LockWaits.isLock(this) || weight(1) > 0;
         add(new StackTraceElement[0], 0, 0);
     }
 
@@ -85,22 +88,13 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
         return start(new ContentionProfiler(true, fraction));
     }
 
-    /** Tells whether a goroutine that has just unmounted waits for a monitor or a lock. */
-    static boolean awaitsLock(Routine routine, int state) {
-        WaitReason reason = routine.waitReason();
-        if (reason != WaitReason.NONE) {
-            return reason == WaitReason.MUTEX
-                    || reason == WaitReason.RW_MUTEX_READ
-                    || reason == WaitReason.RW_MUTEX_WRITE;
-        }
-        return VirtualThreads.isBlockedOnMonitor(state) || isLock(LockSupport.getBlocker(routine.thread()));
-    }
+    
 
     @Override
     public void stopped(Machine machine, Routine routine, int state) {
         if (VirtualThreads.isTerminated(state) || VirtualThreads.isYielded(state)) return;
         WaitReason reason = routine.waitReason();
-        if (locksOnly ? !awaitsLock(routine, state) : reason == WaitReason.SLEEP || reason == WaitReason.IO) return;
+        if (locksOnly ? !LockWaits.awaitsLock(routine, state) : reason == WaitReason.SLEEP || reason == WaitReason.IO) return;
         try {
             var wait = new Wait();
             wait.monitor = VirtualThreads.isBlockedOnMonitor(state);
@@ -173,13 +167,7 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
         return profile;
     }
 
-    /** Semaphores, latches and conditions are built on the same classes as locks. */
-    private static boolean isLock(@Nullable Object blocker) {
-        return blocker != null
-                && blocker.getClass().getName().startsWith("java.util.concurrent.locks.")
-                && !(blocker instanceof AbstractQueuedSynchronizer.ConditionObject)
-                && !(blocker instanceof AbstractQueuedLongSynchronizer.ConditionObject);
-    }
+    
 
     private Stripe stripe(Routine routine) {
         return waits[(int) (routine.id() % STRIPES)];

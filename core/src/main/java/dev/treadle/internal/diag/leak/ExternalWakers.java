@@ -1,4 +1,4 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.leak;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 

@@ -1,4 +1,9 @@
-package dev.treadle.internal.diag;
+package dev.treadle.internal.diag.leak;
+import dev.treadle.internal.diag.Json;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.dump.GoroutineGroup;
+import dev.treadle.internal.diag.dump.GoroutineDump;
 
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Routine;
@@ -104,7 +109,7 @@ public record Leaks(
                 + members(cycles).filter(member -> member.id() != 0).count();
     }
 
-    static Stream<WaitCycle.Member> members(List<WaitCycle> cycles) {
+    public static Stream<WaitCycle.Member> members(List<WaitCycle> cycles) {
         return cycles.stream().flatMap(cycle -> cycle.members().stream());
     }
 
