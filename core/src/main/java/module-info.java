@@ -23,6 +23,8 @@ module dev.treadle {
             dev.treadle.junit;
     exports dev.treadle.internal.sched to
             dev.treadle.junit;
+    exports dev.treadle.internal.sync to
+            dev.treadle.junit;
     exports dev.treadle.internal.timer to
             dev.treadle.junit;
 }

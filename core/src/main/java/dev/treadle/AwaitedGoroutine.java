@@ -32,20 +32,21 @@ final class AwaitedGoroutine<R extends @Nullable Object, X extends Exception> ex
         return outcome();
     }
 
-    /** The caller sends the interrupt, since a cancellation may come on an M, which must not. */
+    /** The waiting caller sends the interrupt, because a cancellation may run on an M, where interrupting is unsafe. */
     R runUntil(ContextNode context) throws X {
         caller = Thread.currentThread();
         Thread thread;
         boolean cancelled;
         boolean interrupted = false;
-        try (CancellationWaiter alarm = CancellationWaiter.set(context)) { // First, since it can run out of memory.
+        try (CancellationWaiter cancellation =
+                CancellationWaiter.register(context)) { // First, since it can run out of memory.
             thread = start(Schedulers.current(), null).thread();
-            while (!finished && !CancellationWaiter.rang(alarm)) {
+            while (!finished && !CancellationWaiter.isCancelled(cancellation)) {
                 if (Parking.park(this, WaitReason.JOIN, Clock.NEVER)) continue;
                 interrupted |= Thread.interrupted();
                 thread.interrupt();
             }
-            cancelled = !finished && CancellationWaiter.rang(alarm);
+            cancelled = !finished && CancellationWaiter.isCancelled(cancellation);
         }
         if (cancelled) thread.interrupt();
         join(thread);

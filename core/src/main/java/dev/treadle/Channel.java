@@ -1,5 +1,6 @@
 package dev.treadle;
 
+import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.chan.ChannelCore;
 import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.RecordField;
@@ -20,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
     final ChannelCore<T> core;
 
-    /** Timers find this constructor by its type. */
+    /** {@code TimerChannelView} calls this through a method handle. */
     private Channel(ChannelCore<T> core) {
         this.core = core;
-        var _ = Results.VALUE; // A class whose initializer once ran out of memory stays unusable.
+        var _ = Results.VALUE; // Initialize it early: if that ran out of memory, the class would stay unusable.
     }
 
     /** Returns a channel on which each send waits for a receive. */
@@ -42,15 +43,15 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
 
     @Override
     public void send(T value) {
-        if (!send(value, Clock.NEVER, null)) throw Waits.interrupted("chan send");
+        if (!send(value, Clock.NEVER, null)) throw WaitErrors.interrupted("chan send");
     }
 
     @Override
     public void send(Context context, T value) {
         ContextNode node = ContextNode.of(context);
         if (trySend(value)) return;
-        try (CancellationWaiter alarm = CancellationWaiter.set(node)) {
-            if (!send(value, Clock.NEVER, alarm)) throw Waits.cancelled(context, "chan send");
+        try (CancellationWaiter cancellation = CancellationWaiter.register(node)) {
+            if (!send(value, Clock.NEVER, cancellation)) throw WaitErrors.cancelled(context, "chan send");
         }
     }
 
@@ -63,12 +64,12 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
     public boolean trySend(T value, Duration timeout) {
         long nanos = Clock.nanos(timeout);
         if (send(value, nanos, null)) return true;
-        Waits.throwIfInterrupted("chan send", nanos);
+        WaitErrors.throwIfInterrupted("chan send", nanos);
         return false;
     }
 
-    private boolean send(T value, long nanos, @Nullable CancellationWaiter alarm) {
-        ChannelCore.Sent sent = core.send(checked(value), nanos, alarm);
+    private boolean send(T value, long nanos, @Nullable CancellationWaiter cancellation) {
+        ChannelCore.Sent sent = core.send(checked(value), nanos, cancellation);
         if (sent == ChannelCore.Sent.CLOSED) throw ChannelClosedException.ofSend(this);
         return sent == ChannelCore.Sent.DONE;
     }
@@ -91,7 +92,7 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
     @Override
     public @Nullable T receiveOrNull() {
         T value = core.receive(Clock.NEVER, null);
-        if (value == null && !core.isDrained()) throw Waits.interrupted("chan receive");
+        if (value == null && !core.isDrained()) throw WaitErrors.interrupted("chan receive");
         return value;
     }
 
@@ -100,10 +101,10 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
         ContextNode node = ContextNode.of(context);
         T value = core.receive(0, null);
         if (value != null) return value;
-        try (CancellationWaiter alarm = CancellationWaiter.set(node)) {
-            value = core.receive(Clock.NEVER, alarm);
+        try (CancellationWaiter cancellation = CancellationWaiter.register(node)) {
+            value = core.receive(Clock.NEVER, cancellation);
         }
-        if (value == null && !core.isDrained()) throw Waits.cancelled(context, "chan receive");
+        if (value == null && !core.isDrained()) throw WaitErrors.cancelled(context, "chan receive");
         return value;
     }
 
@@ -125,7 +126,7 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
             return result;
         }
         if (core.isDrained()) return Results.cast(Results.CLOSED);
-        Waits.throwIfInterrupted("chan receive", nanos);
+        WaitErrors.throwIfInterrupted("chan receive", nanos);
         return Results.cast(Results.EMPTY);
     }
 

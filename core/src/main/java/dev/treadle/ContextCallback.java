@@ -5,7 +5,7 @@ import dev.treadle.internal.sched.DeferredGoroutine;
 import dev.treadle.internal.sched.Preemption;
 import org.jspecify.annotations.Nullable;
 
-/** A goroutine that starts when a context is cancelled (K6). */
+/** A goroutine that starts when a context is cancelled. */
 final class ContextCallback extends Scope implements Context.Callback {
     private final DeferredGoroutine goroutine;
 

@@ -10,7 +10,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A link in a chain of values, with the cancellation that governs it. Only {@link CancellableContext} owns that. */
+/** A context: its values, and the scope that cancels it. Only a {@link CancellableContext} has a scope of its own. */
 sealed class ContextNode implements Context, Scoped permits CancellableContext {
     static final ContextNode BACKGROUND = new ContextNode(null, null);
 
@@ -131,7 +131,7 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
         if (isCancelled()) throw error().orElseThrow();
     }
 
-    /** One that is never closed is new each time, so that unrelated selects share no lock. */
+    /** A context that cannot be cancelled returns a new channel each time, so that unrelated selects share no lock. */
     @Override
     public final Channel<Void> done() {
         return scope == null ? Channel.unbuffered() : scope.done();

@@ -16,8 +16,8 @@ final class ContextScope extends Scope {
 
     // Set before the scope joins its parent.
     private @Nullable Timer timer;
-    // Written under the lock, as the outcome is, so that one of the two writers closes it. Most contexts never need
-    // one.
+    // Created on demand, since most contexts never need it. It and the outcome are both set under the lock, so
+    // whichever thread comes second closes it.
     private volatile @Nullable Channel<Void> done;
 
     private ContextScope(@Nullable ContextScope parent, long due, @Nullable Instant deadline) {
@@ -36,7 +36,7 @@ final class ContextScope extends Scope {
         return scope;
     }
 
-    /** K4. */
+    /** Returns a child with a deadline. If the parent's is earlier, that one holds and the child needs no timer. */
     static ContextScope expiring(
             @Nullable ContextScope parent, long nanos, Instant deadline, @Nullable Throwable cause) {
         long due = Clock.after(nanos);
@@ -59,7 +59,7 @@ final class ContextScope extends Scope {
         return deadline;
     }
 
-    /** Whoever sees an outcome must find the channel closed (K2). */
+    /** Closes the {@code done} channel before it returns an outcome, so that the two never disagree. */
     @Nullable
     Outcome settledOutcome() {
         Outcome outcome = outcome();

@@ -1,5 +1,6 @@
 package dev.treadle;
 
+import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.sched.GoroutineBody;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Schedulers;
@@ -25,15 +26,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ErrGroup implements AutoCloseable {
     private final Context.Cancellable context;
-    private final GroupMembers crew;
+    private final GroupMembers members;
     private final GroupFailures failures = new GroupFailures();
     private final AtomicInteger active = new AtomicInteger();
 
     private volatile @Nullable Semaphore slots;
-    /** Whether the owner has yet to call {@link #await} or {@link #cancel} for the goroutines that it started. */
-    private volatile boolean unattended;
+    /** Whether it has started a goroutine, which obliges its owner to call {@link #await} or {@link #cancel}. */
+    private volatile boolean hasStarted;
 
-    private volatile boolean attended;
+    private volatile boolean awaitedOrCancelled;
 
     /**
      * What one goroutine of a group computes.
@@ -59,7 +60,7 @@ public final class ErrGroup implements AutoCloseable {
     public ErrGroup(Context parent) {
         context = Objects.requireNonNull(parent, "cannot create context from nil parent")
                 .withCancel();
-        crew = new GroupMembers(ContextNode.of(context));
+        members = new GroupMembers(ContextNode.of(context));
     }
 
     /** Returns the context for its tasks, whose cause is the first failure. It is also cancelled when the group ends. */
@@ -121,15 +122,15 @@ public final class ErrGroup implements AutoCloseable {
      * @throws IllegalStateException in one of the group's goroutines, which would wait for itself
      */
     public void await() {
-        attended = true;
-        if (!crew.join()) throw Waits.interrupted("ErrGroup.await");
+        awaitedOrCancelled = true;
+        if (!members.join()) throw WaitErrors.interrupted("ErrGroup.await");
         context.cancel();
         failures.deliver(true);
     }
 
     /** Cancels the group because its work is no longer needed. {@link #close} then ignores what the interrupts cause. */
     public void cancel() {
-        attended = true;
+        awaitedOrCancelled = true;
         context.cancel();
     }
 
@@ -141,11 +142,11 @@ public final class ErrGroup implements AutoCloseable {
      */
     @Override
     public void close() {
-        crew.checkNotMember();
-        boolean forgotten = unattended && !attended;
+        members.checkNotMember();
+        boolean forgotten = hasStarted && !awaitedOrCancelled;
         cancel();
         boolean interrupted = false;
-        while (!crew.join()) interrupted |= Thread.interrupted();
+        while (!members.join()) interrupted |= Thread.interrupted();
         if (interrupted) Thread.currentThread().interrupt();
         failures.deliver(false);
         if (forgotten)
@@ -175,19 +176,19 @@ public final class ErrGroup implements AutoCloseable {
                 if (limit != null && !limit.tryAcquire()) limit.acquire();
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
-                throw Waits.interrupted("ErrGroup.go");
+                throw WaitErrors.interrupted("ErrGroup.go");
             }
         }
 
         Member<R> begin() {
             active.incrementAndGet();
             try {
-                thread = crew.start(this, Schedulers.current());
+                thread = members.start(this, Schedulers.current());
             } catch (Throwable notStarted) {
                 leave();
                 throw notStarted;
             }
-            unattended = true;
+            hasStarted = true;
             return this;
         }
 
@@ -226,7 +227,7 @@ public final class ErrGroup implements AutoCloseable {
         @Override
         @SuppressWarnings("NullAway") // The result is null only if R allows it.
         public R get() {
-            if (!Parking.join(Objects.requireNonNull(thread), Clock.NEVER)) throw Waits.interrupted("Result.get");
+            if (!Parking.join(Objects.requireNonNull(thread), Clock.NEVER)) throw WaitErrors.interrupted("Result.get");
             if (failure != null) throw new GoroutineFailedException(failure);
             return result;
         }

@@ -1,6 +1,7 @@
 package dev.treadle;
 
 import dev.treadle.diagnostics.SchedulerStats;
+import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.sched.Parking;
@@ -83,7 +84,7 @@ public final class Go {
         JavaBase.open();
         long deadline = Clock.after(nanos);
         for (long left = nanos; left > 0; left = deadline - Clock.now()) {
-            if (!Parking.parkFor(duration, WaitReason.SLEEP, left)) throw Waits.interrupted("sleep");
+            if (!Parking.parkFor(duration, WaitReason.SLEEP, left)) throw WaitErrors.interrupted("sleep");
         }
     }
 
@@ -95,12 +96,13 @@ public final class Go {
         JavaBase.open();
         Preemption.checkpoint();
         long deadline = Clock.after(nanos);
-        try (CancellationWaiter alarm = CancellationWaiter.set(node)) {
-            while (!CancellationWaiter.rang(alarm) && Parking.park(duration, WaitReason.SLEEP, deadline)) {
+        try (CancellationWaiter cancellation = CancellationWaiter.register(node)) {
+            while (!CancellationWaiter.isCancelled(cancellation)
+                    && Parking.park(duration, WaitReason.SLEEP, deadline)) {
                 // A park may end early.
             }
         }
-        if (Clock.now() < deadline) throw Waits.cancelled(context, "sleep");
+        if (Clock.now() < deadline) throw WaitErrors.cancelled(context, "sleep");
     }
 
     /** Returns how many goroutines have started and not ended. One that has just been joined may still count. */
@@ -128,7 +130,7 @@ public final class Go {
         Schedulers.current().setDefaultMaxProcs();
     }
 
-    /** Returns the scheduler's figures. */
+    /** Returns the scheduler's statistics. */
     public static SchedulerStats stats() {
         return Stats.of(Schedulers.current());
     }

@@ -1,5 +1,6 @@
 package dev.treadle;
 
+import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.sched.GoroutineBody;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
@@ -27,9 +28,9 @@ final class GoroutineHandle extends GoroutineBody implements Goroutine {
     }
 
     static Goroutine start(SchedulerCore scheduler, @Nullable String name, Task<?> task) {
-        var spawned = new GoroutineHandle(task);
-        spawned.routine = spawned.start(scheduler, name);
-        return spawned;
+        var handle = new GoroutineHandle(task);
+        handle.routine = handle.start(scheduler, name);
+        return handle;
     }
 
     @Override
@@ -72,7 +73,7 @@ final class GoroutineHandle extends GoroutineBody implements Goroutine {
     private boolean join(long nanos) {
         Preemption.checkpoint();
         if (!Parking.join(thread(), nanos)) {
-            Waits.throwIfInterrupted("Goroutine.join", nanos);
+            WaitErrors.throwIfInterrupted("Goroutine.join", nanos);
             return false;
         }
         if (failure != null) throw new GoroutineFailedException(failure);

@@ -14,22 +14,25 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 /** What the goroutines of an {@link ErrGroup} have thrown, in order. */
 final class GroupFailures {
     private final Queue<Throwable> all = new ConcurrentLinkedQueue<>();
-    /** Whether one of them is more than the echo of a cancellation. */
-    private volatile boolean serious;
+    /** Whether any of them is more than a consequence of the group's cancellation. */
+    private volatile boolean hasRealFailure;
 
     private volatile boolean delivered;
 
     /** Called by the goroutine that failed. Tells whether it was the first. */
     @SuppressWarnings("ReferenceEquality")
     boolean add(Throwable failure, boolean afterCancellation) {
-        if (!afterCancellation || !isEcho(failure)) serious = true;
+        if (!afterCancellation || !isCausedByCancellation(failure)) hasRealFailure = true;
         all.add(failure);
         return all.peek() == failure;
     }
 
-    /** Throws them if the caller {@code asked}. If it did not, only what it must not miss and has not seen. */
+    /**
+     * Throws them if the caller {@code asked}. Otherwise throws only if there is a real failure that was not thrown
+     * before.
+     */
     void deliver(boolean asked) {
-        if (all.isEmpty() || (!asked && (delivered || !serious))) return;
+        if (all.isEmpty() || (!asked && (delivered || !hasRealFailure))) return;
         delivered = true;
         List<Throwable> inOrder = new ArrayList<>(all);
         var failed = new GoroutineFailedException(inOrder.removeFirst());
@@ -38,7 +41,7 @@ final class GroupFailures {
     }
 
     /** Sockets report an interrupt as a plain SocketException, but leave the flag set. */
-    private static boolean isEcho(Throwable failure) {
+    private static boolean isCausedByCancellation(Throwable failure) {
         if (failure instanceof Error) return false;
         if (Thread.currentThread().isInterrupted()) return true;
         Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());

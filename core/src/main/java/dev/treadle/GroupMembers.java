@@ -1,5 +1,6 @@
 package dev.treadle;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.context.Scope;
 import dev.treadle.internal.sched.DeferredGoroutine;
 import dev.treadle.internal.sched.GoroutineBody;
@@ -24,14 +25,22 @@ final class GroupMembers {
     private final ContextNode context;
     private final ReentrantLock lock = new ReentrantLock();
 
-    // Guarded by lock.
+    @GuardedBy("lock")
     private final ArrayList<Thread> threads = new ArrayList<>();
+
+    @GuardedBy("lock")
     private int sweepAt = FIRST_SWEEP;
 
-    /** One for each scheduler of a member, since another may end first. */
+    /**
+     * One for each scheduler that has a member, since any scheduler may end first. Changed under the lock, and read
+     * without it once the group has ended.
+     */
     private final List<Interrupter> interrupters = new ArrayList<>(1);
 
+    @GuardedBy("lock")
     private boolean interrupting;
+
+    @GuardedBy("lock")
     private boolean ended;
 
     GroupMembers(ContextNode context) {
@@ -98,6 +107,7 @@ final class GroupMembers {
         return null;
     }
 
+    @GuardedBy("lock")
     private void needInterrupter(SchedulerCore scheduler) {
         for (Interrupter interrupter : interrupters) {
             if (interrupter.scheduler.equals(scheduler)) return;

@@ -1,6 +1,7 @@
 package dev.treadle;
 
 import dev.treadle.diagnostics.SchedulerStats;
+import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.sched.MaxProcs;
 import dev.treadle.internal.sched.Parking;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class Scheduler implements AutoCloseable {
     /** How goroutines that use up their time slices are treated. */
     public enum Policy {
-        /** They run when no others do, and keep a fifth of the time. */
+        /** Short work goes first, and long work finishes in order. When both want the Ps, each gets about half. */
         RESPONSIVE,
         /** They take turns with all others, as in Go. */
         GO
@@ -85,7 +86,7 @@ public final class Scheduler implements AutoCloseable {
         return body -> core.newThread(Objects.requireNonNull(body, "the task is null"));
     }
 
-    /** Returns the scheduler's figures, also once it has ended. */
+    /** Returns the scheduler's statistics, also once it has ended. */
     public SchedulerStats stats() {
         return Stats.of(core);
     }
@@ -116,7 +117,7 @@ public final class Scheduler implements AutoCloseable {
     public boolean awaitTermination(Duration timeout) {
         long nanos = Clock.nanos(timeout);
         if (Parking.join(core.lifecycle().lastThread(), nanos)) return true;
-        Waits.throwIfInterrupted("Scheduler.awaitTermination", nanos);
+        WaitErrors.throwIfInterrupted("Scheduler.awaitTermination", nanos);
         return false;
     }
 

@@ -1,5 +1,6 @@
 package dev.treadle;
 
+import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.chan.Clause;
 import dev.treadle.internal.chan.Selector;
 import dev.treadle.internal.jdk.JavaBase;
@@ -111,8 +112,8 @@ public final class Select {
         }
         Clause<?> won = selector.select(nanos);
         if (won != null) return ((Cases.OnChannel<? extends R, ? extends X>) cases[won.tag()]).handle(won);
-        if (first == null || nanos == Clock.NEVER) throw Waits.interrupted("select");
-        Waits.throwIfInterrupted("select", nanos);
+        if (first == null || nanos == Clock.NEVER) throw WaitErrors.interrupted("select");
+        WaitErrors.throwIfInterrupted("select", nanos);
         return first.handler.call();
     }
 

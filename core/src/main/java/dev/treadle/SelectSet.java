@@ -1,5 +1,6 @@
 package dev.treadle;
 
+import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.chan.Clause;
 import dev.treadle.internal.chan.Selector;
 import dev.treadle.internal.jdk.JavaBase;
@@ -176,7 +177,7 @@ public final class SelectSet {
      */
     public Handle await() {
         Handle ready = select(Clock.NEVER);
-        if (ready == null) throw Waits.interrupted("select");
+        if (ready == null) throw WaitErrors.interrupted("select");
         return ready;
     }
 
@@ -188,7 +189,7 @@ public final class SelectSet {
     public @Nullable Handle await(Duration timeout) {
         long nanos = Clock.nanos(timeout);
         Handle ready = select(nanos);
-        if (ready == null) Waits.throwIfInterrupted("select", nanos);
+        if (ready == null) WaitErrors.throwIfInterrupted("select", nanos);
         return ready;
     }
 

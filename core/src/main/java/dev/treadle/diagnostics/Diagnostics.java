@@ -4,17 +4,17 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.treadle.internal.control.ControlService;
 import dev.treadle.internal.control.ControlSocket;
 import dev.treadle.internal.control.Protocol;
-import dev.treadle.internal.diag.profile.ContentionProfiler;
 import dev.treadle.internal.diag.dump.CreationSites;
 import dev.treadle.internal.diag.dump.GoroutineDump;
 import dev.treadle.internal.diag.dump.GoroutineList;
 import dev.treadle.internal.diag.dump.GoroutineSnapshot;
-import dev.treadle.internal.diag.metrics.LatencySampler;
 import dev.treadle.internal.diag.leak.Leaks;
+import dev.treadle.internal.diag.metrics.LatencySampler;
 import dev.treadle.internal.diag.metrics.MetricsCollector;
-import dev.treadle.internal.diag.profile.Profiles;
 import dev.treadle.internal.diag.metrics.SchedTraceLines;
 import dev.treadle.internal.diag.metrics.TopScreen;
+import dev.treadle.internal.diag.profile.ContentionProfiler;
+import dev.treadle.internal.diag.profile.Profiles;
 import dev.treadle.internal.doctor.Verdict;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Routine;
@@ -71,7 +71,7 @@ public final class Diagnostics {
 
     /** Returns every goroutine, by id. For very many, {@link #dump} needs far less memory. */
     public static List<GoroutineInfo> goroutines() {
-        return GoroutineList.portraits().map(GoroutineInfo::new).toList();
+        return GoroutineList.snapshots().map(GoroutineInfo::new).toList();
     }
 
     /** Returns one goroutine, without its lock's owner; or nothing if the thread is no live goroutine. */
@@ -85,7 +85,7 @@ public final class Diagnostics {
     public static void dump(Appendable out, DumpOption... options) throws IOException {
         List<DumpOption> chosen = List.of(options);
         GoroutineDump.write(
-                GoroutineList.portraits(), chosen.contains(DumpOption.GROUP), chosen.contains(DumpOption.JSON), out);
+                GoroutineList.snapshots(), chosen.contains(DumpOption.GROUP), chosen.contains(DumpOption.JSON), out);
     }
 
     /** Records the line that starts each goroutine from now on, which adds a few microseconds to each start. */
@@ -96,7 +96,7 @@ public final class Diagnostics {
 
     /**
      * Finds partial deadlocks, and goroutines that can never wake. It runs a full collection, and on a small heap a few
-     * more. The goroutines that it proves stay as they are, but weak references to what only they hold are cleared. So
+     * more. The leaked goroutines stay as they are, but weak references to what only they hold are cleared. So
      * one that could have been woken through a weak reference no longer can.
      *
      * @param suspectAfter the age from which a wait with no timeout is suspected, where it is not proved
@@ -106,7 +106,7 @@ public final class Diagnostics {
     }
 
     /**
-     * As {@link #leaks}, but the collector frees the goroutines that it proves, and whatever only they hold. ZGC and
+     * As {@link #leaks}, but the collector frees the leaked goroutines, and whatever only they hold. ZGC and
      * Shenandoah prove nothing in any other way. Those goroutines never count as ended.
      */
     public static LeakReport freeLeaks(Duration suspectAfter) {

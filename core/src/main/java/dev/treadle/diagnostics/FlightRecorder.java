@@ -53,7 +53,7 @@ public final class FlightRecorder implements AutoCloseable {
      */
     public void save(Path file) throws IOException {
         List<byte[]> chunks = Tracing.recorder().save(ring);
-        // A channel would be closed by an interrupt, which a slow request may well have had.
+        // A stream, since an interrupt would close a file channel, and a slow request may well have been interrupted.
         try (var out = new FileOutputStream(file.toFile())) {
             for (byte[] chunk : chunks) out.write(chunk);
         }

@@ -32,75 +32,75 @@ public final class GoroutineInfo implements Report {
         HELD_FOR_MEMORY
     }
 
-    private final GoroutineSnapshot portrait;
+    private final GoroutineSnapshot snapshot;
 
-    GoroutineInfo(GoroutineSnapshot portrait) {
-        this.portrait = portrait;
+    GoroutineInfo(GoroutineSnapshot snapshot) {
+        this.snapshot = snapshot;
     }
 
     /** Returns its id, which is unique in the JVM. */
     public long id() {
-        return portrait.id();
+        return snapshot.id();
     }
 
     /** Returns its thread's name, which is empty unless the program gave one. */
     public String name() {
-        return portrait.name();
+        return snapshot.name();
     }
 
     /** Returns what it is doing. */
     public State state() {
-        return State.valueOf(portrait.state().name());
+        return State.valueOf(snapshot.state().name());
     }
 
     /** Returns why it waits, such as {@code chan receive} or {@code ReentrantLock.lock}, or else its state's name. */
     public String status() {
-        return portrait.status();
+        return snapshot.status();
     }
 
     /** Returns why it waits for a P, unless it is simply in a run queue, or is not runnable. */
     public Optional<Delay> delay() {
-        return Optional.ofNullable(portrait.delay()).map(delay -> Delay.valueOf(delay.name()));
+        return Optional.ofNullable(snapshot.delay()).map(delay -> Delay.valueOf(delay.name()));
     }
 
     /** Returns how long it has been waiting or blocked, to within a second. */
     public Duration waited() {
-        return Duration.ofSeconds(portrait.waitedSeconds());
+        return Duration.ofSeconds(snapshot.waitedSeconds());
     }
 
     /** Tells whether it has called {@code Go.lockOSThread}. */
     public boolean isLockedToThread() {
-        return portrait.locked();
+        return snapshot.locked();
     }
 
     /** Names the goroutine or the thread that holds the lock that it waits for, if that is known. */
     public Optional<String> lockOwner() {
-        return Optional.ofNullable(portrait.lockOwner());
+        return Optional.ofNullable(snapshot.lockOwner());
     }
 
     /** Returns the id of the goroutine that started it, or 0 if another kind of thread did. */
     public long creatorId() {
-        return portrait.creatorId();
+        return snapshot.creatorId();
     }
 
     /** Returns the line that started it, if {@linkplain Diagnostics#recordCreators creators were recorded} then. */
     public Optional<StackTraceElement> creator() {
-        return Optional.ofNullable(portrait.creator());
+        return Optional.ofNullable(snapshot.creator());
     }
 
     /** Returns its frames, innermost first, without the runtime's own. It is empty before the goroutine first runs. */
     public List<StackTraceElement> stack() {
-        return List.copyOf(portrait.stack());
+        return List.copyOf(snapshot.stack());
     }
 
     @Override
     public String toJson() {
-        return GoroutineDump.json(portrait).toString();
+        return GoroutineDump.json(snapshot).toString();
     }
 
     /** Returns its entry in a dump. */
     @Override
     public String toString() {
-        return GoroutineDump.text(portrait);
+        return GoroutineDump.text(snapshot);
     }
 }

@@ -5,7 +5,7 @@ public interface Report {
     /** Returns one JSON object. Later releases may add members. */
     String toJson();
 
-    /** Returns text for people, in which no control character of the program's is live. */
+    /** Returns text for people. Control characters in the program's own names are made harmless. */
     @Override
     String toString();
 }

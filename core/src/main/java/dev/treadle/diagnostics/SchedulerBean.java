@@ -2,6 +2,7 @@ package dev.treadle.diagnostics;
 
 import static dev.treadle.diagnostics.Diagnostics.metrics;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
@@ -10,10 +11,12 @@ import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import org.jspecify.annotations.Nullable;
 
-/** The one MXBean, which is registered while anyone wants it. */
+/** The JVM's one MXBean. It stays registered until its last user has unregistered. */
 final class SchedulerBean implements SchedulerMXBean {
-    // Guarded by the class's monitor.
+    @GuardedBy("SchedulerBean.class")
     private static int users;
+
+    @GuardedBy("SchedulerBean.class")
     private static @Nullable Registration sampling;
 
     static void register() {

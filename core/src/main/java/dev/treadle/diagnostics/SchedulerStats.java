@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A scheduler's figures at about one moment. They are read while it runs, so they need not add up exactly. Only Treadle
+ * A scheduler's statistics at about one moment. They are read while it runs, so they need not add up exactly. Only Treadle
  * implements this interface, and later releases may add to it.
  */
 public interface SchedulerStats {

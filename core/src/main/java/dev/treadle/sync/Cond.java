@@ -2,10 +2,13 @@ package dev.treadle.sync;
 
 import dev.treadle.CancelledException;
 import dev.treadle.Context;
+import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sync.WaitQueue;
+import dev.treadle.internal.sync.Waiter;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.Objects;
@@ -31,18 +34,18 @@ public final class Cond {
      * @throws CancelledException if the caller is interrupted first
      */
     public void await() {
-        if (!await(true, Clock.NEVER, null)) throw Endings.interrupted(WaitReason.COND);
+        if (!await(true, Clock.NEVER, null)) throw WaitErrors.interrupted(WaitReason.COND.label());
     }
 
     /** Waits as {@link #await()} does, for up to {@code timeout}, and tells whether it was signalled. */
     public boolean await(Duration timeout) {
-        return await(true, Clock.after(Clock.nanos(timeout)), null) || Endings.timedOut(WaitReason.COND);
+        return await(true, Clock.after(Clock.nanos(timeout)), null) || WaitErrors.timedOut(WaitReason.COND.label());
     }
 
     /** Waits as {@link #await()} does, and throws the context's error if that is cancelled first. */
     public void await(Context context) {
-        try (CancellationWaiter alarm = Endings.alarm(context)) {
-            if (!await(true, Clock.NEVER, alarm)) throw Endings.cancelled(context, WaitReason.COND);
+        try (CancellationWaiter cancellation = WaitErrors.wakeOnCancel(context)) {
+            if (!await(true, Clock.NEVER, cancellation)) throw WaitErrors.cancelled(context, WaitReason.COND.label());
         }
     }
 
@@ -55,19 +58,26 @@ public final class Cond {
     /** Wakes all waiters. */
     public void broadcast() {
         Preemption.checkpoint();
+        Waiter<Void> all;
         waiters.lock();
-        WaitQueue.Node all = waiters.removeAll();
-        waiters.unlock();
+        try {
+            all = waiters.removeAll();
+        } finally {
+            waiters.unlock();
+        }
         WaitQueue.wakeAll(all);
     }
 
     /** Tells whether it was signalled. An interrupt stays set. */
-    boolean await(boolean interruptible, long deadline, @Nullable CancellationWaiter alarm) {
+    boolean await(boolean interruptible, long deadline, @Nullable CancellationWaiter cancellation) {
         Preemption.checkpoint();
-        var self = new WaitQueue.Node();
+        Waiter<Void> self = Waiter.ofCaller();
         waiters.lock();
-        waiters.addLast(self); // Before the unlock, so that no signal after it is missed.
-        waiters.unlock();
+        try {
+            waiters.addLast(self); // Before unlocking the caller's lock, so that no later signal is missed.
+        } finally {
+            waiters.unlock();
+        }
         try {
             lock.unlock();
         } catch (RuntimeException notHeld) {
@@ -76,7 +86,7 @@ public final class Cond {
         }
         try {
             if (interruptible
-                    && !WaitQueue.await(self, this, WaitReason.COND, deadline, alarm)
+                    && !WaitQueue.await(self, this, WaitReason.COND, deadline, cancellation)
                     && waiters.withdraw(self)) {
                 return false;
             }
@@ -100,10 +110,14 @@ public final class Cond {
     }
 
     private void wakeFirst() {
+        Waiter<Void> first;
         waiters.lock();
-        WaitQueue.Node first = waiters.first();
-        if (first != null) waiters.remove(first);
-        waiters.unlock();
-        if (first != null) first.wake();
+        try {
+            first = waiters.first();
+            if (first != null) waiters.remove(first);
+        } finally {
+            waiters.unlock();
+        }
+        if (first != null) first.wake(Waiter.DONE);
     }
 }

@@ -1,6 +1,7 @@
 package dev.treadle.sync;
 
 import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sync.MutexCore;
 import java.util.concurrent.locks.Lock;
 
 /**

@@ -6,6 +6,7 @@ import dev.treadle.Task;
 import dev.treadle.internal.sched.GoroutineBody;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sync.MutexCore;
 import dev.treadle.internal.timer.Clock;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

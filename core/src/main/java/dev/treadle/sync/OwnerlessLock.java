@@ -6,7 +6,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 
-/** The contract of {@link Lock}, over a protocol's two ways in. */
+/** Implements {@link Lock} from two operations: one that never waits, and one that does. */
 abstract class OwnerlessLock implements Lock {
     abstract boolean tryAtOnce();
 

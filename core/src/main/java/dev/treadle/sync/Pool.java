@@ -2,6 +2,7 @@ package dev.treadle.sync;
 
 import dev.treadle.internal.jdk.GarbageCollections;
 import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.sync.PoolShards;
 import java.lang.ref.WeakReference;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
@@ -9,7 +10,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Go's {@code sync.Pool}: a cache of interchangeable objects, such as buffers, with a shelf for each P. A {@code ThreadLocal}
+ * Go's {@code sync.Pool}: a cache of interchangeable objects, such as buffers, with a shard for each P. A {@code ThreadLocal}
  * cannot do this for goroutines, since each has its own. It may drop any item, and drops those that go unused for two
  * garbage collections, so it does not suit items that must be closed.
  *
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class Pool<T> {
     private final Supplier<? extends T> factory;
     private final AtomicReference<@Nullable PoolShards<T>> current = new AtomicReference<>();
-    /** What the last collection found here, and the next one takes. */
+    /** The items that were here at the last garbage collection. The next one frees them. */
     private volatile WeakReference<@Nullable PoolShards<T>> previous = new WeakReference<>(null);
 
     /** Creates an empty pool, which has {@code factory} make an item whenever it has none. */
@@ -30,19 +31,19 @@ public final class Pool<T> {
 
     /** Removes and returns an item, in the state that it was put in, or returns a new one. */
     public T get() {
-        PoolShards<T> shelves = current.get();
-        T item = shelves == null ? null : shelves.take();
+        PoolShards<T> shards = current.get();
+        T item = shards == null ? null : shards.take();
         if (item != null) return item;
-        shelves = previous.get();
-        item = shelves == null ? null : shelves.take();
+        shards = previous.get();
+        item = shards == null ? null : shards.take();
         return item != null ? item : Objects.requireNonNull(factory.get(), "the pool's factory returned null");
     }
 
     /** Offers an item, which the caller must not use afterwards. Null is ignored. */
     public void put(@Nullable T item) {
         if (item == null) return;
-        PoolShards<T> shelves = current.get();
-        (shelves != null ? shelves : open()).put(item);
+        PoolShards<T> shards = current.get();
+        (shards != null ? shards : open()).put(item);
     }
 
     private PoolShards<T> open() {
@@ -52,7 +53,7 @@ public final class Pool<T> {
         try {
             GarbageCollections.afterNext(this::age);
         } catch (OutOfMemoryError | StackOverflowError e) {
-            current.set(null); // Nothing would ever empty these shelves.
+            current.set(null); // Nothing would ever empty these shards.
         }
         return fresh;
     }

@@ -1,6 +1,7 @@
 package dev.treadle.sync;
 
 import dev.treadle.internal.sched.Preemption;
+import dev.treadle.internal.sync.RWMutexCore;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -40,7 +41,7 @@ public final class RWMutex implements ReadWriteLock {
             return core.tryRead();
         }
 
-        /** Looks first, or readers that poll could keep the count above zero, and the writer waiting. */
+        /** Checks for a writer first, or readers that poll could keep the count above zero and starve it. */
         @Override
         public boolean tryLock() {
             Preemption.checkpoint();

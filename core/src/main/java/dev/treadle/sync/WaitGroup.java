@@ -4,12 +4,15 @@ import dev.treadle.CancelledException;
 import dev.treadle.Context;
 import dev.treadle.GoroutineFailedException;
 import dev.treadle.Task;
+import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.sched.GoroutineBody;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Schedulers;
 import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sync.WaitQueue;
+import dev.treadle.internal.sync.Waiter;
 import dev.treadle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -74,20 +77,20 @@ public final class WaitGroup {
      * @throws IllegalStateException if the count has risen again before this call could return
      */
     public void await() {
-        if (!await(Clock.NEVER, null)) throw Endings.interrupted(WaitReason.WAIT_GROUP);
+        if (!await(Clock.NEVER, null)) throw WaitErrors.interrupted(WaitReason.WAIT_GROUP.label());
     }
 
     /** Waits as {@link #await()} does, and throws the context's error if that is cancelled first. */
     public void await(Context context) {
-        try (CancellationWaiter alarm = Endings.alarm(context)) {
-            if (!await(Clock.NEVER, alarm)) throw Endings.cancelled(context, WaitReason.WAIT_GROUP);
+        try (CancellationWaiter cancellation = WaitErrors.wakeOnCancel(context)) {
+            if (!await(Clock.NEVER, cancellation)) throw WaitErrors.cancelled(context, WaitReason.WAIT_GROUP.label());
         }
     }
 
     /** Waits as {@link #await()} does, for up to {@code timeout}, and tells whether the count reached zero. */
     public boolean await(Duration timeout) {
         long nanos = Clock.nanos(timeout);
-        return await(nanos, null) || (nanos > 0 && Endings.timedOut(WaitReason.WAIT_GROUP));
+        return await(nanos, null) || (nanos > 0 && WaitErrors.timedOut(WaitReason.WAIT_GROUP.label()));
     }
 
     private void change(int delta) {
@@ -102,48 +105,56 @@ public final class WaitGroup {
     }
 
     private boolean release(long seen) {
+        Waiter<Void> all;
         waiters.lock();
-        boolean released = compareAndSet(seen, 0L);
-        WaitQueue.Node all = released ? waiters.removeAll() : null;
-        waiters.unlock();
+        try {
+            if (!compareAndSet(seen, 0L)) return false;
+            all = waiters.removeAll();
+        } finally {
+            waiters.unlock();
+        }
         WaitQueue.wakeAll(all);
-        return released;
+        return true;
     }
 
-    private boolean await(long nanos, @Nullable CancellationWaiter alarm) {
+    private boolean await(long nanos, @Nullable CancellationWaiter cancellation) {
         Preemption.checkpoint();
-        if (state != 0 && (nanos == 0 || !awaitZero(nanos, alarm))) return false;
+        if (state != 0 && (nanos == 0 || !awaitZero(nanos, cancellation))) return false;
         Throwable first = failure;
         if (first == null) return true;
         failureDelivered = true;
         throw new GoroutineFailedException(first);
     }
 
-    private boolean awaitZero(long nanos, @Nullable CancellationWaiter alarm) {
-        var self = new WaitQueue.Node();
+    private boolean awaitZero(long nanos, @Nullable CancellationWaiter cancellation) {
+        Waiter<Void> self = Waiter.ofCaller();
         if (!enqueue(self)) return true;
-        if (!WaitQueue.await(self, this, WaitReason.WAIT_GROUP, Clock.after(nanos), alarm) && waiters.withdraw(self)) {
+        if (!WaitQueue.await(self, this, WaitReason.WAIT_GROUP, Clock.after(nanos), cancellation)
+                && waiters.withdraw(self)) {
             return false;
         }
         if (state != 0) throw new IllegalStateException("sync: WaitGroup is reused before previous Wait has returned");
         return true;
     }
 
-    private boolean enqueue(WaitQueue.Node self) {
+    private boolean enqueue(Waiter<Void> self) {
         waiters.lock();
-        long seen = state;
-        while (seen != 0 && !compareAndSet(seen, seen | AWAITED)) seen = state;
-        if (seen != 0) waiters.addLast(self);
-        waiters.unlock();
-        return seen != 0;
+        try {
+            long seen = state;
+            while (seen != 0 && !compareAndSet(seen, seen | AWAITED)) seen = state;
+            if (seen != 0) waiters.addLast(self);
+            return seen != 0;
+        } finally {
+            waiters.unlock();
+        }
     }
 
-    /** One call site, so that it is linked before any use under the queue's lock, which could lack the memory. */
+    /** Linking a call site needs memory, and must not fail under the queue's lock. So all callers share this one. */
     private boolean compareAndSet(long expected, long next) {
         return STATE.compareAndSet(this, expected, next);
     }
 
-    /** A new round begins without the last one's failure, but only once someone has been told of it. */
+    /** Clears the last round's failure when the group is reused, but only if an {@code await} has thrown it. */
     private void forgetFailure() {
         waiters.lock();
         if (failureDelivered && state == 0) {

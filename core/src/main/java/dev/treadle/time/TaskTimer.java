@@ -40,7 +40,7 @@ public final class TaskTimer {
         try {
             scheduler.addTimer(timer);
         } catch (OutOfMemoryError e) {
-            // The old one stands, unless another call has replaced this one meanwhile.
+            // Keep the old timer, unless another call has replaced the new one meanwhile.
             if (!armed.compareAndSet(timer, previous) && previous != null) previous.cancel();
             timer.cancel();
             throw e;

@@ -11,6 +11,7 @@ import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.Schedulers;
 import dev.treadle.internal.sched.Stepper;
+import dev.treadle.internal.sync.RWMutexCore;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.sync.Mutex;
 import dev.treadle.sync.WeightedSemaphore;
@@ -72,7 +73,7 @@ final class Conductor extends Stepper implements TestHooks {
                 .announce(Channel.class, "isClosed|size")
                 .announce(hidden(Channel.class, "ContextNode"), "isCancelled")
                 .announce(Mutex.class, "unlock")
-                .announce(hidden(Mutex.class, "RWMutexCore"), "unlockRead|unlockWrite")
+                .announce(RWMutexCore.class, "unlockRead|unlockWrite")
                 .announce(WeightedSemaphore.class, "release")
                 .install();
         LoopChecks.install();

@@ -115,7 +115,7 @@ final class RealStage implements Stage {
     }
 
     private static ScheduleFailure failure(Kind kind, String headline, List<Routine> routines) {
-        String text = headline + "\n" + Report.stacks(GoroutineList.portraits(routines), routines.size());
+        String text = headline + "\n" + Report.stacks(GoroutineList.snapshots(routines), routines.size());
         return new ScheduleFailure(kind, text, null, null, List.of());
     }
 }

@@ -95,7 +95,7 @@ final class Report {
             byId.put(member.routine.id(), member);
             names.put("goroutine " + member.routine.id(), "goroutine " + member.number);
         }
-        Stream<GoroutineSnapshot> portraits = GoroutineList.portraits(
+        Stream<GoroutineSnapshot> portraits = GoroutineList.snapshots(
                         live.stream().map(member -> member.routine).toList())
                 .flatMap(portrait ->
                         Stream.ofNullable(byId.get(portrait.id())).map(member -> renumbered(portrait, member, names)));

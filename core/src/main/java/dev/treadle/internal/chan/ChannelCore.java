@@ -7,6 +7,7 @@ import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sync.Waiter;
 import dev.treadle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -15,11 +16,11 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A channel: a buffer and two queues of waiters, under one lock (C1 to C3).
+ * A channel: a buffer and two queues of waiters, under one lock (rules C1 to C3 in docs/rules.md).
  *
  * <p>Whoever arrives second does the transfer for both, under the lock, and wakes the other afterwards. A waiter that
  * gives up takes the same lock, and so finds itself either still queued or served: a value is never both delivered and
- * refused. Lock-free channels were rejected because select must see several channels at one instant (C6).
+ * refused. Lock-free channels were rejected because select must see several channels at one instant.
  */
 public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
     public static final int MAX_CAPACITY = 1 << 30;
@@ -31,26 +32,27 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
     public enum Sent {
         DONE,
         CLOSED,
-        /** Its time ran out, it was interrupted, or its alarm rang. */
+        /** It timed out, was interrupted, or its context was cancelled. */
         GAVE_UP
     }
 
     static {
-        // Each is needed after a transfer, when there may be no memory to load or link it.
-        new Waiter<Void>().setOutcome(Waiter.DONE);
+        // Initialize these now: they are needed after a transfer, when an OutOfMemoryError would lose the value.
+        new Waiter<Void>(null).setOutcome(Waiter.DONE);
         var _ = Sent.DONE;
-        var _ = CancellationWaiter.rang(null);
+        var _ = CancellationWaiter.isCancelled(null);
     }
 
     private final @Nullable T[] buffer;
-    // Guarded by the lock. Select reads them without it too, for a guess.
+    // This object's lock guards these. They have no @GuardedBy, because a select holds many channels' locks at once,
+    // and also reads them without the lock to guess which case is ready.
     private int first;
     private int count;
     private boolean closed;
     private @Nullable Waiter<T> senders;
     private @Nullable Waiter<T> receivers;
 
-    /** Its place in the order in which select takes locks (C7). Given on first use, since most never need one. */
+    /** Its place in the order in which select takes locks. Assigned on first use, since most never need one. */
     private volatile long order;
 
     @SuppressWarnings("unchecked")
@@ -90,7 +92,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
     }
 
     /** Waits for up to {@code nanos}, which may be 0 or {@link Clock#NEVER}. */
-    public Sent send(T value, long nanos, @Nullable CancellationWaiter alarm) {
+    public Sent send(T value, long nanos, @Nullable CancellationWaiter cancellation) {
         Preemption.checkpoint();
         Waiter<T> self = nanos != 0 && !looksReady(true) ? newWaiter(value) : null;
         while (true) {
@@ -118,7 +120,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         }
         senders = self.appendTo(senders);
         unlock();
-        return switch (await(self, true, nanos, alarm)) {
+        return switch (await(self, true, nanos, cancellation)) {
             case Waiter.DONE -> Sent.DONE;
             case Waiter.CLOSED -> Sent.CLOSED;
             default -> Sent.GAVE_UP;
@@ -126,7 +128,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
     }
 
     /** Returns null if the channel {@link #isDrained}, or the caller gave up. */
-    public @Nullable T receive(long nanos, @Nullable CancellationWaiter alarm) {
+    public @Nullable T receive(long nanos, @Nullable CancellationWaiter cancellation) {
         Preemption.checkpoint();
         Waiter<T> self = nanos != 0 && !looksReady(false) ? newWaiter(null) : null;
         while (true) {
@@ -152,7 +154,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         }
         receivers = self.appendTo(receivers);
         unlock();
-        return await(self, false, nanos, alarm) == Waiter.DONE ? self.value : null;
+        return await(self, false, nanos, cancellation) == Waiter.DONE ? self.value : null;
     }
 
     /** Returns false if it was closed already. */
@@ -161,7 +163,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         return closeNow();
     }
 
-    /** Never yields, so an M may call it. Wakes one waiter at a time, to hold the lock only briefly (C3). */
+    /** Never yields, so an M may call it. Wakes one waiter at a time, to hold the lock only briefly. */
     @CanIgnoreReturnValue
     public boolean closeNow() {
         lock();
@@ -248,8 +250,8 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
     /** Afterwards, no other thread touches the waiter. */
     void withdraw(Waiter<T> waiter, boolean sends) {
         lock();
-        if (waiter.queued && sends) senders = waiter.removeFrom(senders);
-        else if (waiter.queued) receivers = waiter.removeFrom(receivers);
+        if (waiter.isQueued() && sends) senders = waiter.removeFrom(senders);
+        else if (waiter.isQueued()) receivers = waiter.removeFrom(receivers);
         unlock();
     }
 
@@ -258,19 +260,18 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         return order;
     }
 
-    /** Called outside the lock, which must not be lost to an OutOfMemoryError, and beforehand if a wait looks likely. */
+    /** Call it outside the lock, which an OutOfMemoryError would leave held. If a wait looks likely, call it first. */
     private Waiter<T> newWaiter(@Nullable T value) {
-        var waiter = new Waiter<T>();
+        Waiter<T> waiter = Waiter.ofCaller();
         waiter.value = value;
-        waiter.thread = Thread.currentThread();
         return waiter;
     }
 
-    private int await(Waiter<T> self, boolean sends, long nanos, @Nullable CancellationWaiter alarm) {
+    private int await(Waiter<T> self, boolean sends, long nanos, @Nullable CancellationWaiter cancellation) {
         WaitReason reason = sends ? WaitReason.CHANNEL_SEND : WaitReason.CHANNEL_RECEIVE;
         long deadline = Clock.after(nanos);
         while (self.outcome() == Waiter.WAITING) {
-            if (CancellationWaiter.rang(alarm) || !park(self, reason, deadline)) {
+            if (CancellationWaiter.isCancelled(cancellation) || !park(self, reason, deadline)) {
                 withdraw(self, sends);
                 break;
             }
@@ -286,7 +287,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         return null;
     }
 
-    /** Senders that {@link #close} has not reached yet are refused already. */
+    /** Returns null once the channel is closed, even if {@link #close} has not woken every sender yet. */
     private @Nullable Waiter<T> claimSender() {
         return closed ? null : claimAnySender();
     }
@@ -304,7 +305,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         return release(receiver, Waiter.DONE);
     }
 
-    /** A sender waits only while the buffer is full, so its value goes behind the others (C2). */
+    /** A sender waits only while the buffer is full, so its value goes behind the others. */
     private @Nullable T takeFrom(Waiter<T> sender) {
         if (count == 0) return sender.value;
         T value = removeFirst();

@@ -1,6 +1,7 @@
 package dev.treadle.internal.chan;
 
 import dev.treadle.internal.sched.Parking;
+import dev.treadle.internal.sync.Waiter;
 import org.jspecify.annotations.Nullable;
 
 /** One send or receive of a {@link Selector}. Only the selecting thread calls the public methods, between selects. */
@@ -12,6 +13,7 @@ public final class Clause<T> extends Waiter<T> {
     boolean enabled = true;
 
     Clause(@Nullable Selector selector, ChannelCore<T> channel, boolean sends, int tag) {
+        super(null);
         this.selector = selector;
         this.channel = channel;
         this.sends = sends;
@@ -52,7 +54,7 @@ public final class Clause<T> extends Waiter<T> {
     }
 
     @Override
-    boolean claim() {
+    public boolean claim() {
         return selector == null || selector.decide(this);
     }
 

@@ -4,6 +4,7 @@ import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sync.Waiter;
 import dev.treadle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -13,7 +14,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries out exactly one of several channel operations (C6, C7). One thread uses it at a time, as often as it likes.
+ * Carries out exactly one of several channel operations. One thread uses it at a time, as often as it likes.
  *
  * <p>It first tries one case that looks ready, under that channel's lock alone. Failing that it takes every lock, in one
  * global order, looks again, and joins every queue. Partners on different channels may then find it at once, so each must
@@ -21,11 +22,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Selector {
     private static final VarHandle WINNER = Handles.field(MethodHandles.lookup(), "winner", Waiter.class);
-    private static final Waiter<Void> NOBODY = new Waiter<>();
+    private static final Waiter<Void> NOBODY = new Waiter<>(null);
     private static final Comparator<Clause<?>> LOCK_ORDER = new LockOrder();
 
     static {
-        // Each is needed under the channels' locks or after them, when there may be no memory to load or link it.
+        // Load and link these now: they are needed under the channels' locks or later, when memory may have run out.
         var sample = new Selector(0);
         sample.enqueueAll();
         sample.decide(NOBODY);
@@ -140,7 +141,7 @@ public final class Selector {
         return earliest;
     }
 
-    /** A channel may repeat, and its cases are then neighbours. */
+    /** Locks or unlocks each channel once. Sorting has put the cases of one channel next to each other. */
     @SuppressWarnings("ReferenceEquality")
     private void setLocks(boolean held) {
         ChannelCore<?> previous = null;
@@ -156,7 +157,7 @@ public final class Selector {
     private static final class LockOrder implements Comparator<Clause<?>> {
         @Override
         public int compare(Clause<?> later, Clause<?> earlier) {
-            long first = earlier.channel.order(); // New channels are numbered as they are met, and so need no sorting.
+            long first = earlier.channel.order(); // Ask the earlier first, so that new channels are numbered in order.
             return Long.compare(later.channel.order(), first);
         }
     }

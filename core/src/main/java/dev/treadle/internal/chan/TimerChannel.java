@@ -4,17 +4,19 @@ import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.sync.Waiter;
 import dev.treadle.internal.timer.Clock;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The channel of a timer or a ticker (T4 to T6). Nobody sends on it: whoever receives first sees whether a tick is due, and
- * parks no longer than until the next. So only a waiter puts anything in a heap, and an abandoned one is plain garbage.
+ * The channel of a timer or a ticker. Nothing sends on it in the background: a receiver checks whether a tick is due,
+ * and otherwise parks until the next one. So a timer heap has an entry only while someone waits, and an abandoned timer
+ * is plain garbage.
  *
- * <p>The danger is a reset that a waiter sleeps through. A waiter queues and then reads the plan; a reset changes the plan
- * and lists the queue under one lock.
+ * <p>A waiter must not sleep through a reset. So it joins the queue and then reads the plan, while a reset changes the
+ * plan and lists the queued threads under one lock.
  */
 public final class TimerChannel extends ChannelCore<Instant> {
     private static final Plan STOPPED = new Plan(Clock.NEVER, Instant.EPOCH, 0);
@@ -58,10 +60,10 @@ public final class TimerChannel extends ChannelCore<Instant> {
     }
 
     @Override
-    public @Nullable Instant receive(long nanos, @Nullable CancellationWaiter alarm) {
+    public @Nullable Instant receive(long nanos, @Nullable CancellationWaiter cancellation) {
         Preemption.checkpoint();
         var _ = tick();
-        return super.receive(nanos, alarm);
+        return super.receive(nanos, cancellation);
     }
 
     @Override
@@ -87,7 +89,8 @@ public final class TimerChannel extends ChannelCore<Instant> {
         try {
             following = seen.following(now);
         } catch (OutOfMemoryError e) {
-            return now + RETRY_NANOS; // The caller may be queued, where an error would leave it to swallow a value.
+            // Throwing could leave the caller's waiter queued, to take a value that nobody reads.
+            return now + RETRY_NANOS;
         }
         Thread woken = null;
         lock();

@@ -3,7 +3,10 @@ package dev.treadle.internal.context;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Unparks the thread that set it once a context is cancelled. That thread asks {@link #rang} before each park. */
+/**
+ * Unparks the thread that registered it when a context is cancelled. That thread checks {@link #isCancelled} before
+ * each park.
+ */
 public final class CancellationWaiter extends Scope implements AutoCloseable {
     private final Thread thread = Thread.currentThread();
 
@@ -11,15 +14,15 @@ public final class CancellationWaiter extends Scope implements AutoCloseable {
         super(parent);
     }
 
-    /** Set it before joining a queue, since it allocates. */
-    public static CancellationWaiter set(Scoped context) {
-        var alarm = new CancellationWaiter(context.scope());
-        alarm.attach();
-        return alarm;
+    /** Call it before joining a queue, since it allocates. */
+    public static CancellationWaiter register(Scoped context) {
+        var cancellation = new CancellationWaiter(context.scope());
+        cancellation.attach();
+        return cancellation;
     }
 
-    public static boolean rang(@Nullable CancellationWaiter alarm) {
-        return alarm != null && alarm.outcome() != null;
+    public static boolean isCancelled(@Nullable CancellationWaiter cancellation) {
+        return cancellation != null && cancellation.outcome() != null;
     }
 
     @Override

@@ -5,11 +5,12 @@ import dev.treadle.internal.jdk.StackGuard;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node in a tree of cancellation (K2): a context, a wait that ends with one, or a function that follows one.
+ * A node in a tree of cancellation: a context, a wait that ends with one, or a callback that follows one.
  *
- * <p>Every call of {@link #cancel} must return with the whole subtree cancelled, also one that lost to another. Go has the
- * loser wait for a lock that is held meanwhile, but a deadline cancels on an M, which must not wait. So the loser helps: a
- * node leaves its parent only once its own subtree is done, and anyone may take any step. No two locks are held at once.
+ * <p>Every call of {@link #cancel} must return with the whole subtree cancelled, even if another thread began first. Go
+ * makes the later caller wait for a lock, but here a deadline cancels on an M, which must not wait. So the later caller
+ * helps instead: a node leaves its parent only once its own subtree is done, and any thread may take any step. No two
+ * locks are held at once.
  */
 public class Scope extends SpinLock {
     /** Why a scope was cancelled. Its descendants share it. */
@@ -18,12 +19,12 @@ public class Scope extends SpinLock {
     }
 
     static {
-        var _ = Outcome.CANCELLED; // A wait ends with it, when there may be no memory to load it.
+        var _ = Outcome.CANCELLED; // Load it now: a wait needs it to end, when memory may have run out.
     }
 
     private final @Nullable Scope parent;
 
-    // Guarded by the parent's lock.
+    // The parent's lock guards these. There is no @GuardedBy, since the tool cannot see that siblings share a parent.
     private @Nullable Scope older;
     private @Nullable Scope newer;
     private boolean attached;
@@ -39,29 +40,36 @@ public class Scope extends SpinLock {
     /** Called once, by the thread that set the outcome. That may be an M, so it may only wake or start goroutines. */
     protected void cancelled() {}
 
-    /** Called by each thread that passes a cancelled node, for what must be done before any of them returns. */
+    /**
+     * Called by every thread that visits a cancelled node. Override it for work that must be done before any of them
+     * returns.
+     */
     protected void settle() {}
 
     public final @Nullable Outcome outcome() {
         return outcome;
     }
 
-    /** Joins the parent, or is cancelled at once if that is. */
+    /** Joins the parent's children, or is cancelled at once if the parent is cancelled. */
     public final void attach() {
         if (parent == null) return;
+        Outcome inherited;
         parent.lock();
-        Outcome inherited = parent.outcome;
-        if (inherited == null) {
-            older = parent.newestChild;
-            if (older != null) older.newer = this;
-            parent.newestChild = this;
-            attached = true;
+        try {
+            inherited = parent.outcome;
+            if (inherited == null) {
+                older = parent.newestChild;
+                if (older != null) older.newer = this;
+                parent.newestChild = this;
+                attached = true;
+            }
+        } finally {
+            parent.unlock();
         }
-        parent.unlock();
         if (inherited != null) mark(inherited);
     }
 
-    /** Cancels this scope, unless it is cancelled, and all below it. It takes no stack for each level. */
+    /** Cancels this scope, unless it is cancelled, and all below it. It does not recurse. */
     public final void cancel(Outcome wanted) {
         StackGuard.toFinish();
         OutOfMemoryError failure = null;
@@ -117,14 +125,16 @@ public class Scope extends SpinLock {
     private void detach() {
         if (parent == null) return;
         parent.lock();
-        if (attached) {
+        try {
+            if (!attached) return;
             if (newer == null) parent.newestChild = older;
             else newer.older = older;
             if (older != null) older.newer = newer;
             older = null;
             newer = null;
             attached = false;
+        } finally {
+            parent.unlock();
         }
-        parent.unlock();
     }
 }

@@ -2,7 +2,7 @@ package dev.treadle.internal.context;
 
 import org.jspecify.annotations.Nullable;
 
-/** What each context is inside, so that other packages can wait on one. */
+/** Implemented by every context, so that other packages can reach its scope and wait on it. */
 public interface Scoped {
     /** Returns null if the context can never be cancelled. */
     @Nullable

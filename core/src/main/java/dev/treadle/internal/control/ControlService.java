@@ -11,7 +11,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
 
-/** The thread that opens the control socket, off the program's way to {@code main}, and sees why Ms are started. */
+/** A thread that opens the control socket without delaying {@code main}, and records why Ms are started. */
 public final class ControlService implements Runnable {
     /** A short program never pays for the socket, and no command starts sooner than this. */
     private static final long DELAY_NANOS = 300_000_000;
@@ -19,10 +19,10 @@ public final class ControlService implements Runnable {
     private static final int REST_PER_REVIEW = 4;
 
     private final long opensAt = System.nanoTime() + DELAY_NANOS;
-    private boolean owesSocket;
+    private boolean mustOpenSocket;
 
     private ControlService(boolean opensSocket) {
-        this.owesSocket = opensSocket;
+        this.mustOpenSocket = opensSocket;
     }
 
     /** Starts what the agent's settings ask for. */
@@ -58,10 +58,10 @@ public final class ControlService implements Runnable {
     public void run() {
         while (isWanted()) {
             Thread.interrupted(); // It would end every park at once.
-            if (owesSocket) LockSupport.parkNanos(opensAt - System.nanoTime());
+            if (mustOpenSocket) LockSupport.parkNanos(opensAt - System.nanoTime());
             else LockSupport.park();
             try {
-                if (owesSocket && System.nanoTime() - opensAt >= 0) open();
+                if (mustOpenSocket && System.nanoTime() - opensAt >= 0) open();
                 review();
             } catch (OutOfMemoryError e) {
                 // Those threads go unexplained.
@@ -70,10 +70,10 @@ public final class ControlService implements Runnable {
     }
 
     private void open() {
-        owesSocket = false;
+        mustOpenSocket = false;
         try {
             if (!ControlSocket.isSupported()) return;
-            var _ = Listener.isNative(); // Outside the monitors, for which the JVM's exit would wait.
+            var _ = Listener.isNative(); // Link the native code before taking a monitor that the JVM's exit needs.
             synchronized (ControlService.class) {
                 if (isWanted()) ControlSocket.open();
             }

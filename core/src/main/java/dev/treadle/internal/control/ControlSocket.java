@@ -1,5 +1,6 @@
 package dev.treadle.internal.control;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.ThisProcess;
@@ -23,8 +24,10 @@ public final class ControlSocket {
     private static final int MOST_SESSIONS = 32;
     private static final long RETRY_NANOS = 100_000_000;
 
-    // Guarded by the class's monitor.
+    @GuardedBy("ControlSocket.class")
     private static @Nullable ControlSocket open;
+
+    @GuardedBy("ControlSocket.class")
     private static boolean closesAtExit;
 
     private final Listener listener;

@@ -2,16 +2,16 @@ package dev.treadle.internal.control;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.treadle.internal.diag.profile.ContentionProfiler;
+import dev.treadle.internal.diag.Json;
 import dev.treadle.internal.diag.dump.GoroutineDump;
 import dev.treadle.internal.diag.dump.GoroutineList;
-import dev.treadle.internal.diag.Json;
-import dev.treadle.internal.diag.metrics.LatencySampler;
 import dev.treadle.internal.diag.leak.Leaks;
+import dev.treadle.internal.diag.metrics.LatencySampler;
 import dev.treadle.internal.diag.metrics.MetricsCollector;
-import dev.treadle.internal.diag.profile.Profiles;
 import dev.treadle.internal.diag.metrics.SchedTraceLines;
 import dev.treadle.internal.diag.metrics.TopScreen;
+import dev.treadle.internal.diag.profile.ContentionProfiler;
+import dev.treadle.internal.diag.profile.Profiles;
 import dev.treadle.internal.doctor.Verdict;
 import dev.treadle.internal.timer.Clock;
 import java.io.IOException;
@@ -31,7 +31,7 @@ final class DiagnosticCommands {
         this.json = request.flag("json");
     }
 
-    /** One line for {@code treadle ps}: three figures and the main class, whose arguments may hold secrets. */
+    /** One line for {@code treadle ps}: three numbers and the main class, whose arguments may hold secrets. */
     void describe() throws IOException {
         MetricsCollector now = MetricsCollector.read();
         String program = System.getProperty("sun.java.command", "").split(" ", 2)[0];
@@ -48,7 +48,7 @@ final class DiagnosticCommands {
     }
 
     void dump() throws IOException {
-        GoroutineDump.write(GoroutineList.portraits(), request.flag("group"), json, out);
+        GoroutineDump.write(GoroutineList.snapshots(), request.flag("group"), json, out);
         out.flush();
     }
 
@@ -77,8 +77,8 @@ final class DiagnosticCommands {
         } finally {
             LatencySampler.stop();
         }
-        MetricsCollector figures = MetricsCollector.read();
-        send(figures.text(), figures.json());
+        MetricsCollector metrics = MetricsCollector.read();
+        send(metrics.text(), metrics.json());
     }
 
     /** A form feed ends each screen of text. The first comes soon, so that the user sees something. */
@@ -89,8 +89,8 @@ final class DiagnosticCommands {
             for (long left = request.number("count", Long.MAX_VALUE);
                     left > 0 && request.pause(Duration.ZERO);
                     left--) {
-                TopScreen overview = TopScreen.watch(next, request::pause);
-                send(overview.text() + "\f", overview.json());
+                TopScreen screen = TopScreen.watch(next, request::pause);
+                send(screen.text() + "\f", screen.json());
                 next = time();
             }
         } finally {

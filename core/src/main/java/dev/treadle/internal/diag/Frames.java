@@ -20,8 +20,6 @@ public final class Frames {
             "dev.treadle.junit.Conductor",
             "dev.treadle.junit.RealStage",
             "dev.treadle.junit.Stage",
-            "dev.treadle.sync.MutexCore",
-            "dev.treadle.sync.WaitQueue",
             "com.sun.tools.javac.launcher.",
             "java.lang.VirtualThread",
             "java.lang.System$",
@@ -86,7 +84,7 @@ public final class Frames {
                 .orElse(stack.isEmpty() ? null : stack.getLast());
     }
 
-    /** Names a wait in the JDK by the call that the program made, as Go names its own (O4). */
+    /** Names a wait in the JDK by the call that the program made, as Go names its own. */
     public static String jdkWait(List<StackTraceElement> stack) {
         StackTraceElement entry = null;
         for (StackTraceElement frame : stack) {

@@ -8,7 +8,10 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class Sampling {
     private Sampling() {}
 
-    /** Never in a test's bubble, where a draw would shift the seed's own. */
+    /**
+     * Returns true with the given odds. Never under the test kit, where drawing a number would change a seed's
+     * schedule.
+     */
     public static boolean of(long chances, long outOf) {
         return !(VirtualThreads.currentCarrier() instanceof Stepper)
                 && ThreadLocalRandom.current().nextLong(outOf) < chances;

@@ -18,20 +18,20 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Sees what happens between the doctor's looks. It takes only a few stacks for each look. */
+/** Counts the events between the doctor's samples, and takes a stack for only a few of them. */
 final class EventCounter implements Observer {
     private static final int SLOTS = 1 << 16;
-    private static final int STACKS_PER_LOOK = 4;
+    private static final int STACKS_PER_SAMPLE = 4;
 
     /** A goroutine, or 0 for another thread, and where it was when it did something. */
-    record Act(long id, @Nullable StackTraceElement site) {}
+    record Event(long id, @Nullable StackTraceElement site) {}
 
-    /** The samples of one kind of act. */
-    static final class Acts {
-        private final Queue<Act> samples = new ConcurrentLinkedQueue<>();
-        private final AtomicInteger allowed = new AtomicInteger(STACKS_PER_LOOK);
+    /** The samples of one kind of event. */
+    static final class Events {
+        private final Queue<Event> samples = new ConcurrentLinkedQueue<>();
+        private final AtomicInteger allowed = new AtomicInteger(STACKS_PER_SAMPLE);
 
-        List<Act> list() {
+        List<Event> list() {
             return List.copyOf(samples);
         }
 
@@ -40,44 +40,44 @@ final class EventCounter implements Observer {
             allowed.decrementAndGet();
             try {
                 Routine actor = Routine.current();
-                samples.add(new Act(actor == null ? 0 : actor.id(), CreationSites.callerSite()));
+                samples.add(new Event(actor == null ? 0 : actor.id(), CreationSites.callerSite()));
             } catch (OutOfMemoryError | StackOverflowError e) {
                 // A lost sample.
             }
         }
     }
 
-    final Acts starts = new Acts();
-    final Acts threadLocks = new Acts();
+    final Events starts = new Events();
+    final Events threadLocks = new Events();
     final AtomicLong lockedTurns = new AtomicLong();
     final AtomicLong lockedExits = new AtomicLong();
 
     /** Goroutines that lately began, waited or ended. Racy, and one may overwrite another. */
     private final long[] paused = new long[SLOTS];
     /** Who wakes the senders, by the identity hash of their channel. Replaced, never changed. */
-    private volatile Map<Integer, Acts> consumers = Map.of();
+    private volatile Map<Integer, Events> consumers = Map.of();
 
     EventCounter() {
-        new Acts().sample(); // An M or a pinned goroutine must not be the first to need a class.
+        new Events().sample(); // Load the classes now, since an M or a pinned goroutine must not load one.
     }
 
     boolean hasPaused(long id) {
         return paused[(int) (id % SLOTS)] == id;
     }
 
-    List<Act> consumersOf(int channel) {
-        Acts acts = consumers.get(channel);
-        return acts == null ? List.of() : acts.list();
+    List<Event> consumersOf(int channel) {
+        Events events = consumers.get(channel);
+        return events == null ? List.of() : events.list();
     }
 
     /** Allows more samples, also of whoever receives from these channels. */
-    void beginLook(Set<Integer> channels) {
+    void beginSample(Set<Integer> channels) {
         var all = new HashMap<>(consumers);
         for (int channel : channels)
-            all.computeIfAbsent(channel, _ -> new Acts()).allowed.set(1);
+            all.computeIfAbsent(channel, _ -> new Events()).allowed.set(1);
         consumers = all;
-        starts.allowed.set(STACKS_PER_LOOK);
-        threadLocks.allowed.set(STACKS_PER_LOOK);
+        starts.allowed.set(STACKS_PER_SAMPLE);
+        threadLocks.allowed.set(STACKS_PER_SAMPLE);
     }
 
     @Override
@@ -88,11 +88,11 @@ final class EventCounter implements Observer {
 
     @Override
     public void woken(Routine routine, boolean queues) {
-        Map<Integer, Acts> watched = consumers;
+        Map<Integer, Events> watched = consumers;
         if (!queues || watched.isEmpty()) return;
         try {
-            Acts acts = watched.get(System.identityHashCode(LockSupport.getBlocker(routine.thread())));
-            if (acts != null) acts.sample();
+            Events events = watched.get(System.identityHashCode(LockSupport.getBlocker(routine.thread())));
+            if (events != null) events.sample();
         } catch (OutOfMemoryError e) {
             // A lost sample.
         }

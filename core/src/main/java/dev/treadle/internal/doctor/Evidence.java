@@ -33,15 +33,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The doctor's evidence: a few dozen looks at the JVM, each of bounded cost, and what a {@link EventCounter} saw. */
+/** What the doctor judges by: a few dozen samples of the JVM, each of bounded cost, and the events between them. */
 final class Evidence {
-    private static final int LOOKS = 30;
+    private static final int SAMPLES = 30;
     /** With fewer, "most of the time" means little. */
-    static final int FEWEST_LOOKS = 9;
-    /** For each look, of the goroutines that have moved and of those that have not. */
-    private static final int SAMPLE = 256;
+    static final int FEWEST_SAMPLES = 9;
+    /**
+     * A sample has about this many of the goroutines that have run since the doctor began, and as many of the others.
+     */
+    private static final int GOROUTINES_PER_SAMPLE = 256;
 
-    /** For each look, of the goroutines that compute. */
+    /** The most stacks of computing goroutines that one sample reads. */
     private static final int MOST_STACKS = 64;
     /** Reading the stack of a detached goroutine waits until it gets a CPU, which is long where there are many. */
     private static final int MOST_DETACHED_STACKS = 2;
@@ -49,8 +51,8 @@ final class Evidence {
     private static final Pattern IO_CLASS =
             Pattern.compile("(sun\\.nio\\.(fs|ch)\\.|java\\.nio\\.file\\.|java\\.io\\.(File|RandomAccessFile)).*");
 
-    final List<Sample> looks = new ArrayList<>();
-    final EventCounter witness = new EventCounter();
+    final List<Sample> samples = new ArrayList<>();
+    final EventCounter events = new EventCounter();
     final MetricsCollector before = MetricsCollector.read();
     MetricsCollector after = before;
     long nanos;
@@ -60,7 +62,7 @@ final class Evidence {
     private final int startTick = CoarseClock.advance();
     private final ThreadMXBean threads = ManagementFactory.getThreadMXBean();
     private final Map<Long, Long> cpuByMachine = new HashMap<>();
-    /** How many goroutines had moved at the last look, and how many had not. */
+    /** At the last sample, how many goroutines had run since the doctor began, and how many had not. */
     private long moved;
 
     private long still;
@@ -68,17 +70,17 @@ final class Evidence {
     private Evidence() {}
 
     /** {@code pause} waits, and returns false to have it finish early. */
-    static Evidence keep(Duration time, Predicate<Duration> pause) {
-        var watch = new Evidence();
+    static Evidence collect(Duration time, Predicate<Duration> pause) {
+        var evidence = new Evidence();
         LatencySampler.start();
         try {
-            Observers.add(watch.witness);
-            watch.run(Clock.nanos(time), pause);
+            Observers.add(evidence.events);
+            evidence.run(Clock.nanos(time), pause);
         } finally {
-            Observers.remove(watch.witness);
+            Observers.remove(evidence.events);
             LatencySampler.stop();
         }
-        return watch;
+        return evidence;
     }
 
     /** Returns the commonest of the frames that are not null. */
@@ -105,19 +107,21 @@ final class Evidence {
 
     private void run(long limit, Predicate<Duration> pause) {
         long start = Clock.now();
-        var _ = pick(Integer.MAX_VALUE, Integer.MAX_VALUE); // Counts, for the first look's strides.
+        // Only counts the goroutines, to set the first sample's strides.
+        var _ = pick(Integer.MAX_VALUE, Integer.MAX_VALUE);
         long rest;
         do {
             long began = Clock.now();
-            look();
+            takeSample();
             long spent = Clock.now() - began;
-            rest = Math.max(limit / LOOKS - spent, looks.size() == 1 ? 0 : spent); // At most half of a CPU.
-        } while ((Clock.now() - start < limit || looks.size() < FEWEST_LOOKS) && pause.test(Duration.ofNanos(rest)));
+            rest = Math.max(limit / SAMPLES - spent, samples.size() == 1 ? 0 : spent); // At most half of a CPU.
+        } while ((Clock.now() - start < limit || samples.size() < FEWEST_SAMPLES)
+                && pause.test(Duration.ofNanos(rest)));
         nanos = Clock.now() - start;
         after = MetricsCollector.read();
     }
 
-    private void look() {
+    private void takeSample() {
         Map<SchedulerCore, Sample.Load> loads = new HashMap<>();
         for (SchedulerCore scheduler : Schedulers.live()) {
             loads.put(
@@ -126,15 +130,15 @@ final class Evidence {
         }
         int movedStride = strideFor(moved);
         int stillStride = strideFor(still);
-        List<GoroutineSample> sample = pick(movedStride, stillStride).stream()
+        List<GoroutineSample> goroutines = pick(movedStride, stillStride).stream()
                 .filter(routine -> !routine.thread().equals(Thread.currentThread()) && !isDetached(routine))
-                .limit(8L * SAMPLE) // The counts may have leapt since the last look.
+                .limit(8L * GOROUTINES_PER_SAMPLE) // The counts may have leapt since the last sample.
                 .map(routine -> GoroutineSample.of(routine, hasMoved(routine) ? movedStride : stillStride))
                 .filter(Objects::nonNull)
                 .toList();
-        looks.add(new Sample(loads, sample, movedStride));
-        witness.beginLook(sample.stream()
-                .filter(sighting -> sighting.kind() == GoroutineSample.Kind.SEND)
+        samples.add(new Sample(loads, goroutines, movedStride));
+        events.beginSample(goroutines.stream()
+                .filter(goroutine -> goroutine.kind() == GoroutineSample.Kind.SEND)
                 .map(GoroutineSample::blocker)
                 .collect(Collectors.toSet()));
     }
@@ -163,18 +167,18 @@ final class Evidence {
 
     /** A power of two, so that a sparser sample is part of a denser one. */
     private static int strideFor(long count) {
-        return count <= SAMPLE ? 1 : Integer.highestOneBit((int) (count / SAMPLE)) * 2;
+        return count <= GOROUTINES_PER_SAMPLE ? 1 : Integer.highestOneBit((int) (count / GOROUTINES_PER_SAMPLE)) * 2;
     }
 
     private List<Sample.OnCpu> onCpu(SchedulerCore scheduler) {
         List<Sample.OnCpu> found = new ArrayList<>();
         int detachedStacks = 0;
         List<MachineView> machines = new ArrayList<>(Inspector.machines(scheduler));
-        Collections.shuffle(machines); // So that each look reads other stacks.
+        Collections.shuffle(machines); // So that each sample reads other stacks.
         for (MachineView machine : machines) {
             long cpu = threads.getThreadCpuTime(machine.thread().threadId());
             Long earlier = cpuByMachine.put(machine.thread().threadId(), cpu);
-            long used = Math.max(earlier != null ? cpu - earlier : looks.isEmpty() ? 0 : cpu, 0);
+            long used = Math.max(earlier != null ? cpu - earlier : samples.isEmpty() ? 0 : cpu, 0);
             cpuNanos += used;
             Routine routine = machine.routine();
             if (routine == null || routine.thread().equals(Thread.currentThread())) continue;
@@ -193,7 +197,7 @@ final class Evidence {
                     Inspector.isLongWork(routine),
                     Frames.site(stack),
                     used,
-                    witness.hasPaused(routine.id()),
+                    events.hasPaused(routine.id()),
                     inIo));
         }
         return found;

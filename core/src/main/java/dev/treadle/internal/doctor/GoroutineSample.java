@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the doctor keeps of one look at one goroutine.
+ * What the doctor keeps of one goroutine in one sample.
  *
  * @param weight how many goroutines it stands for
  * @param since when its wait began, in ticks
@@ -58,21 +58,21 @@ record GoroutineSample(
 
     static @Nullable GoroutineSample of(Routine routine, int weight) {
         Object blocker = LockSupport.getBlocker(routine.thread());
-        GoroutineSnapshot portrait = GoroutineSnapshot.of(routine, null);
-        if (portrait == null) return null;
-        List<StackTraceElement> stack = portrait.stack();
-        int poolFrame = poolFrame(portrait);
-        Kind kind = kindOf(portrait, poolFrame >= 0);
+        GoroutineSnapshot snapshot = GoroutineSnapshot.of(routine, null);
+        if (snapshot == null) return null;
+        List<StackTraceElement> stack = snapshot.stack();
+        int poolFrame = poolFrame(snapshot);
+        Kind kind = kindOf(snapshot, poolFrame >= 0);
         List<StackTraceElement> callers = stack.subList(poolFrame + 1, stack.size());
         StackTraceElement site = Frames.site(callers.isEmpty() ? stack : callers);
         Thread holder = kind == Kind.LOCK ? Locks.awaitedOwner(routine.thread()) : null;
         return new GoroutineSample(
-                portrait.id(),
+                snapshot.id(),
                 weight,
                 kind,
-                portrait.status(),
-                portrait.since(),
-                portrait.locked(),
+                snapshot.status(),
+                snapshot.since(),
+                snapshot.locked(),
                 site,
                 stack.isEmpty() ? null : stack.get(Math.max(poolFrame, 0)),
                 blocker != null || site == null
@@ -80,29 +80,29 @@ record GoroutineSample(
                         : Frames.method(site).hashCode(),
                 blocker instanceof ChannelCore<?> channel
                         ? channel.capacity() > 0
-                        : !portrait.status().startsWith("SynchronousQueue"),
+                        : !snapshot.status().startsWith("SynchronousQueue"),
                 holder == null ? null : Frames.site(Frames.visible(Stacks.of(holder))));
     }
 
-    private static Kind kindOf(GoroutineSnapshot portrait, boolean inPool) {
-        if (portrait.state() == GoroutineSnapshot.State.SYSCALL || portrait.pinned()) return Kind.SYSCALL;
-        if (portrait.state() != GoroutineSnapshot.State.WAITING) return Kind.COMPUTING;
-        String wait = portrait.status();
+    private static Kind kindOf(GoroutineSnapshot snapshot, boolean inPool) {
+        if (snapshot.state() == GoroutineSnapshot.State.SYSCALL || snapshot.pinned()) return Kind.SYSCALL;
+        if (snapshot.state() != GoroutineSnapshot.State.WAITING) return Kind.COMPUTING;
+        String wait = snapshot.status();
         if (inPool || wait.startsWith("Semaphore.") || wait.equals(WaitReason.SEMAPHORE.label())) return Kind.POOL;
-        if (portrait.awaitsLock()) return Kind.LOCK;
+        if (snapshot.awaitsLock()) return Kind.LOCK;
         if (PUTTING.matcher(wait).matches()) return Kind.SEND;
-        return portrait.awaitsPeer() ? Kind.PEER : Kind.OTHER;
+        return snapshot.awaitsPeer() ? Kind.PEER : Kind.OTHER;
     }
 
     /** Pools share no interface, so one is known by its names. Returns its outermost frame, or -1. */
-    private static int poolFrame(GoroutineSnapshot portrait) {
-        String wait = portrait.status();
+    private static int poolFrame(GoroutineSnapshot snapshot) {
+        String wait = snapshot.status();
         boolean elsewhere = wait.equals(WaitReason.IO.label()) || wait.equals(WaitReason.SLEEP.label());
-        if (portrait.state() != GoroutineSnapshot.State.WAITING || elsewhere || portrait.awaitsLock()) return -1;
+        if (snapshot.state() != GoroutineSnapshot.State.WAITING || elsewhere || snapshot.awaitsLock()) return -1;
         int found = -1;
-        for (int i = 0; i < portrait.stack().size(); i++) {
-            String type = portrait.stack().get(i).getClassName();
-            String method = portrait.stack().get(i).getMethodName();
+        for (int i = 0; i < snapshot.stack().size(); i++) {
+            String type = snapshot.stack().get(i).getClassName();
+            String method = snapshot.stack().get(i).getMethodName();
             if (type.startsWith("java.") || !(type.contains("Pool") || type.contains("DataSource"))) continue;
             boolean borrows = BORROWING.matcher(method).matches();
             if (POOL_CLASS.matcher(type).matches()

@@ -15,11 +15,13 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Finds one scheduler's goroutines that compute without ever waiting. A few are on a CPU at most looks. Many take turns, so
- * that each is seldom seen and gets little CPU, and they are found by what they use together.
+ * Finds one scheduler's goroutines that compute without ever waiting. If there are few, each is on a CPU in most
+ * samples. If there are many, they take turns and each is seldom seen, so they are found by their combined CPU time.
  */
 final class HogRules {
-    /** Of what all that computes has used. Long work has half when short work wants the rest. */
+    /**
+     * The share of all CPU time that many hogs must use together. The policy gives long work half when Ps are short.
+     */
     private static final double SHARE_OF_MANY = 0.4;
     /** A method is left out if the busiest has used this many times as much: a hog was only passing through it. */
     private static final int MINOR = 10;
@@ -28,10 +30,10 @@ final class HogRules {
     /** Whether the hogs have to take turns, and have much of the CPU between them. */
     final boolean areMany;
 
-    private final Evidence watch;
+    private final Evidence evidence;
     private final List<Load> loads;
 
-    /** The sightings of a goroutine that has neither begun, waited nor ended during the watch. */
+    /** The samples of a goroutine that did not start, wait or end while the doctor watched. */
     private record Suspect(long id, List<OnCpu> seen) {
         boolean isLongWork() {
             return seen.stream().anyMatch(one -> one.longWork() && !one.inIo());
@@ -48,15 +50,15 @@ final class HogRules {
         }
     }
 
-    HogRules(Evidence watch, List<Load> loads, Set<Long> blamed) {
-        this.watch = watch;
+    HogRules(Evidence evidence, List<Load> loads, Set<Long> blamed) {
+        this.evidence = evidence;
         this.loads = loads;
         List<Suspect> suspects = new ArrayList<>();
         LoadRules.onCpu(loads)
                 .collect(groupingBy(OnCpu::id, TreeMap::new, toList()))
                 .forEach((id, seen) -> {
                     boolean paused =
-                            watch.witness.hasPaused(id) || seen.stream().anyMatch(OnCpu::paused);
+                            evidence.events.hasPaused(id) || seen.stream().anyMatch(OnCpu::paused);
                     if (!paused && !blamed.contains(id)) suspects.add(new Suspect(id, seen));
                 });
         List<Suspect> longWork = suspects.stream().filter(Suspect::isLongWork).toList();
@@ -76,7 +78,7 @@ final class HogRules {
         }
     }
 
-    /** It computes for at least half of the time, or beside a backlog for most of it. */
+    /** It computed in half of the samples, or in most of them if many goroutines were runnable. */
     private boolean isHogAlone(Suspect suspect) {
         boolean crowded = WaiterHistory.usual(LoadRules.series(loads, Load::runnable))
                 >= (long) LoadRules.BACKLOG * loads.getLast().state().maxProcs();
@@ -86,7 +88,7 @@ final class HogRules {
 
     /** The kernel may give a busy thread only a small part of a CPU. */
     private boolean isMuch(long cpuNanos) {
-        return 10 * cpuNanos >= watch.nanos;
+        return 10 * cpuNanos >= evidence.nanos;
     }
 
     private void report(List<Suspect> hogs) {
@@ -97,12 +99,12 @@ final class HogRules {
                 Evidence.commonest(seen.stream(), OnCpu::site),
                 "%s never waited in %.1f s, and used %d%% of a CPU.%s",
                 hogs.size() == 1 ? "Goroutine " + id : hogs.size() + " or more goroutines, such as " + id + ",",
-                watch.seconds(),
-                Math.min(100 * cpuNanos(hogs) / watch.nanos, 100L * hogs.size()),
-                fate(seen)));
+                evidence.seconds(),
+                Math.min(100 * cpuNanos(hogs) / evidence.nanos, 100L * hogs.size()),
+                describePreemption(seen)));
     }
 
-    private String fate(List<OnCpu> seen) {
+    private String describePreemption(List<OnCpu> seen) {
         long detached =
                 seen.stream().filter(one -> one.activity() == Activity.DETACHED).count();
         if (2 * detached > seen.size()) return " That was mostly without a P, detached and not suspended.";

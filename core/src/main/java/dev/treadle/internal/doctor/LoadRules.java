@@ -35,24 +35,24 @@ final class LoadRules {
     final List<Problem> findings = new ArrayList<>();
     final List<String> notes = new ArrayList<>();
 
-    private final Evidence watch;
+    private final Evidence evidence;
     private final Set<Long> blamed;
     private final int cpus = Runtime.getRuntime().availableProcessors();
 
-    LoadRules(Evidence watch, Set<Long> blamed) {
-        this.watch = watch;
+    LoadRules(Evidence evidence, Set<Long> blamed) {
+        this.evidence = evidence;
         this.blamed = new HashSet<>(blamed);
         boolean churns = churn();
-        for (SchedulerCore scheduler : watch.looks.getLast().loads().keySet()) {
-            List<Load> loads = watch.looks.stream()
-                    .map(look -> look.loads().get(scheduler))
+        for (SchedulerCore scheduler : evidence.samples.getLast().loads().keySet()) {
+            List<Load> loads = evidence.samples.stream()
+                    .map(sample -> sample.loads().get(scheduler))
                     .filter(Objects::nonNull)
                     .toList();
-            if (loads.size() < Evidence.FEWEST_LOOKS) continue;
+            if (loads.size() < Evidence.FEWEST_SAMPLES) continue;
             String name = Text.inert(scheduler.name());
             quota(name, loads.getLast().state());
             boolean explained = churns || growth(name, loads) || imbalance(name, loads);
-            var hogs = new HogRules(watch, loads, this.blamed);
+            var hogs = new HogRules(evidence, loads, this.blamed);
             // More Ps would not help where hogs fill every CPU.
             boolean filled = hogs.areMany && loads.getLast().state().maxProcs() >= cpus;
             if (!explained && !filled) backlog(name, loads);
@@ -63,15 +63,15 @@ final class LoadRules {
     }
 
     private boolean churn() {
-        long started = watch.after.goroutinesCreated() - watch.before.goroutinesCreated();
-        long ended = started - (watch.after.goroutines() - watch.before.goroutines());
-        if (ended < CHURN_PER_SECOND * watch.seconds() || watch.cpuNanos > TINY_NANOS * ended) return false;
+        long started = evidence.after.goroutinesCreated() - evidence.before.goroutinesCreated();
+        long ended = started - (evidence.after.goroutines() - evidence.before.goroutines());
+        if (ended < CHURN_PER_SECOND * evidence.seconds() || evidence.cpuNanos > TINY_NANOS * ended) return false;
         findings.add(Problem.of(
                 Cause.GOROUTINE_CHURN,
                 blameCreator(),
                 "%,.0f goroutines start each second, and each gets %s of CPU, its start and end included.",
-                started / watch.seconds(),
-                MetricsCollector.time(watch.cpuNanos / ended)));
+                started / evidence.seconds(),
+                MetricsCollector.time(evidence.cpuNanos / ended)));
         return true;
     }
 
@@ -153,7 +153,7 @@ final class LoadRules {
                 + ". Those that compute are detached instead, and compete with other work for the CPUs.");
     }
 
-    /** Two Ps are the least that a quota gives by default (P2). */
+    /** Two Ps are never too many: that is the default under even the smallest quota. */
     private void quota(String name, SchedulerSnapshot state) {
         if (state.maxProcs() <= Math.max(cpus, 2)) return;
         findings.add(Problem.of(
@@ -168,13 +168,13 @@ final class LoadRules {
     }
 
     private @Nullable StackTraceElement blameCreator() {
-        List<EventCounter.Act> starts = watch.witness.starts.list();
-        starts.forEach(act -> blamed.add(act.id()));
-        return Evidence.commonest(starts.stream(), EventCounter.Act::site);
+        List<EventCounter.Event> starts = evidence.events.starts.list();
+        starts.forEach(event -> blamed.add(event.id()));
+        return Evidence.commonest(starts.stream(), EventCounter.Event::site);
     }
 
     private String waits() {
-        long nanos = watch.latency(0.99);
+        long nanos = evidence.latency(0.99);
         return nanos == 0 ? "" : " The 99th percentile of the wait for a P was " + MetricsCollector.time(nanos) + ".";
     }
 
@@ -183,13 +183,15 @@ final class LoadRules {
         return processor < rings.size() ? rings.get(processor) : 0;
     }
 
-    /** Counts the global queue as theirs, since a full ring spills there when all Ps are behind. */
+    /**
+     * Returns the other Ps' mean backlog. It includes the global queue, where full rings spill when all Ps are behind.
+     */
     private static long othersShare(Load load, int processor) {
         return (load.runnable() - ring(load, processor)) / Math.max(load.state().maxProcs() - 1, 1);
     }
 
-    static long[] series(List<Load> loads, ToLongFunction<Load> figure) {
-        return loads.stream().mapToLong(figure).toArray();
+    static long[] series(List<Load> loads, ToLongFunction<Load> value) {
+        return loads.stream().mapToLong(value).toArray();
     }
 
     static Stream<OnCpu> onCpu(List<Load> loads) {

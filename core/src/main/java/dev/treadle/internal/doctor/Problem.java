@@ -64,8 +64,8 @@ public record Problem(Cause cause, @Nullable StackTraceElement method, String ev
     }
 
     @FormatMethod
-    static Problem of(Cause cause, @Nullable StackTraceElement method, String evidence, Object... figures) {
-        return new Problem(cause, method, String.format(Locale.ROOT, evidence, figures));
+    static Problem of(Cause cause, @Nullable StackTraceElement method, String evidence, Object... arguments) {
+        return new Problem(cause, method, String.format(Locale.ROOT, evidence, arguments));
     }
 
     public String text() {

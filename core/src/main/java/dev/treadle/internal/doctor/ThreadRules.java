@@ -20,32 +20,32 @@ final class ThreadRules {
 
     private ThreadRules() {}
 
-    static List<Problem> apply(Evidence watch) {
+    static List<Problem> apply(Evidence evidence) {
         List<Problem> findings = new ArrayList<>();
-        long many = Math.max(MANY_THREADS, THREADS_PER_PROCESSOR * watch.after.maxProcs());
-        WaiterHistory blocked = crowd(watch, one -> one.kind() == Kind.SYSCALL && !one.lockedToThread());
+        long many = Math.max(MANY_THREADS, THREADS_PER_PROCESSOR * evidence.after.maxProcs());
+        WaiterHistory blocked = waiters(evidence, one -> one.kind() == Kind.SYSCALL && !one.lockedToThread());
         if (blocked != null && (blocked.usualSize() >= many || WaiterHistory.rises(blocked.sizes, many))) {
             findings.add(Problem.of(
                     Cause.THREADS_MULTIPLYING,
                     blocked.commonest(GoroutineSample::site),
                     "%,d goroutines each hold a thread in a call, mostly %s. There are %,d threads for %,d Ps.",
-                    Math.max(blocked.usualSize(), watch.after.blocked()),
+                    Math.max(blocked.usualSize(), evidence.after.blocked()),
                     Frames.describe(blocked.commonest(GoroutineSample::call)),
-                    watch.after.threads(),
-                    watch.after.maxProcs()));
+                    evidence.after.threads(),
+                    evidence.after.maxProcs()));
         }
-        Problem misuse = lockMisuse(watch, many);
+        Problem misuse = lockMisuse(evidence, many);
         if (misuse != null) findings.add(misuse);
         return findings;
     }
 
-    private static @Nullable Problem lockMisuse(Evidence watch, long many) {
-        WaiterHistory locked = crowd(watch, GoroutineSample::lockedToThread);
+    private static @Nullable Problem lockMisuse(Evidence evidence, long many) {
+        WaiterHistory locked = waiters(evidence, GoroutineSample::lockedToThread);
         StackTraceElement method =
-                Evidence.commonest(watch.witness.threadLocks.list().stream(), EventCounter.Act::site);
+                Evidence.commonest(evidence.events.threadLocks.list().stream(), EventCounter.Event::site);
         if (method == null && locked != null) method = locked.commonest(GoroutineSample::site);
-        double exits = watch.witness.lockedExits.get() / watch.seconds();
-        double turns = watch.witness.lockedTurns.get() / watch.seconds();
+        double exits = evidence.events.lockedExits.get() / evidence.seconds();
+        double turns = evidence.events.lockedTurns.get() / evidence.seconds();
         Cause cause = Cause.LOCKED_THREAD_MISUSE;
         if (locked != null && (locked.usualSize() >= many || WaiterHistory.rises(locked.sizes, many))) {
             return Problem.of(
@@ -69,8 +69,8 @@ final class ThreadRules {
                 turns);
     }
 
-    private static @Nullable WaiterHistory crowd(Evidence watch, Predicate<GoroutineSample> wanted) {
-        List<WaiterHistory> one = WaiterHistory.of(watch, wanted, _ -> true);
+    private static @Nullable WaiterHistory waiters(Evidence evidence, Predicate<GoroutineSample> wanted) {
+        List<WaiterHistory> one = WaiterHistory.of(evidence, wanted, _ -> true);
         return one.isEmpty() ? null : one.getFirst();
     }
 }

@@ -11,7 +11,7 @@ import java.util.Locale;
 import java.util.concurrent.CancellationException;
 import java.util.function.Predicate;
 
-/** What the doctor says: its findings, worst first, what it could not check, and the program's vital signs. */
+/** What the doctor says: its findings, worst first, what it could not check, and a one-line summary. */
 public record Verdict(List<Problem> findings, List<String> notes, String summary) {
     public static final Duration SHORTEST = Duration.ofSeconds(1);
     public static final Duration LONGEST = Duration.ofHours(1);
@@ -26,8 +26,8 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         if (time.compareTo(SHORTEST) < 0 || time.compareTo(LONGEST) > 0) {
             throw new IllegalArgumentException("The doctor watches for 1 to 3,600 seconds, not for " + time);
         }
-        Evidence watch = Evidence.keep(time, pause);
-        if (watch.looks.size() < Evidence.FEWEST_LOOKS || !pause.test(Duration.ZERO)) {
+        Evidence evidence = Evidence.collect(time, pause);
+        if (evidence.samples.size() < Evidence.FEWEST_SAMPLES || !pause.test(Duration.ZERO)) {
             throw new CancellationException("The doctor was interrupted");
         }
         List<String> notes = new ArrayList<>();
@@ -38,15 +38,15 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         } else if (leaks.limit() != null) {
             notes.add("No leak could be proved, since " + leaks.limit() + ". See treadle leaks --help.");
         }
-        var waits = new WaitRules(watch, leaks);
-        var load = new LoadRules(watch, waits.blamed);
+        var waits = new WaitRules(evidence, leaks);
+        var load = new LoadRules(evidence, waits.blamed);
         List<Problem> findings = new ArrayList<>(waits.findings);
-        findings.addAll(ThreadRules.apply(watch));
+        findings.addAll(ThreadRules.apply(evidence));
         findings.addAll(load.findings);
         findings.sort(Comparator.comparing(Problem::cause));
         notes.addAll(waits.notes);
         notes.addAll(load.notes);
-        return new Verdict(List.copyOf(findings), List.copyOf(notes), summary(watch));
+        return new Verdict(List.copyOf(findings), List.copyOf(notes), summary(evidence));
     }
 
     public String text() {
@@ -66,16 +66,16 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
                 .put("notes", notes);
     }
 
-    private static String summary(Evidence watch) {
-        long latency = watch.latency(0.99);
+    private static String summary(Evidence evidence) {
+        long latency = evidence.latency(0.99);
         return String.format(
                 Locale.ROOT,
                 "Watched for %.1f s. Goroutines: %,d. Threads: %,d. Ps: %d. CPUs in use: %.1f.%s",
-                watch.seconds(),
-                watch.after.goroutines(),
-                watch.after.threads(),
-                watch.after.maxProcs(),
-                (double) watch.cpuNanos / watch.nanos,
+                evidence.seconds(),
+                evidence.after.goroutines(),
+                evidence.after.threads(),
+                evidence.after.maxProcs(),
+                (double) evidence.cpuNanos / evidence.nanos,
                 latency == 0 ? "" : " Wait for a P, p99: " + MetricsCollector.time(latency) + ".");
     }
 }

@@ -21,24 +21,26 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Finds out why goroutines wait. The rules run in order, and a place that one has explained is left to no other. */
+/**
+ * Finds out why goroutines wait. The rules run in order, and later ones skip a line that an earlier one has explained.
+ */
 final class WaitRules {
     /** A few goroutines wait for a lock or a pool in any busy program. */
-    private static final int CROWD = 4;
+    private static final int MANY_WAITERS = 4;
 
     private static final int LEAST_GROWTH = 20;
     private static final Pattern POOL_USER = Pattern.compile("(?i)pool|connection|borrow|query|database");
 
     final List<Problem> findings = new ArrayList<>();
     final List<String> notes = new ArrayList<>();
-    /** The goroutines that are at fault already, and so are no hogs besides. */
+    /** The goroutines that a finding names already, and that are not to be reported as CPU hogs too. */
     final Set<Long> blamed = new HashSet<>();
 
-    private final Evidence watch;
+    private final Evidence evidence;
     private final Set<@Nullable StackTraceElement> explained = new HashSet<>();
 
-    WaitRules(Evidence watch, Leaks leaks) {
-        this.watch = watch;
+    WaitRules(Evidence evidence, Leaks leaks) {
+        this.evidence = evidence;
         for (WaitCycle cycle : leaks.provedCycles()) deadlock(cycle, "can never go on");
         for (WaitCycle cycle : leaks.suspectedCycles()) {
             // One that waits for a Mutex that it locked itself may be using it as a signal.
@@ -46,11 +48,11 @@ final class WaitRules {
         }
         leaks.proved().forEach(this::provedLeak);
         byBlocker(Kind.LOCK).forEach(this::convoy);
-        WaiterHistory.of(watch, unexplained(Kind.POOL), one -> Arrays.asList(one.status(), one.call()))
+        WaiterHistory.of(evidence, unexplained(Kind.POOL), one -> Arrays.asList(one.status(), one.call()))
                 .forEach(this::pool);
         byBlocker(Kind.SEND).forEach(this::slowConsumer);
         WaiterHistory.of(
-                        watch,
+                        evidence,
                         unexplained(Kind.PEER).or(unexplained(Kind.SEND)),
                         one -> Arrays.asList(one.status(), one.site()))
                 .forEach(this::growingLeak);
@@ -83,60 +85,63 @@ final class WaitRules {
         }
     }
 
-    private void convoy(WaiterHistory crowd) {
-        if (crowd.usualSize() < CROWD) return;
-        StackTraceElement holder = crowd.commonest(GoroutineSample::holderSite);
-        if (holder != null && explained.contains(holder) && !isOwnSite(crowd, holder)) return; // Behind a deadlock.
+    private void convoy(WaiterHistory waiters) {
+        if (waiters.usualSize() < MANY_WAITERS) return;
+        StackTraceElement holder = waiters.commonest(GoroutineSample::holderSite);
+        if (holder != null && explained.contains(holder) && !isOwnSite(waiters, holder)) return; // Behind a deadlock.
         report(
-                crowd,
+                waiters,
                 Problem.of(
                         Cause.LOCK_CONVOY,
-                        crowd.commonest(GoroutineSample::site),
+                        waiters.commonest(GoroutineSample::site),
                         "%,d or more goroutines waited for one lock [%s] most of the time.%s",
-                        crowd.usualSize(),
-                        crowd.sightings.getFirst().status(),
+                        waiters.usualSize(),
+                        waiters.observed.getFirst().status(),
                         holder == null ? "" : " Its holder was mostly at " + Frames.describe(holder) + "."));
     }
 
-    /** A bare semaphore is as likely to be a limit that does its job, unless its queue stands still or its user's name tells. */
-    private void pool(WaiterHistory crowd) {
-        if (crowd.usualSize() < CROWD) return;
-        StackTraceElement call = crowd.commonest(GoroutineSample::call);
-        StackTraceElement site = crowd.commonest(GoroutineSample::site);
+    /**
+     * A plain semaphore may be a deliberate limit. Report it only if nobody gets through, or its caller is named like a
+     * pool's.
+     */
+    private void pool(WaiterHistory waiters) {
+        if (waiters.usualSize() < MANY_WAITERS) return;
+        StackTraceElement call = waiters.commonest(GoroutineSample::call);
+        StackTraceElement site = waiters.commonest(GoroutineSample::site);
         boolean isPool = call != null && Frames.isProgram(call);
-        boolean moves = anyLeft(crowd);
+        boolean moves = anyLeft(waiters);
         Problem problem = Problem.of(
                 Cause.POOL_EXHAUSTED,
                 site,
                 "%,d or more goroutines waited in %s most of the time%s.",
-                crowd.usualSize(),
+                waiters.usualSize(),
                 call != null && isPool
                         ? Frames.method(call)
-                        : crowd.sightings.getFirst().status(),
+                        : waiters.observed.getFirst().status(),
                 moves ? "" : ", and none was seen to get its turn");
         if (isPool
                 || !moves
-                || (site != null && POOL_USER.matcher(Frames.method(site)).find())) report(crowd, problem);
+                || (site != null && POOL_USER.matcher(Frames.method(site)).find())) report(waiters, problem);
         else notes.add("A semaphore limits " + Frames.describe(site) + ": " + problem.evidence());
     }
 
-    /** One sender that a busy machine holds back is back-pressure at work, and so is a generator that waits for demand. */
-    private void slowConsumer(WaiterHistory crowd) {
-        GoroutineSample any = crowd.sightings.getFirst();
-        List<EventCounter.Act> consumers = watch.witness.consumersOf(any.blocker());
-        long senders = crowd.usualSize();
+    /** Ignores a single blocked sender on a busy machine or an unbuffered channel: that is ordinary back-pressure. */
+    private void slowConsumer(WaiterHistory waiters) {
+        GoroutineSample any = waiters.observed.getFirst();
+        List<EventCounter.Event> consumers = evidence.events.consumersOf(any.blocker());
+        long senders = waiters.usualSize();
         if (consumers.isEmpty()) {
-            if (senders < CROWD || WaiterHistory.rises(crowd.sizes, LEAST_GROWTH)) return;
+            if (senders < MANY_WAITERS || WaiterHistory.rises(waiters.sizes, LEAST_GROWTH)) return;
         } else if (senders < 2 && !(senders == 1 && any.buffered() && hadIdleProcessor())) {
             return;
         }
-        consumers.forEach(act -> blamed.add(act.id()));
-        StackTraceElement sender = crowd.commonest(GoroutineSample::site);
+        consumers.forEach(event -> blamed.add(event.id()));
+        StackTraceElement sender = waiters.commonest(GoroutineSample::site);
         report(
-                crowd,
+                waiters,
                 Problem.of(
                         Cause.SLOW_CONSUMER,
-                        consumers.isEmpty() ? sender : Evidence.commonest(consumers.stream(), EventCounter.Act::site),
+                        consumers.isEmpty() ? sender : Evidence.commonest(consumers.stream(), EventCounter.Event::site),
                         "Most of the time, %,d or more waited in [%s] at %s for %s.",
                         senders,
                         any.status(),
@@ -144,58 +149,58 @@ final class WaitRules {
                         consumers.isEmpty() ? "a consumer, and none received" : "this consumer"));
     }
 
-    private void growingLeak(WaiterHistory crowd) {
-        if (!WaiterHistory.rises(crowd.sizes, LEAST_GROWTH) || anyLeft(crowd)) return;
-        GoroutineSample any = crowd.sightings.getFirst();
+    private void growingLeak(WaiterHistory waiters) {
+        if (!WaiterHistory.rises(waiters.sizes, LEAST_GROWTH) || anyLeft(waiters)) return;
+        GoroutineSample any = waiters.observed.getFirst();
         report(
-                crowd,
+                waiters,
                 Problem.of(
                         Cause.GOROUTINE_LEAK,
                         any.site(),
                         "Suspected, not proved: goroutines in [%s] here grew from %,d to %,d, and none was seen to leave.",
                         any.status(),
-                        crowd.sizes[0],
-                        crowd.sizes[crowd.sizes.length - 1]));
+                        waiters.sizes[0],
+                        waiters.sizes[waiters.sizes.length - 1]));
     }
 
-    /** Tells whether a member has left the wait, of those that every look would have sampled. */
-    private boolean anyLeft(WaiterHistory crowd) {
-        int stride = crowd.sightings.stream()
+    /** Tells whether a member has left the wait, of those that every sample would include. */
+    private boolean anyLeft(WaiterHistory waiters) {
+        int stride = waiters.observed.stream()
                 .mapToInt(GoroutineSample::weight)
-                .reduce(watch.looks.getLast().stride(), Math::max);
+                .reduce(evidence.samples.getLast().stride(), Math::max);
         Map<Long, Integer> lastSince = new HashMap<>();
-        for (GoroutineSample one : watch.looks.getLast().sample()) {
-            if (one.status().equals(crowd.sightings.getFirst().status())) lastSince.put(one.id(), one.since());
+        for (GoroutineSample one : evidence.samples.getLast().goroutines()) {
+            if (one.status().equals(waiters.observed.getFirst().status())) lastSince.put(one.id(), one.since());
         }
-        return crowd.sightings.stream()
+        return waiters.observed.stream()
                 .filter(one -> GoroutineList.isSampled(one.id(), stride))
                 .anyMatch(one -> lastSince.getOrDefault(one.id(), Integer.MAX_VALUE) - 1 > one.since());
     }
 
     private boolean hadIdleProcessor() {
-        return WaiterHistory.usual(watch.looks.stream()
-                        .mapToLong(look -> look.loads().values().stream()
+        return WaiterHistory.usual(evidence.samples.stream()
+                        .mapToLong(sample -> sample.loads().values().stream()
                                 .mapToLong(load -> load.state().idleProcs())
                                 .sum())
                         .toArray())
                 > 0;
     }
 
-    private static boolean isOwnSite(WaiterHistory crowd, StackTraceElement site) {
-        return crowd.sightings.stream().anyMatch(one -> site.equals(one.site()));
+    private static boolean isOwnSite(WaiterHistory waiters, StackTraceElement site) {
+        return waiters.observed.stream().anyMatch(one -> site.equals(one.site()));
     }
 
     private List<WaiterHistory> byBlocker(Kind kind) {
-        return WaiterHistory.of(watch, unexplained(kind), GoroutineSample::blocker);
+        return WaiterHistory.of(evidence, unexplained(kind), GoroutineSample::blocker);
     }
 
     private Predicate<GoroutineSample> unexplained(Kind kind) {
-        return sighting -> sighting.kind() == kind && !explained.contains(sighting.site());
+        return goroutine -> goroutine.kind() == kind && !explained.contains(goroutine.site());
     }
 
     /** Several locks or channels that one line waits for are one finding. */
-    private void report(WaiterHistory crowd, Problem finding) {
-        if (explained.add(crowd.commonest(GoroutineSample::site))) findings.add(finding);
-        crowd.sightings.forEach(sighting -> explained.add(sighting.site()));
+    private void report(WaiterHistory waiters, Problem finding) {
+        if (explained.add(waiters.commonest(GoroutineSample::site))) findings.add(finding);
+        waiters.observed.forEach(goroutine -> explained.add(goroutine.site()));
     }
 }

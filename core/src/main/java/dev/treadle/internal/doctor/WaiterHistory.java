@@ -9,41 +9,41 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The goroutines that were seen waiting for one thing, look by look. */
+/** The goroutines that were seen waiting for one thing, sample by sample. */
 final class WaiterHistory {
     /** What "most of the time" means. */
     static final double MOSTLY = 0.8;
 
-    final List<GoroutineSample> sightings = new ArrayList<>();
+    final List<GoroutineSample> observed = new ArrayList<>();
     final long[] sizes;
 
-    private WaiterHistory(int looks) {
-        this.sizes = new long[looks];
+    private WaiterHistory(int samples) {
+        this.sizes = new long[samples];
     }
 
     static <K> List<WaiterHistory> of(
-            Evidence watch, Predicate<GoroutineSample> wanted, Function<GoroutineSample, K> likeness) {
-        Map<K, WaiterHistory> crowds = new LinkedHashMap<>();
-        for (int look = 0; look < watch.looks.size(); look++) {
-            for (GoroutineSample sighting : watch.looks.get(look).sample()) {
-                if (!wanted.test(sighting)) continue;
-                WaiterHistory crowd =
-                        crowds.computeIfAbsent(likeness.apply(sighting), _ -> new WaiterHistory(watch.looks.size()));
-                crowd.sightings.add(sighting);
-                crowd.sizes[look] += sighting.weight();
+            Evidence evidence, Predicate<GoroutineSample> wanted, Function<GoroutineSample, K> key) {
+        Map<K, WaiterHistory> histories = new LinkedHashMap<>();
+        for (int index = 0; index < evidence.samples.size(); index++) {
+            for (GoroutineSample goroutine : evidence.samples.get(index).goroutines()) {
+                if (!wanted.test(goroutine)) continue;
+                WaiterHistory history = histories.computeIfAbsent(
+                        key.apply(goroutine), _ -> new WaiterHistory(evidence.samples.size()));
+                history.observed.add(goroutine);
+                history.sizes[index] += goroutine.weight();
             }
         }
-        return List.copyOf(crowds.values());
+        return List.copyOf(histories.values());
     }
 
-    /** Returns the size that a series reached in most looks. */
+    /** Returns the size that a series reached in most samples. */
     static long usual(long[] series) {
         long[] sorted = series.clone();
         Arrays.sort(sorted);
         return sorted[(int) ((1 - MOSTLY) * sorted.length)];
     }
 
-    /** Tells whether a series rose through all thirds of the watch, by at least this much in all. */
+    /** Tells whether a series rose from its first third to its second and to its last, by at least this much in all. */
     static boolean rises(long[] series, long least) {
         int third = series.length / 3;
         double first = mean(series, 0, third);
@@ -56,16 +56,16 @@ final class WaiterHistory {
                 && last - middle >= step;
     }
 
-    /** Returns its size in most looks. A goroutine that stands for many is no crowd by itself. */
+    /** Returns the number of waiters in most samples. One sampled goroutine counts as 1, whatever its weight. */
     long usualSize() {
-        GoroutineSample any = sightings.getFirst();
-        boolean lone = sightings.stream().allMatch(sighting -> sighting.id() == any.id());
+        GoroutineSample any = observed.getFirst();
+        boolean lone = observed.stream().allMatch(goroutine -> goroutine.id() == any.id());
         return Math.min(usual(sizes), lone ? 1 : Long.MAX_VALUE);
     }
 
     @Nullable
     StackTraceElement commonest(Function<GoroutineSample, @Nullable StackTraceElement> frame) {
-        return Evidence.commonest(sightings.stream(), frame);
+        return Evidence.commonest(observed.stream(), frame);
     }
 
     private static double mean(long[] series, int from, int to) {

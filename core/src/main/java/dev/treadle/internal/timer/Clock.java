@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 
-/** Monotonic nanoseconds that are never negative, so that deadlines compare directly and can saturate (T1). */
+/** Monotonic nanoseconds that are never negative, so that deadlines compare directly and can saturate. */
 public final class Clock {
     /** A deadline that never comes, and a timeout that never ends. */
     public static final long NEVER = Long.MAX_VALUE;

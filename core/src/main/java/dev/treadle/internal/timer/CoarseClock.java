@@ -1,13 +1,13 @@
 package dev.treadle.internal.timer;
 
 /**
- * A coarse clock, which costs a goroutine one load where a real one would cost a tenth of its switch. Sysmon winds it,
- * so after an idle spell it may be a second behind.
+ * A clock that costs one load to read, where {@code System.nanoTime} would add a tenth to a goroutine switch. Sysmon
+ * advances it, so after an idle spell it may be a second behind.
  */
 public final class CoarseClock {
     public static final long NANOS = 100_000_000;
 
-    /** Its own, since a test's virtual {@code Clock} must not wind what all schedulers share. */
+    /** Not {@code Clock}'s origin: a test's virtual time must not move a clock that all schedulers share. */
     private static final long ORIGIN = System.nanoTime();
 
     // Racy: a stale value only makes a wait look a little longer.

@@ -18,7 +18,7 @@ public final class Timer implements ScheduledFuture<Void> {
     private static final VarHandle ACTION = Handles.field(MethodHandles.lookup(), "action", Runnable.class);
 
     final long deadline;
-    // Whoever clears it has decided the timer's fate.
+    // The thread that sets it to null either runs the timer or cancels it.
     private volatile @Nullable Runnable action;
     // Written under that heap's lock.
     @Nullable
@@ -53,7 +53,7 @@ public final class Timer implements ScheduledFuture<Void> {
         return deadline;
     }
 
-    /** Tells whether this call kept the timer from firing. The entry leaves its heap later (T2). */
+    /** Tells whether this call kept the timer from firing. The entry leaves its heap later. */
     public boolean cancel() {
         if (takeAction() == null) return false;
         TimerHeap home = heap;

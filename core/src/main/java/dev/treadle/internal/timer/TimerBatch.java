@@ -4,7 +4,7 @@ import dev.treadle.internal.jdk.Prefetch;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One thread's room for timers that have left their heap and are about to run. */
+/** One thread's buffer for timers that have left their heap and are about to run. */
 public final class TimerBatch {
     /** Tuned on the timers benchmark. */
     private static final int CAPACITY = 16;
@@ -45,7 +45,7 @@ public final class TimerBatch {
                 }
             }
         } finally {
-            // An action has thrown, and the others are in no heap.
+            // If an action threw, run the rest now, since they are no longer in any heap.
             while (next < end) timers[count++] = take(next++);
             if (count > 0) ran += run(source, false);
         }

@@ -1,12 +1,13 @@
 package dev.treadle.internal.timer;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.SpinLock;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** One P's timers, in a 4-ary min-heap (T1). It has a lock because other Ps run its due timers too (S4). */
+/** One P's timers, in a 4-ary min-heap. It has a lock because other Ps run its due timers too. */
 public final class TimerHeap {
     private static final int ARITY = 4;
     private static final int LEAST_CAPACITY = 16;
@@ -15,13 +16,20 @@ public final class TimerHeap {
     // An estimate, since cancelling takes no lock. Each purge makes it right again.
     private final AtomicInteger cancelled = new AtomicInteger();
 
-    // Guarded by lock. Deadlines are kept apart so that sifting reads no timer.
+    // The deadlines have an array of their own, so that sifting reads no timer object.
+    @GuardedBy("lock")
     private long[] deadlines = new long[LEAST_CAPACITY];
+
+    @GuardedBy("lock")
     private @Nullable Timer[] timers = new Timer[LEAST_CAPACITY];
+
+    /** Written under the lock. Statistics and the decision to purge read it without. */
     private int size;
+
+    @GuardedBy("lock")
     private boolean retired;
 
-    // Written under lock. Volatile, to pair with an M that goes idle and then reads it (W3).
+    // Written under the lock. Volatile, so that an M that goes idle and then reads it cannot miss a new timer.
     private volatile long earliest = Clock.NEVER;
 
     public long earliest() {
@@ -80,7 +88,7 @@ public final class TimerHeap {
         return ran;
     }
 
-    /** Drops cancelled entries once they exceed a quarter of the heap (T2). */
+    /** Drops cancelled entries once they exceed a quarter of the heap. */
     public void purgeIfNeeded() {
         if (!needsPurge()) return;
         lock.lock();
@@ -91,7 +99,7 @@ public final class TimerHeap {
         }
     }
 
-    /** Moves every timer to {@code heir}, which is never retired, and takes no more (P7). */
+    /** For a P that is removed: moves every timer to {@code heir}, which is never retired, and accepts no more. */
     public void retireInto(TimerHeap heir) {
         lock.lock();
         try {
@@ -137,6 +145,7 @@ public final class TimerHeap {
         }
     }
 
+    @GuardedBy("lock")
     private Timer removeFirst() {
         Timer first = timerAt(0);
         Timer last = timerAt(--size);
@@ -145,6 +154,7 @@ public final class TimerHeap {
         return first;
     }
 
+    @GuardedBy("lock")
     private void purge() {
         cancelled.set(0);
         int kept = 0;
@@ -161,6 +171,7 @@ public final class TimerHeap {
         if (timers.length > LEAST_CAPACITY && size < timers.length / 8) resize(Math.max(size * 2, LEAST_CAPACITY));
     }
 
+    @GuardedBy("lock")
     private void resize(int capacity) {
         // Both copies come first, so that running out of memory changes nothing.
         long[] newDeadlines = Arrays.copyOf(deadlines, capacity);
@@ -168,6 +179,7 @@ public final class TimerHeap {
         deadlines = newDeadlines;
     }
 
+    @GuardedBy("lock")
     private void siftUp(int index, Timer timer) {
         while (index > 0) {
             int parent = (index - 1) / ARITY;
@@ -178,6 +190,7 @@ public final class TimerHeap {
         put(index, timer, timer.deadline);
     }
 
+    @GuardedBy("lock")
     private void siftDown(int index, Timer timer, long deadline) {
         for (int first = index * ARITY + 1; first < size; first = index * ARITY + 1) {
             int least = first;
@@ -194,19 +207,23 @@ public final class TimerHeap {
     }
 
     /** Takes no branch, which could not be predicted. Deadlines are never negative, so the difference fits. */
+    @GuardedBy("lock")
     private int earlier(int left, int right) {
         return left + ((right - left) & (int) ((deadlines[right] - deadlines[left]) >> 63));
     }
 
+    @GuardedBy("lock")
     private void put(int index, @Nullable Timer timer, long deadline) {
         timers[index] = timer;
         deadlines[index] = deadline;
     }
 
+    @GuardedBy("lock")
     private Timer timerAt(int index) {
         return Objects.requireNonNull(timers[index]);
     }
 
+    @GuardedBy("lock")
     private void publishEarliest() {
         long first = size == 0 ? Clock.NEVER : deadlines[0];
         if (first != earliest) earliest = first;

@@ -1,6 +1,7 @@
 package dev.treadle.internal.diag.dump;
-import dev.treadle.internal.diag.Frames;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Routine;
@@ -17,7 +18,7 @@ public final class CreationSites implements Observer {
     private static final Map<Integer, StackTraceElement> SITES = new ConcurrentHashMap<>();
     private static final AtomicInteger LAST = new AtomicInteger();
 
-    // Guarded by the class's monitor.
+    @GuardedBy("CreationSites.class")
     private static int users;
 
     private CreationSites() {}

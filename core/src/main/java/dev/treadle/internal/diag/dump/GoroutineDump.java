@@ -1,8 +1,8 @@
 package dev.treadle.internal.diag.dump;
-import dev.treadle.internal.diag.Json;
-import dev.treadle.internal.diag.Frames;
 
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.diag.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -10,18 +10,18 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Writes goroutines in Go's format (O3), or as JSON. */
+/** Writes goroutines in Go's format, or as JSON. */
 public final class GoroutineDump {
     private static final int FRAMES_AT_EACH_END = 50;
 
     private GoroutineDump() {}
 
-    public static void write(Stream<GoroutineSnapshot> portraits, boolean grouped, boolean json, Appendable out)
+    public static void write(Stream<GoroutineSnapshot> snapshots, boolean grouped, boolean json, Appendable out)
             throws IOException {
         Stream<String> entries = grouped
-                ? GoroutineGroup.of(portraits).stream()
+                ? GoroutineGroup.of(snapshots).stream()
                         .map(group -> json ? json(group).toString() : text(group))
-                : portraits.map(portrait -> json ? json(portrait).toString() : text(portrait));
+                : snapshots.map(snapshot -> json ? json(snapshot).toString() : text(snapshot));
         if (json) out.append(grouped ? "{\"groups\":[\n" : "{\"goroutines\":[\n");
         String[] separator = {""};
         try {
@@ -80,16 +80,17 @@ public final class GoroutineDump {
     public static Json json(GoroutineSnapshot goroutine) {
         var json = new Json().put("id", goroutine.id()).put("name", goroutine.name());
         json.put("waitedSeconds", goroutine.waitedSeconds());
-        return likeness(json.put("creatorId", goroutine.creatorId() == 0 ? null : goroutine.creatorId()), goroutine);
+        return addSharedFields(
+                json.put("creatorId", goroutine.creatorId() == 0 ? null : goroutine.creatorId()), goroutine);
     }
 
     public static Json json(GoroutineGroup group) {
         var json = new Json().put("count", group.count()).put("firstIds", group.ids());
         json.put("shortestWaitSeconds", group.shortestWait()).put("longestWaitSeconds", group.longestWait());
-        return likeness(json, group.first());
+        return addSharedFields(json, group.first());
     }
 
-    private static Json likeness(Json json, GoroutineSnapshot goroutine) {
+    private static Json addSharedFields(Json json, GoroutineSnapshot goroutine) {
         return json.put("state", goroutine.state().name().toLowerCase(Locale.ROOT))
                 .put("status", goroutine.status())
                 .put("delay", goroutine.delayLabel())

@@ -23,12 +23,12 @@ public final class GoroutineGroup {
     }
 
     /** Returns the commonest first. */
-    public static List<GoroutineGroup> of(Stream<GoroutineSnapshot> portraits) {
+    public static List<GoroutineGroup> of(Stream<GoroutineSnapshot> snapshots) {
         Map<List<Object>, GoroutineGroup> groups = new LinkedHashMap<>();
-        portraits.forEachOrdered(next -> {
-            List<Object> likeness =
+        snapshots.forEachOrdered(next -> {
+            List<Object> key =
                     Arrays.asList(next.fullStatus(), next.locked(), next.pinned(), next.creator(), next.stack());
-            groups.computeIfAbsent(likeness, _ -> new GoroutineGroup(next)).add(next);
+            groups.computeIfAbsent(key, _ -> new GoroutineGroup(next)).add(next);
         });
         return groups.values().stream()
                 .sorted(Comparator.comparingLong(GoroutineGroup::count).reversed())

@@ -12,7 +12,10 @@ import java.util.stream.Stream;
 
 /** Lists the goroutines of every scheduler, while they run. */
 public final class GoroutineList {
-    /** Held while goroutines are off the registry. No goroutine that holds it waits for another. */
+    /**
+     * Held while listing, and while the leak detector has goroutines off the registry. Its holder waits for no
+     * goroutine.
+     */
     public static final Object LISTING = new Object();
 
     private GoroutineList() {}
@@ -35,13 +38,13 @@ public final class GoroutineList {
         return found.subList(0, kept);
     }
 
-    /** Takes each portrait only as it is consumed, so that a million need little memory. */
-    public static Stream<GoroutineSnapshot> portraits() {
-        return portraits(routines(_ -> true));
+    /** Takes each snapshot only as it is consumed, so that a million need little memory. */
+    public static Stream<GoroutineSnapshot> snapshots() {
+        return snapshots(routines(_ -> true));
     }
 
     /** Finds the owners of locks only among these goroutines and the platform threads. */
-    public static Stream<GoroutineSnapshot> portraits(List<Routine> routines) {
+    public static Stream<GoroutineSnapshot> snapshots(List<Routine> routines) {
         var locks = new LockGraph(routines);
         return routines.stream()
                 .map(routine -> GoroutineSnapshot.of(routine, locks.ownerName(routine.thread())))
@@ -56,7 +59,10 @@ public final class GoroutineList {
         return (int) Math.max(Math.ceilDiv(live, size), 1);
     }
 
-    /** Picks one goroutine in {@code stride}: always the same ones, and in step with no pattern of ids. */
+    /**
+     * Picks one goroutine in {@code stride}, always the same ones. Ids are hashed, so that a pattern in them adds no
+     * bias.
+     */
     public static boolean isSampled(long id, int stride) {
         return ((id * 0x9E3779B97F4A7C15L) >>> 33) % stride == 0;
     }

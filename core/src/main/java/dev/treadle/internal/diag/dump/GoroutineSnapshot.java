@@ -1,6 +1,6 @@
 package dev.treadle.internal.diag.dump;
-import dev.treadle.internal.diag.Frames;
 
+import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One goroutine at one moment. It does not keep the goroutine reachable.
  *
- * @param status the wait reason, or else the state's name (O3)
+ * @param status the wait reason, or else the state's name
  * @param delay why the policy keeps it runnable
  * @param timed whether a timeout will end the wait
  * @param since when it began to wait or block, in {@link CoarseClock}
@@ -93,9 +93,23 @@ public record GoroutineSnapshot(
         }
     }
 
-    /** Returns a copy with other ties. The test kit numbers goroutines and records their creators by itself. */
+    /** Returns a copy with another id, creator and lock owner. The test kit keeps its own ids and creators. */
     public GoroutineSnapshot renamed(
             long number, long parent, @Nullable StackTraceElement origin, @Nullable String owner) {
+        return copy(number, parent, origin, owner, stack);
+    }
+
+    /** Returns a copy that shares an equal stack. */
+    public GoroutineSnapshot with(List<StackTraceElement> shared) {
+        return copy(id, creatorId, creator, lockOwner, shared);
+    }
+
+    private GoroutineSnapshot copy(
+            long number,
+            long parent,
+            @Nullable StackTraceElement origin,
+            @Nullable String owner,
+            List<StackTraceElement> frames) {
         return new GoroutineSnapshot(
                 number,
                 name,
@@ -110,29 +124,12 @@ public record GoroutineSnapshot(
                 parent,
                 origin,
                 owner,
-                stack);
+                frames);
     }
 
-    /** Returns a copy that shares an equal stack. */
-    public GoroutineSnapshot with(List<StackTraceElement> shared) {
-        return new GoroutineSnapshot(
-                id,
-                name,
-                state,
-                status,
-                delay,
-                timed,
-                since,
-                waitedSeconds,
-                pinned,
-                locked,
-                creatorId,
-                creator,
-                lockOwner,
-                shared);
-    }
-
-    /** Returns the status as people see it. Programs get the delay apart, so that {@code runnable} finds all that are. */
+    /**
+     * Returns the status with the delay, for text. JSON has them apart, so that a filter on {@code runnable} finds all.
+     */
     public String fullStatus() {
         return delay == null ? status : status + ", " + delay.label();
     }

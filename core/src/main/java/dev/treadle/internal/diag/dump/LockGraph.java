@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Which thread waits for a lock that which other holds: goroutines and platform threads, monitors and the rest. */
+/** Which thread waits for a lock that which other thread holds, among goroutines and platform threads. */
 public final class LockGraph {
     /** The JVM names a monitor's owner only in that owner's snapshot, so owners are searched for, for this long. */
     private static final long SEARCH_NANOS = 3_000_000_000L;
@@ -86,7 +86,7 @@ public final class LockGraph {
         }
     }
 
-    /** It was among the waiters a moment ago, so the others' owner has changed since. */
+    /** A thread that was itself waiting for the monitor a moment ago has only just taken it, so it is skipped. */
     private static boolean isInWait(Thread thread, Object monitor, Map<Object, List<Thread>> wanted) {
         return wanted.getOrDefault(monitor, List.of()).contains(thread);
     }

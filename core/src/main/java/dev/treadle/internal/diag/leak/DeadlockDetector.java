@@ -1,9 +1,9 @@
 package dev.treadle.internal.diag.leak;
-import dev.treadle.internal.diag.dump.GoroutineSnapshot;
-import dev.treadle.internal.diag.dump.GoroutineList;
-import dev.treadle.internal.diag.dump.GoroutineDump;
 
 import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.diag.dump.GoroutineDump;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Routine;
@@ -15,14 +15,14 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Ends a program under {@code treadle run} whose goroutines all wait, with nothing left to wake one (D1).
+ * Ends a program under {@code treadle run} whose goroutines all wait, with nothing left to wake one.
  *
- * <p>A false alarm is worse than a miss. A wake-up may be on its way through one of the JDK's threads just as it looks,
- * so the same rest must be seen several times over, with no goroutine having run in between.
+ * <p>A false alarm is worse than a miss. A wake-up may be passing through one of the JDK's threads during a check, so
+ * several checks in a row must find the schedulers idle, with no goroutine having run in between.
  */
 public final class DeadlockDetector implements Runnable {
     private static final long PERIOD_NANOS = 400_000_000;
-    private static final int LOOKS = 4;
+    private static final int CHECKS = 4;
     private static final int EXIT_STATUS = 2;
     /** More would take seconds to print, and nobody would read them. */
     private static final int MOST_PRINTED = 1000;
@@ -45,20 +45,21 @@ public final class DeadlockDetector implements Runnable {
     @Override
     public void run() {
         long previous = -1;
-        long cleared = -1; // Until a goroutine runs, a second look at the goroutines would find the same.
-        for (int looks = 0; mainGoroutine.isAlive(); ) {
+        long notDeadlockedAt = -1; // Until a goroutine runs, listing them again would give the same answer.
+        for (int checks = 0; mainGoroutine.isAlive(); ) {
             sleep(PERIOD_NANOS);
             try {
                 long mark = restingMark();
-                boolean rests = mark >= 0 && mark == previous && mark != cleared && !ExternalWakers.exist(mainThread);
+                boolean unchanged =
+                        mark >= 0 && mark == previous && mark != notDeadlockedAt && !ExternalWakers.exist(mainThread);
                 previous = mark;
-                looks = rests ? looks + 1 : 0;
-                if (looks < LOOKS) continue;
+                checks = unchanged ? checks + 1 : 0;
+                if (checks < CHECKS) continue;
                 List<Routine> routines = GoroutineList.routines(_ -> true);
                 if (mainGoroutine.isAlive() && allAwaitPeers(routines) && restingMark() == mark) exit(routines);
-                cleared = mark;
+                notDeadlockedAt = mark;
             } catch (OutOfMemoryError e) {
-                looks = 0;
+                checks = 0;
             }
         }
     }
@@ -77,9 +78,9 @@ public final class DeadlockDetector implements Runnable {
         for (Routine routine : routines) {
             if (!Stacks.waitsWithoutLimit(routine.thread()) || routine.waitReason() == WaitReason.IO) return false;
             if (routine.waitReason() != WaitReason.NONE) continue;
-            GoroutineSnapshot portrait =
+            GoroutineSnapshot snapshot =
                     GoroutineSnapshot.of(routine, null); // Only its stack shows a wait in the JDK's pollers.
-            if (portrait == null || !portrait.awaitsPeer() || portrait.awaitsCollector()) return false;
+            if (snapshot == null || !snapshot.awaitsPeer() || snapshot.awaitsCollector()) return false;
         }
         return true;
     }
@@ -87,7 +88,7 @@ public final class DeadlockDetector implements Runnable {
     private static void exit(List<Routine> routines) {
         List<Routine> printed = routines.subList(0, Math.min(routines.size(), MOST_PRINTED));
         var text = new StringBuilder("fatal error: all goroutines are asleep - deadlock!\n");
-        GoroutineList.portraits(printed).forEach(portrait -> text.append('\n').append(GoroutineDump.text(portrait)));
+        GoroutineList.snapshots(printed).forEach(snapshot -> text.append('\n').append(GoroutineDump.text(snapshot)));
         int more = routines.size() - printed.size();
         if (more > 0) text.append("\n...").append(more).append(" goroutines elided...");
         StandardError.println(text.toString().stripTrailing());

@@ -1,6 +1,6 @@
 package dev.treadle.internal.diag.leak;
-import dev.treadle.internal.diag.dump.GoroutineList;
 
+import dev.treadle.internal.diag.dump.GoroutineList;
 import dev.treadle.internal.jdk.JdkRoots;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Inspector;
@@ -46,7 +46,7 @@ final class GcLeakDetector implements Observer {
         this.woken = new boolean[ids.length];
     }
 
-    /** Returns why nothing can be proved without letting the collector free what it proves, if that is so. */
+    /** Returns why this JVM cannot prove leaks without freeing the leaked goroutines, or null if it can. */
     static @Nullable String obstacle() {
         if (!JdkRoots.runsFinalizers()) return "finalization is disabled";
         return ManagementFactory.getGarbageCollectorMXBeans().stream()
@@ -63,13 +63,13 @@ final class GcLeakDetector implements Observer {
      * @param frees whether the collector may free them
      */
     static long @Nullable [] unreachable(long[] ids, boolean frees) {
-        var proof = new GcLeakDetector(ids);
+        var detector = new GcLeakDetector(ids);
         synchronized (GoroutineList.LISTING) {
-            Observers.add(proof);
+            Observers.add(detector);
             try {
-                return proof.collect(frees);
+                return detector.collect(frees);
             } finally {
-                Observers.remove(proof);
+                Observers.remove(detector);
             }
         }
     }

@@ -1,10 +1,10 @@
 package dev.treadle.internal.diag.leak;
-import dev.treadle.internal.diag.Json;
-import dev.treadle.internal.diag.dump.GoroutineSnapshot;
-import dev.treadle.internal.diag.dump.GoroutineList;
-import dev.treadle.internal.diag.dump.GoroutineGroup;
-import dev.treadle.internal.diag.dump.GoroutineDump;
 
+import dev.treadle.internal.diag.Json;
+import dev.treadle.internal.diag.dump.GoroutineDump;
+import dev.treadle.internal.diag.dump.GoroutineGroup;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Routine;
 import java.util.ArrayList;
@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Goroutines that will never go on, and those that look as if they might not. A cycle's members are in no group.
+ * Goroutines that are proved never to wake, and those that are only suspected. A cycle's members are in no group.
  *
  * @param limit why the collector proved nothing, if it could not
  */
@@ -137,9 +137,9 @@ public record Leaks(
         Map<List<StackTraceElement>, List<StackTraceElement>> stacks = new HashMap<>();
         List<GoroutineSnapshot> waiters = new ArrayList<>();
         for (Routine routine : GoroutineList.routines(one -> Stacks.waitsWithoutLimit(one.thread()))) {
-            GoroutineSnapshot portrait = GoroutineSnapshot.of(routine, null);
-            if (portrait == null || !portrait.awaitsPeer() || portrait.awaitsCollector()) continue;
-            waiters.add(portrait.with(stacks.computeIfAbsent(portrait.stack(), stack -> stack)));
+            GoroutineSnapshot snapshot = GoroutineSnapshot.of(routine, null);
+            if (snapshot == null || !snapshot.awaitsPeer() || snapshot.awaitsCollector()) continue;
+            waiters.add(snapshot.with(stacks.computeIfAbsent(snapshot.stack(), stack -> stack)));
         }
         return waiters;
     }
@@ -174,14 +174,15 @@ public record Leaks(
         List<GoroutineSnapshot> left = new ArrayList<>(lone);
         while (!left.isEmpty()) {
             long first = left.getFirst().id();
-            List<GoroutineSnapshot> knot = left.stream()
+            List<GoroutineSnapshot> mutual = left.stream()
                     .filter(other -> other.id() == first
                             || !(has(unreached.getOrDefault(first, all), other.id())
                                     || has(unreached.getOrDefault(other.id(), all), first)))
                     .toList();
-            left.removeAll(knot);
-            if (knot.stream().map(one -> blockers.get(one.id())).distinct().count() > 1) {
-                cycles.add(new WaitCycle(knot.stream().map(WaitCycle.Member::of).toList()));
+            left.removeAll(mutual);
+            if (mutual.stream().map(one -> blockers.get(one.id())).distinct().count() > 1) {
+                cycles.add(
+                        new WaitCycle(mutual.stream().map(WaitCycle.Member::of).toList()));
             }
         }
         return cycles;

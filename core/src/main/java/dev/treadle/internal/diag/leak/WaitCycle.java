@@ -1,11 +1,11 @@
 package dev.treadle.internal.diag.leak;
-import dev.treadle.internal.diag.Json;
-import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.diag.dump.LockGraph;
-import dev.treadle.internal.diag.dump.GoroutineSnapshot;
-import dev.treadle.internal.diag.dump.GoroutineList;
-import dev.treadle.internal.diag.dump.GoroutineDump;
 
+import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.diag.Json;
+import dev.treadle.internal.diag.dump.GoroutineDump;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
+import dev.treadle.internal.diag.dump.LockGraph;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.timer.CoarseClock;
@@ -41,8 +41,8 @@ public record WaitCycle(List<Member> members) {
         private static @Nullable Member of(Thread thread) {
             Routine routine = Routine.of(thread);
             if (routine != null) {
-                GoroutineSnapshot portrait = GoroutineSnapshot.of(routine, null);
-                return portrait != null && portrait.awaitsPeer() ? of(portrait) : null;
+                GoroutineSnapshot snapshot = GoroutineSnapshot.of(routine, null);
+                return snapshot != null && snapshot.awaitsPeer() ? of(snapshot) : null;
             }
             List<StackTraceElement> stack = Frames.visible(Stacks.of(thread));
             return switch (thread.getState()) {
@@ -53,13 +53,16 @@ public record WaitCycle(List<Member> members) {
         }
     }
 
-    /** Returns the cycles of lock owners. One look could piece a cycle together from several moments, so it takes two. */
+    /**
+     * Returns the cycles of lock owners that two scans both find. One scan could piece a cycle together from several
+     * moments.
+     */
     static List<WaitCycle> ofLocks() {
-        List<WaitCycle> first = look();
+        List<WaitCycle> first = findCycles();
         if (first.isEmpty()) return first;
         for (int start = CoarseClock.advance(); CoarseClock.advance() - start < 3; )
             LockSupport.parkNanos(CoarseClock.NANOS / 2);
-        return look().stream().filter(first::contains).toList();
+        return findCycles().stream().filter(first::contains).toList();
     }
 
     /** Tells whether the kinds of lock alone prove that it will never end. */
@@ -95,7 +98,7 @@ public record WaitCycle(List<Member> members) {
                 .toList();
     }
 
-    private static List<WaitCycle> look() {
+    private static List<WaitCycle> findCycles() {
         List<WaitCycle> cycles = new ArrayList<>();
         for (List<Thread> threads : new LockGraph(GoroutineList.routines(_ -> true)).cycles()) {
             List<Member> members = new ArrayList<>();

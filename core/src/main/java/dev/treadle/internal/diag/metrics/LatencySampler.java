@@ -1,7 +1,8 @@
 package dev.treadle.internal.diag.metrics;
-import dev.treadle.internal.diag.Sampling;
-import dev.treadle.internal.diag.LockWaits;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.treadle.internal.diag.LockWaits;
+import dev.treadle.internal.diag.Sampling;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Machine;
@@ -22,7 +23,7 @@ import javax.management.NotificationListener;
 import javax.management.openmbean.CompositeData;
 import org.jspecify.annotations.Nullable;
 
-/** While anyone wants them, times one in eight of the waits for a P and for a lock, and the collector's pauses (O8). */
+/** While it is started, times one in eight of the waits for a P and for a lock, and all garbage collection pauses. */
 public final class LatencySampler implements Observer, NotificationListener {
     static final LatencyHistogram LATENCIES = new LatencyHistogram();
     static final LatencyHistogram PAUSES = new LatencyHistogram();
@@ -31,8 +32,10 @@ public final class LatencySampler implements Observer, NotificationListener {
     /** As in Go. */
     private static final int PERIOD = 8;
 
-    // Guarded by the class's monitor.
+    @GuardedBy("LatencySampler.class")
     private static int users;
+
+    @GuardedBy("LatencySampler.class")
     private static @Nullable LatencySampler running;
 
     private final Stopwatches runnable = new Stopwatches();
@@ -43,7 +46,7 @@ public final class LatencySampler implements Observer, NotificationListener {
         private static final int SLOTS = 1 << 14;
 
         private final AtomicLongArray ids = new AtomicLongArray(SLOTS);
-        // Each belongs to the owner of the goroutine in its slot.
+        // No lock: only the thread that parks, wakes or runs a goroutine touches its slot.
         private final long[] starts = new long[SLOTS];
 
         void start(long id) {
@@ -68,9 +71,8 @@ public final class LatencySampler implements Observer, NotificationListener {
         if (users++ > 0) return;
         var sampler = new LatencySampler();
         running = sampler;
-        // An M must not be the first to need a class. Until there is a scheduler, they are only loaded: to run them
-        // would
-        // initialize the JDK's virtual threads before the program has.
+        // Load the classes that the callbacks need now, since an M must not load one. Until there is a scheduler, do
+        // not run them: that would initialize the JDK's virtual threads before the program does.
         var _ = List.of(Sampling.class, LockWaits.class);
         if (Schedulers.isJvmReady()) {
             var _ = Stacks.isWaiting(0) || isChosen();
@@ -93,7 +95,7 @@ public final class LatencySampler implements Observer, NotificationListener {
             try {
                 if (collector instanceof NotificationEmitter emitter) emitter.removeNotificationListener(sampler);
             } catch (ListenerNotFoundException concurrent) {
-                // Its cycles are no pauses, so it had none.
+                // This bean reports concurrent cycles and not pauses, so it got no listener.
             }
         }
     }
@@ -155,7 +157,7 @@ public final class LatencySampler implements Observer, NotificationListener {
         if (nanos > 0) LOCK_WAIT_NANOS.addAndGet(PERIOD * nanos);
     }
 
-    /** At random, since every eighth would keep step with a ring of goroutines. */
+    /** Picks at random, since taking every eighth could always hit the same members of a ring of goroutines. */
     private static boolean isChosen() {
         return Sampling.of(1, PERIOD);
     }

@@ -1,6 +1,6 @@
 package dev.treadle.internal.diag.metrics;
-import dev.treadle.internal.diag.Json;
 
+import dev.treadle.internal.diag.Json;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.SchedulerCore;
@@ -14,7 +14,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.ToLongFunction;
 
-/** The metrics (O8), summed over the JVM's schedulers. Reading them visits each P and M, and no goroutine. */
+/** The metrics, summed over the JVM's schedulers. Reading them visits each P and M, and no goroutine. */
 @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
 public record MetricsCollector(
         long maxProcs,
@@ -99,7 +99,7 @@ public record MetricsCollector(
         return json;
     }
 
-    /** A histogram in a few figures. */
+    /** A histogram in a few numbers. */
     @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
     public record Summary(long[] counts) {
         public Json json() {
@@ -147,7 +147,7 @@ public record MetricsCollector(
         return all;
     }
 
-    private static long sum(List<SchedulerSnapshot> snapshots, ToLongFunction<SchedulerSnapshot> figure) {
-        return snapshots.stream().mapToLong(figure).sum();
+    private static long sum(List<SchedulerSnapshot> snapshots, ToLongFunction<SchedulerSnapshot> counter) {
+        return snapshots.stream().mapToLong(counter).sum();
     }
 }

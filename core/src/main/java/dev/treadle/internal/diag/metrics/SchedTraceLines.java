@@ -1,7 +1,7 @@
 package dev.treadle.internal.diag.metrics;
-import dev.treadle.internal.diag.Json;
 
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.diag.Json;
 import dev.treadle.internal.sched.SchedDetail;
 import dev.treadle.internal.sched.SchedTrace;
 import dev.treadle.internal.sched.SchedulerCore;
@@ -10,7 +10,7 @@ import dev.treadle.internal.sched.Schedulers;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One round of {@code treadle schedtrace}: what {@code GODEBUG} would print for each scheduler (O1, O2). */
+/** One round of {@code treadle schedtrace}: what {@code GODEBUG} would print for each scheduler. */
 public final class SchedTraceLines {
     private final List<Round> rounds = new ArrayList<>();
     private final long millis;

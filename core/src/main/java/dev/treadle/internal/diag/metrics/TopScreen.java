@@ -1,12 +1,12 @@
 package dev.treadle.internal.diag.metrics;
-import dev.treadle.internal.diag.Json;
-import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.diag.dump.GoroutineSnapshot;
-import dev.treadle.internal.diag.dump.GoroutineList;
 
 import static java.util.Locale.ROOT;
 
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.diag.Json;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.MachineView;
 import dev.treadle.internal.sched.Inspector.ProcessorView;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One screen of {@code treadle top}: what the schedulers did over a short time, and what they are doing at its end. */
 public final class TopScreen {
-    private static final int LOOKS = 50;
+    private static final int SAMPLES = 50;
     private static final int MOST_STACKS = 2000;
     private static final int BAR = 10;
 
@@ -58,22 +58,22 @@ public final class TopScreen {
         long start = Clock.now();
         MetricsCollector before = MetricsCollector.read();
         Map<Slot, Integer> busy = new HashMap<>();
-        int looks = 0;
+        int samples = 0;
         do {
-            looks++;
+            samples++;
             for (SchedulerCore scheduler : Schedulers.live()) {
                 for (ProcessorView processor : Inspector.processors(scheduler)) {
                     if (processor.machine() != null) busy.merge(new Slot(scheduler, processor.id()), 1, Integer::sum);
                 }
             }
-        } while (pause.test(time.dividedBy(LOOKS)) && looks < LOOKS);
-        var overview = new TopScreen();
-        overview.addTotals(before, MetricsCollector.read(), Math.max(Clock.now() - start, 1) / 1e9);
+        } while (pause.test(time.dividedBy(SAMPLES)) && samples < SAMPLES);
+        var screen = new TopScreen();
+        screen.addTotals(before, MetricsCollector.read(), Math.max(Clock.now() - start, 1) / 1e9);
         List<Json> schedulers = new ArrayList<>();
-        for (SchedulerCore scheduler : Schedulers.live()) schedulers.add(overview.addScheduler(scheduler, busy, looks));
-        overview.json.put("schedulers", schedulers);
-        overview.addPlaces();
-        return overview;
+        for (SchedulerCore scheduler : Schedulers.live()) schedulers.add(screen.addScheduler(scheduler, busy, samples));
+        screen.json.put("schedulers", schedulers);
+        screen.addPlaces();
+        return screen;
     }
 
     public String text() {
@@ -122,7 +122,7 @@ public final class TopScreen {
         json.put("perSecond", perSecond.put("handOffs", handOffs).put("preemptions", preemptions));
     }
 
-    private Json addScheduler(SchedulerCore scheduler, Map<Slot, Integer> busy, int looks) {
+    private Json addScheduler(SchedulerCore scheduler, Map<Slot, Integer> busy, int samples) {
         SchedulerSnapshot state = SchedulerSnapshot.of(scheduler);
         String saving = state.savesMemory() ? ", saving memory" : "";
         text.append(String.format(
@@ -133,7 +133,7 @@ public final class TopScreen {
                 """, Text.inert(scheduler.name()), state.globalQueue(), state.socketWaiters(), saving));
         List<Json> rows = new ArrayList<>();
         for (ProcessorView processor : Inspector.processors(scheduler)) {
-            int percent = 100 * busy.getOrDefault(new Slot(scheduler, processor.id()), 0) / looks;
+            int percent = 100 * busy.getOrDefault(new Slot(scheduler, processor.id()), 0) / samples;
             MachineView machine = processor.machine();
             Routine routine = machine == null ? null : machine.routine();
             GoroutineSnapshot running = routine == null ? null : GoroutineSnapshot.of(routine, null);

@@ -1,8 +1,9 @@
 package dev.treadle.internal.diag.profile;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.LockWaits;
 import dev.treadle.internal.diag.Sampling;
-import dev.treadle.internal.diag.Frames;
-
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
@@ -18,14 +19,12 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.locks.AbstractQueuedLongSynchronizer;
-import java.util.concurrent.locks.AbstractQueuedSynchronizer;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Records a block or a mutex profile (O6): the waits that begin and end while it is on, with their samples scaled up. A
- * lock's waits are charged to the unlocker. The JVM does not say who left a monitor, so those go to the waiter.
+ * Records a block or a mutex profile: it samples the waits that begin and end while it is on, and scales them up. A
+ * wait for a lock is charged to the unlocker's stack. The JVM does not say who left a monitor, so a wait for one is
+ * charged to the waiter's.
  */
 public final class ContentionProfiler implements Observer, AutoCloseable {
     /** About what a stack costs, so that recording takes no longer than the waits themselves. */
@@ -42,10 +41,11 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
     private volatile long endedAt = Clock.NEVER;
     private final Stripe[] waits = new Stripe[STRIPES];
     private final SpinLock lock = new SpinLock();
-    // Guarded by lock. The values are a count and nanoseconds.
+    // For each stack, the number of waits and their nanoseconds.
+    @GuardedBy("lock")
     private final Map<List<StackTraceElement>, double[]> totals = new HashMap<>();
 
-    /** It passes with its goroutine from owner to owner. */
+    /** Needs no lock: only the thread that parks, wakes or runs its goroutine touches it. */
     private static final class Wait {
         final long start = Clock.now();
         long end;
@@ -53,6 +53,7 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
     }
 
     private static final class Stripe extends SpinLock {
+        @GuardedBy("this")
         private final Map<Long, Wait> byId = new HashMap<>();
 
         /** Stores a wait, or none, and returns the one before. */
@@ -72,7 +73,7 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
         this.locksOnly = locksOnly;
         this.rate = rate;
         Arrays.setAll(waits, _ -> new Stripe());
-        // An M must not be the first to need a class.
+        // Load the classes that the callbacks need now, since an M must not load one.
         var _ = waits[0].swap(0, new Wait());
         var _ = Stacks.isWaiting(0) || LockWaits.isLock(this) || weight(1) > 0;
         add(new StackTraceElement[0], 0, 0);
@@ -88,13 +89,12 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
         return start(new ContentionProfiler(true, fraction));
     }
 
-    
-
     @Override
     public void stopped(Machine machine, Routine routine, int state) {
         if (VirtualThreads.isTerminated(state) || VirtualThreads.isYielded(state)) return;
         WaitReason reason = routine.waitReason();
-        if (locksOnly ? !LockWaits.awaitsLock(routine, state) : reason == WaitReason.SLEEP || reason == WaitReason.IO) return;
+        if (locksOnly ? !LockWaits.awaitsLock(routine, state) : reason == WaitReason.SLEEP || reason == WaitReason.IO)
+            return;
         try {
             var wait = new Wait();
             wait.monitor = VirtualThreads.isBlockedOnMonitor(state);
@@ -110,7 +110,7 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
             Wait wait = queues ? stripe(routine).swap(routine.id(), null) : null;
             if (wait == null) return;
             wait.end = Clock.now();
-            // A timeout's waker is an M, and no unlocker.
+            // If an M woke it, its wait timed out, and there is no unlocker to charge.
             if (locksOnly && !wait.monitor && !(Thread.currentThread() instanceof Machine)) {
                 double weight = weight(wait.end - wait.start);
                 if (weight > 0) add(new Throwable().getStackTrace(), weight, wait.end - wait.start);
@@ -166,8 +166,6 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
         Observers.add(profile);
         return profile;
     }
-
-    
 
     private Stripe stripe(Routine routine) {
         return waits[(int) (routine.id() % STRIPES)];

@@ -1,9 +1,9 @@
 package dev.treadle.internal.diag.profile;
-import dev.treadle.internal.diag.Frames;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.diag.Frames;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,23 +1,23 @@
 package dev.treadle.internal.diag.profile;
-import dev.treadle.internal.diag.leak.Leaks;
-import dev.treadle.internal.diag.dump.GoroutineList;
-import dev.treadle.internal.diag.dump.GoroutineGroup;
 
+import dev.treadle.internal.diag.dump.GoroutineGroup;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.leak.Leaks;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** The profiles that are of one moment (O5). {@link ContentionProfiler} records the others. */
+/** The profiles that describe one moment. {@link ContentionProfiler} records those that cover a period. */
 public final class Profiles {
     private Profiles() {}
 
     public static void goroutine(OutputStream out) throws IOException {
         var profile = new Pprof("goroutine/count");
-        for (GoroutineGroup group : GoroutineGroup.of(GoroutineList.portraits()))
+        for (GoroutineGroup group : GoroutineGroup.of(GoroutineList.snapshots()))
             profile.add(group.first().stack(), group.count());
         profile.writeTo(out);
     }
 
-    /** Holds only what is proved, and refuses if an empty profile would only mean that nothing could be. */
+    /** Writes only proved leaks. Throws if the JVM cannot prove any, since an empty profile would then mislead. */
     public static void goroutineLeak(OutputStream out, Leaks.Collecting collecting) throws IOException {
         Leaks leaks = Leaks.find(Long.MAX_VALUE, collecting);
         if (leaks.limit() != null) throw new IllegalStateException("no leak can be proved, since " + leaks.limit());

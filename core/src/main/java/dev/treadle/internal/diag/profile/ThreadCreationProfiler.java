@@ -1,7 +1,8 @@
 package dev.treadle.internal.diag.profile;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.metrics.MetricsCollector;
-
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
@@ -18,17 +19,19 @@ import java.util.Map;
 import java.util.WeakHashMap;
 
 /**
- * Charges each M beyond the number of Ps to a goroutine that keeps another M from running others. The thread that starts
- * an M is sysmon, whose own stack says nothing and which must not wait for another's. So a service thread looks just after.
+ * Charges each M beyond the number of Ps to a goroutine that ties up another M. Sysmon starts the Ms, but its own stack
+ * explains nothing and it must not wait to read another's. So a service thread reads the stacks just afterwards.
  */
 public final class ThreadCreationProfiler {
     private static final int MOST_STACKS = 10_000;
 
-    // All guarded by the class's monitor.
+    @GuardedBy("ThreadCreationProfiler.class")
     private static final Map<List<StackTraceElement>, Long> CAUSES = new HashMap<>();
-    /** For each scheduler, the threads that it had created at the last look. */
+    /** For each scheduler, the threads that it had created at the last review. */
+    @GuardedBy("ThreadCreationProfiler.class")
     private static final Map<SchedulerCore, Integer> SEEN = new WeakHashMap<>();
     /** For each M, the turn that has been charged with a thread. */
+    @GuardedBy("ThreadCreationProfiler.class")
     private static final Map<Thread, Long> CHARGED = new WeakHashMap<>();
 
     private ThreadCreationProfiler() {}
@@ -56,8 +59,9 @@ public final class ThreadCreationProfiler {
         return causes;
     }
 
+    @GuardedBy("ThreadCreationProfiler.class")
     private static void chargeHolders(SchedulerCore scheduler, int threads) {
-        // No stream: this runs beside the program, and what the compiler learns from ours would slow its own.
+        // No stream here: it would pollute the JIT's type profiles of stream code, and slow the program's own streams.
         List<MachineView> latestFirst = new ArrayList<>(Inspector.machines(scheduler));
         latestFirst.removeIf(machine -> machine.processor() >= 0);
         latestFirst.sort(Comparator.comparingInt(MachineView::since).reversed());
@@ -76,6 +80,7 @@ public final class ThreadCreationProfiler {
         }
     }
 
+    @GuardedBy("ThreadCreationProfiler.class")
     private static void charge(List<StackTraceElement> stack, long threads) {
         if (threads > 0 && (CAUSES.size() < MOST_STACKS || CAUSES.containsKey(stack))) {
             CAUSES.merge(stack, threads, Long::sum);

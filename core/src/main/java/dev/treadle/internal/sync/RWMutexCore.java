@@ -1,6 +1,7 @@
-package dev.treadle.sync;
+package dev.treadle.internal.sync;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.sched.WaitReason;
@@ -9,16 +10,16 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The protocol of the read-write lock (X5). Writers first pass a mutex, so one at most deals with the readers.
+ * The protocol of the read-write lock. Writers first take a mutex, so only one at a time deals with the readers.
  *
  * <p>Whoever ends a phase grants the next before it wakes anyone: the last reader makes the waiting writer the holder, and
  * a writer counts in all waiting readers. The danger is such a step that misses a thread about to park. So {@link #PENDING}
  * and {@link #QUEUED} change only under the queue's lock, which a step that sees them takes too.
  *
- * <p>A reader counts itself in before it looks, since an add never has to be repeated. If it finds a writer it leaves again
- * like any other reader, so the count may be above zero while a writer holds the lock.
+ * <p>A reader adds itself to the count before it checks for a writer, since an atomic add never needs a retry. If there
+ * is a writer, it subtracts itself again, so the count may be above zero while a writer holds the lock.
  */
-final class RWMutexCore {
+public final class RWMutexCore {
     /** The readers are counted in the high half, where an unlock too many cannot reach the flags. */
     private static final long READER = 1L << 32;
 
@@ -37,43 +38,46 @@ final class RWMutexCore {
     private final MutexCore writers = new MutexCore(WaitReason.RW_MUTEX_WRITE);
     private final WaitQueue readers = new WaitQueue();
 
-    // Guarded by the queue's lock.
+    @GuardedBy("readers")
     private int queued;
-    private WaitQueue.@Nullable Node writer;
+
+    @GuardedBy("readers")
+    private @Nullable Waiter<Void> writer;
 
     private volatile long state;
 
-    RWMutexCore() {
-        var _ = compareAndSet(getAndAdd(0), 0); // Links both, since readers use one and writers the other.
+    public RWMutexCore() {
+        var _ = compareAndSet(getAndAdd(0), 0); // Links both call sites, since readers use one and writers the other.
     }
 
-    boolean tryRead() {
+    public boolean tryRead() {
         long seen = getAndAdd(READER);
         if ((seen & FLAGS) == 0 && seen < MOST_READERS * READER) return true;
-        countOut();
+        removeReader();
         if ((seen & FLAGS) == 0) throw new IllegalStateException("sync: too many readers of RWMutex");
         return false;
     }
 
-    boolean hasWriter() {
+    public boolean hasWriter() {
         return (state & FLAGS) != 0;
     }
 
-    boolean awaitRead(boolean interruptible, long deadline) {
-        var self = new WaitQueue.Node();
+    public boolean awaitRead(boolean interruptible, long deadline) {
+        Waiter<Void> self = Waiter.ofCaller();
         while (!enqueueReader(self)) {
             if (tryRead()) return true;
         }
-        // It waits for the writer, whom the mutex names as its owner.
+        // The blocker is the writers' mutex, so that dumps show the writer as the lock's owner.
         WaitReason reason = WaitReason.RW_MUTEX_READ;
-        if (interruptible && !WaitQueue.await(self, writers, reason, deadline) && withdrawReader(self)) return false;
+        if (interruptible && !WaitQueue.await(self, writers, reason, deadline, null) && withdrawReader(self))
+            return false;
         WaitQueue.awaitUninterruptibly(self, writers, reason);
         return true;
     }
 
-    void unlockRead() {
+    public void unlockRead() {
         StackGuard.toFinish();
-        long left = countOut();
+        long left = removeReader();
         // While a writer holds the lock, the count is only of readers that are backing out.
         if (left >= 0 && (left & WRITING) == 0) return;
         if (isWritersTurn(getAndAdd(READER) + READER)) handToWriter();
@@ -82,7 +86,7 @@ final class RWMutexCore {
 
     /** Returns the state that it leaves. */
     @CanIgnoreReturnValue
-    private long countOut() {
+    private long removeReader() {
         long left = getAndAdd(-READER) - READER;
         if (isWritersTurn(left)) handToWriter();
         return left;
@@ -92,96 +96,112 @@ final class RWMutexCore {
         return (seen & ~QUEUED) == PENDING;
     }
 
-    boolean tryWrite() {
+    public boolean tryWrite() {
         if (state != 0 || !writers.tryLock()) return false;
         if (compareAndSet(0L, WRITING)) return true;
-        writers.unlockSurely();
+        writers.unlockUnguarded();
         return false;
     }
 
-    boolean awaitWrite(boolean interruptible, long deadline) {
-        var self = new WaitQueue.Node();
+    public boolean awaitWrite(boolean interruptible, long deadline) {
+        Waiter<Void> self = Waiter.ofCaller();
         if (!writers.tryLock() && !writers.contend(interruptible, deadline)) return false;
         if (!announceWriter(self)) return true;
         WaitReason reason = WaitReason.RW_MUTEX_WRITE;
-        if (interruptible && !WaitQueue.await(self, this, reason, deadline) && leave(PENDING)) return false;
+        if (interruptible && !WaitQueue.await(self, this, reason, deadline, null) && endWriterPhase(PENDING))
+            return false;
         WaitQueue.awaitUninterruptibly(self, this, reason);
         return true;
     }
 
-    void unlockWrite() {
+    public void unlockWrite() {
         StackGuard.toFinish();
-        if (compareAndSet(WRITING, 0L)) writers.unlockSurely();
-        else if (!leave(WRITING)) throw new IllegalMonitorStateException("sync: Unlock of unlocked RWMutex");
+        if (compareAndSet(WRITING, 0L)) writers.unlockUnguarded();
+        else if (!endWriterPhase(WRITING)) throw new IllegalMonitorStateException("sync: Unlock of unlocked RWMutex");
     }
 
-    String describe() {
+    public String describe() {
         long seen = state;
         if ((seen & WRITING) != 0) return "locked";
         return seen == 0 ? "unlocked" : "readers: " + seen / READER + ((seen & PENDING) != 0 ? ", writer waits" : "");
     }
 
-    private boolean enqueueReader(WaitQueue.Node self) {
+    private boolean enqueueReader(Waiter<Void> self) {
         readers.lock();
-        long seen = state;
-        while ((seen & FLAGS) != 0 && (seen & QUEUED) == 0 && !compareAndSet(seen, seen | QUEUED)) seen = state;
-        boolean waits = (seen & FLAGS) != 0;
-        if (waits) {
+        try {
+            long seen = state;
+            while ((seen & FLAGS) != 0 && (seen & QUEUED) == 0 && !compareAndSet(seen, seen | QUEUED)) seen = state;
+            if ((seen & FLAGS) == 0) return false;
             readers.addLast(self);
             queued++;
+            return true;
+        } finally {
+            readers.unlock();
         }
-        readers.unlock();
-        return waits;
     }
 
-    private boolean withdrawReader(WaitQueue.Node self) {
+    private boolean withdrawReader(Waiter<Void> self) {
         readers.lock();
-        boolean withdrawn = readers.remove(self);
-        if (withdrawn) queued--;
-        readers.unlock();
-        return withdrawn;
+        try {
+            boolean withdrawn = readers.remove(self);
+            if (withdrawn) queued--;
+            return withdrawn;
+        } finally {
+            readers.unlock();
+        }
     }
 
     /** Takes the lock if no reader has it, and tells whether the writer must wait instead. */
-    private boolean announceWriter(WaitQueue.Node self) {
+    private boolean announceWriter(Waiter<Void> self) {
         if (compareAndSet(0L, WRITING)) return false;
         readers.lock();
-        long seen = state;
-        while (!compareAndSet(seen, seen == 0 ? WRITING : seen | PENDING)) seen = state;
-        if (seen != 0) writer = self;
-        readers.unlock();
-        return seen != 0;
+        try {
+            long seen = state;
+            while (!compareAndSet(seen, seen == 0 ? WRITING : seen | PENDING)) seen = state;
+            if (seen != 0) writer = self;
+            return seen != 0;
+        } finally {
+            readers.unlock();
+        }
     }
 
-    /** If a reader has counted itself in meanwhile, it does this as it leaves. */
+    /**
+     * Gives the lock to the waiting writer. If another reader has arrived meanwhile, that one does it as it backs out.
+     */
     private void handToWriter() {
+        Waiter<Void> next;
         readers.lock();
-        long seen = state;
-        WaitQueue.Node next = isWritersTurn(seen) && compareAndSet(seen, WRITING | (seen & QUEUED)) ? writer : null;
-        if (next != null) writer = null;
-        readers.unlock();
-        if (next != null) next.wake();
+        try {
+            long seen = state;
+            if (!isWritersTurn(seen) || !compareAndSet(seen, WRITING | (seen & QUEUED))) return;
+            next = writer;
+            writer = null;
+        } finally {
+            readers.unlock();
+        }
+        if (next != null) next.wake(Waiter.DONE);
     }
 
     /** Ends the writer's phase, if it is in the one given, and admits the waiting readers. */
-    private boolean leave(long phase) {
+    private boolean endWriterPhase(long phase) {
+        Waiter<Void> admitted;
         readers.lock();
-        long seen = state;
-        while ((seen & phase) != 0 && !compareAndSet(seen, (seen & ~FLAGS) + queued * READER)) seen = state;
-        boolean leaves = (seen & phase) != 0;
-        WaitQueue.Node admitted = null;
-        if (leaves) {
+        try {
+            long seen = state;
+            while ((seen & phase) != 0 && !compareAndSet(seen, (seen & ~FLAGS) + queued * READER)) seen = state;
+            if ((seen & phase) == 0) return false;
             admitted = readers.removeAll();
             queued = 0;
             writer = null;
+        } finally {
+            readers.unlock();
         }
-        readers.unlock();
         WaitQueue.wakeAll(admitted);
-        if (leaves) writers.unlockSurely();
-        return leaves;
+        writers.unlockUnguarded();
+        return true;
     }
 
-    /** One call site, so that it is linked before any use under the queue's lock, which could lack the memory. */
+    /** Linking a call site needs memory, and must not fail under the queue's lock. So all callers share this one. */
     private boolean compareAndSet(long expected, long next) {
         return STATE.compareAndSet(this, expected, next);
     }

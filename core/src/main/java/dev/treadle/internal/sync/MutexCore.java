@@ -1,4 +1,4 @@
-package dev.treadle.sync;
+package dev.treadle.internal.sync;
 
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.StackGuard;
@@ -11,7 +11,7 @@ import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.AbstractOwnableSynchronizer;
 
 /**
- * The protocol of Go's mutex (X1 to X4).
+ * The protocol of Go's mutex (rules X1 to X4 in docs/rules.md).
  *
  * <p>Normally a woken waiter competes with newcomers, which is fast and unfair. One that has lost for a millisecond sets
  * {@link #STARVING}, and the lock then passes from holder to waiter without ever being free.
@@ -22,7 +22,7 @@ import java.util.concurrent.locks.AbstractOwnableSynchronizer;
  * <p>The superclass records the last locker where the scheduler and thread dumps look for a lock's owner.
  */
 @SuppressWarnings("serial") // Never serialized.
-final class MutexCore extends AbstractOwnableSynchronizer {
+public final class MutexCore extends AbstractOwnableSynchronizer {
     private static final int LOCKED = 1;
     private static final int QUEUED = 2;
     /** A contender is running, so an unlock need wake nobody. */
@@ -30,7 +30,7 @@ final class MutexCore extends AbstractOwnableSynchronizer {
 
     private static final int STARVING = 8;
 
-    // Go's figures.
+    // The same values as in Go.
     private static final int SPIN_ROUNDS = 4;
     private static final int PAUSES_PER_ROUND = 30;
     private static final long STARVATION_NANOS = 1_000_000;
@@ -41,21 +41,23 @@ final class MutexCore extends AbstractOwnableSynchronizer {
     private final WaitReason reason;
     private volatile int state;
 
-    private static final class Contender extends WaitQueue.Node {
+    private static final class Contender extends Waiter<Void> {
         final long since = Clock.now();
-        /** Written by the unlock that wakes it. */
-        boolean inherits;
+
+        Contender() {
+            super(Thread.currentThread());
+        }
 
         boolean isStarved() {
             return Clock.now() - since > STARVATION_NANOS;
         }
     }
 
-    MutexCore(WaitReason reason) {
+    public MutexCore(WaitReason reason) {
         this.reason = reason;
     }
 
-    boolean tryLock() {
+    public boolean tryLock() {
         for (int seen = state; (seen & LOCKED) == 0; seen = state) {
             if (compareAndSet(seen, seen | LOCKED)) return recordLocker();
         }
@@ -63,24 +65,24 @@ final class MutexCore extends AbstractOwnableSynchronizer {
     }
 
     /** Returns false if the deadline passed, or if {@code interruptible} and an interrupt came, which stays set. */
-    boolean contend(boolean interruptible, long deadline) {
+    public boolean contend(boolean interruptible, long deadline) {
         Contender self = null;
         boolean woken = false;
-        int awake = 0; // The bit, while this thread answers for it.
+        int awake = 0; // AWAKE while this thread is the one that must clear that bit.
         int spins = 0;
         while (true) {
             int seen = state;
             if ((seen & LOCKED) == 0) {
                 if (compareAndSet(seen, (seen | LOCKED) & ~awake)) return recordLocker();
             } else if (self == null) {
-                self = new Contender(); // Before it answers for anything, in case memory runs out.
+                self = new Contender(); // Allocate before setting any bit, in case memory runs out.
             } else if ((seen & STARVING) == 0 && spins < SPIN_ROUNDS && Parking.isSpinningWorthwhile()) {
                 if (seen == (LOCKED | QUEUED) && compareAndSet(seen, seen | AWAKE)) awake = AWAKE;
                 for (int i = 0; i < PAUSES_PER_ROUND; i++) Thread.onSpinWait();
                 spins++;
             } else if (enqueue(self, seen & ~awake, seen, woken)) {
                 if (!await(self, interruptible, deadline)) return false;
-                if (self.inherits) return recordLocker();
+                if (self.outcome() == Waiter.HANDED_OVER) return recordLocker();
                 woken = true;
                 awake = AWAKE;
                 spins = 0;
@@ -88,30 +90,30 @@ final class MutexCore extends AbstractOwnableSynchronizer {
         }
     }
 
-    void unlock() {
+    public void unlock() {
         release(true);
     }
 
-    /** For a caller that has probed the stack already, and is past the point where it may fail. */
-    void unlockSurely() {
+    /** Unlocks without a {@link StackGuard} check, for a caller that has made one and must not fail any more. */
+    void unlockUnguarded() {
         release(false);
     }
 
-    private void release(boolean probes) {
+    private void release(boolean checksStack) {
         while (true) {
             int seen = state;
             if ((seen & LOCKED) == 0) throw new IllegalMonitorStateException("sync: unlock of unlocked mutex");
             boolean wakes = (seen & STARVING) != 0 || (seen & (QUEUED | AWAKE)) == QUEUED;
-            if (wakes && probes) StackGuard.toFinish();
+            if (wakes && checksStack) StackGuard.toFinish();
             if (wakes ? unlockAndWake(seen) : compareAndSet(seen, seen & ~LOCKED)) return;
         }
     }
 
-    void forgetLocker() {
+    public void forgetLocker() {
         setExclusiveOwnerThread(null);
     }
 
-    boolean isLocked() {
+    public boolean isLocked() {
         return (state & LOCKED) != 0;
     }
 
@@ -124,51 +126,58 @@ final class MutexCore extends AbstractOwnableSynchronizer {
     private boolean enqueue(Contender self, int kept, int seen, boolean again) {
         int next = kept | QUEUED | (again && self.isStarved() ? STARVING : 0);
         waiters.lock();
-        boolean queued = compareAndSet(seen, next);
-        if (queued && again) waiters.addFirst(self);
-        else if (queued) waiters.addLast(self);
-        waiters.unlock();
-        return queued;
+        try {
+            if (!compareAndSet(seen, next)) return false;
+            if (again) waiters.addFirst(self);
+            else waiters.addLast(self);
+            return true;
+        } finally {
+            waiters.unlock();
+        }
     }
 
     private boolean await(Contender self, boolean interruptible, long deadline) {
-        if (interruptible && !WaitQueue.await(self, this, reason, deadline) && withdraw(self)) return false;
+        if (interruptible && !WaitQueue.await(self, this, reason, deadline, null) && withdraw(self)) return false;
         WaitQueue.awaitUninterruptibly(self, this, reason);
         return true;
     }
 
     private boolean withdraw(Contender self) {
         waiters.lock();
-        boolean withdrawn = waiters.remove(self);
-        if (withdrawn && waiters.first() == null) {
-            int seen = state;
-            while (!compareAndSet(seen, seen & ~(QUEUED | STARVING))) seen = state;
+        try {
+            if (!waiters.remove(self)) return false;
+            if (waiters.first() == null) {
+                int seen = state;
+                while (!compareAndSet(seen, seen & ~(QUEUED | STARVING))) seen = state;
+            }
+            return true;
+        } finally {
+            waiters.unlock();
         }
-        waiters.unlock();
-        return withdrawn;
     }
 
     /** Returns false if the state has changed. */
     private boolean unlockAndWake(int seen) {
         boolean handsOver = (seen & STARVING) != 0;
+        Contender head;
         waiters.lock();
-        var head = (Contender) waiters.first();
-        int next = handsOver ? seen : (seen & ~LOCKED) | AWAKE;
-        if (head != null && head.next() == null) next &= ~(QUEUED | STARVING);
-        else if (head != null && handsOver && !head.isStarved()) next &= ~STARVING;
-        if (head == null || !compareAndSet(seen, next)) {
+        try {
+            head = (Contender) waiters.first();
+            if (head == null) return false;
+            int next = handsOver ? seen : (seen & ~LOCKED) | AWAKE;
+            if (head.isAlone()) next &= ~(QUEUED | STARVING);
+            else if (handsOver && !head.isStarved()) next &= ~STARVING;
+            if (!compareAndSet(seen, next)) return false;
+            waiters.remove(head);
+        } finally {
             waiters.unlock();
-            return false;
         }
-        waiters.remove(head);
-        waiters.unlock();
-        head.inherits = handsOver;
-        head.wake();
+        head.wake(handsOver ? Waiter.HANDED_OVER : Waiter.DONE);
         if (handsOver) Preemption.yieldLocally();
         return true;
     }
 
-    /** One call site, so that it is linked before any use under the queue's lock, which could lack the memory. */
+    /** Linking a call site needs memory, and must not fail under the queue's lock. So all callers share this one. */
     private boolean compareAndSet(int expected, int next) {
         return STATE.compareAndSet(this, expected, next);
     }

@@ -1,5 +1,6 @@
-package dev.treadle.sync;
+package dev.treadle.internal.sync;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.VirtualThreads;
@@ -8,44 +9,45 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One generation of a pool's items (X9): a shelf for each P, and private slots that need no atomics.
+ * One generation of a pool's items: a locked shard for each P, and private slots that need no atomic operations.
  *
- * <p>Go pins a goroutine to its P for those. Here the P can go at any instruction, but the OS thread cannot, since nothing
- * in this class unmounts. So a slot belongs to a thread, and a thread that finds its place taken has none.
+ * <p>Go pins a goroutine to its P while it uses a private slot. Here a goroutine can lose its P at any instruction, but
+ * not its OS thread, since nothing in this class unmounts. So a slot belongs to an OS thread, and a thread whose index
+ * is taken by another uses only the shards.
  */
-final class PoolShards<T> {
-    private static final int SLOTS_PER_SHELF = 4;
+public final class PoolShards<T> {
+    private static final int SLOTS_PER_SHARD = 4;
 
     // Both lengths are powers of two.
-    private final Shelf<T>[] shelves;
+    private final Shard<T>[] shards;
 
     /** Written racily: a slot that is overwritten only drops its item. */
     private final @Nullable Slot<T>[] slots;
 
     @SuppressWarnings("unchecked")
-    PoolShards() {
-        shelves = (Shelf<T>[]) new Shelf<?>[Locality.places()];
-        for (int i = 0; i < shelves.length; i++) shelves[i] = new Shelf<>();
-        slots = (Slot<T>[]) new Slot<?>[SLOTS_PER_SHELF * shelves.length];
+    public PoolShards() {
+        shards = (Shard<T>[]) new Shard<?>[Locality.places()];
+        for (int i = 0; i < shards.length; i++) shards[i] = new Shard<>();
+        slots = (Slot<T>[]) new Slot<?>[SLOTS_PER_SHARD * shards.length];
     }
 
     @SuppressWarnings("ReferenceEquality")
-    void put(T item) {
+    public void put(T item) {
         long thread = VirtualThreads.currentCarrier().threadId();
         int index = (int) thread & (slots.length - 1);
         Slot<T> slot = slots[index];
         if (slot == null) {
             slots[index] = new Slot<>(thread, item);
         } else if (slot.thread == thread && !slot.full) {
-            if (slot.item != item) slot.item = item; // The collector's barrier would write a line that all Ps share.
+            // Skip a needless store: its GC barrier writes a cache line that all Ps share.
+            if (slot.item != item) slot.item = item;
             slot.full = true;
         } else {
-            shelves[Locality.place() & (shelves.length - 1)].put(item);
+            shards[Locality.place() & (shards.length - 1)].put(item);
         }
     }
 
-    @Nullable
-    T take() {
+    public @Nullable T take() {
         long thread = VirtualThreads.currentCarrier().threadId();
         Slot<T> slot = slots[(int) thread & (slots.length - 1)];
         if (slot == null || slot.thread != thread || !slot.full) return takeShared();
@@ -56,8 +58,8 @@ final class PoolShards<T> {
     private @Nullable T takeShared() {
         int place = Locality.place();
         T item = null;
-        for (int i = 0; item == null && i < shelves.length; i++) {
-            item = shelves[(place + i) & (shelves.length - 1)].take(i == 0);
+        for (int i = 0; item == null && i < shards.length; i++) {
+            item = shards[(place + i) & (shards.length - 1)].take(i == 0);
         }
         return item;
     }
@@ -76,17 +78,19 @@ final class PoolShards<T> {
         }
     }
 
-    private static final class Shelf<T> extends SpinLock {
-        // Guarded by the lock.
+    private static final class Shard<T> extends SpinLock {
+        @GuardedBy("this")
         private final ArrayDeque<T> items = new ArrayDeque<>(0);
 
         @Nullable
         T take(boolean newest) {
             StackGuard.toFinish();
             lock();
-            T item = newest ? items.pollLast() : items.pollFirst();
-            unlock();
-            return item;
+            try {
+                return newest ? items.pollLast() : items.pollFirst();
+            } finally {
+                unlock();
+            }
         }
 
         void put(T item) {
