@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.TypeConversionException;
@@ -57,17 +58,11 @@ final class BenchCommand implements Callable<Integer> {
     @Option(names = "-J", paramLabel = "FLAG", description = "A JVM flag for treadle, library and agent: -J-Xmx4g.")
     List<String> flags = new ArrayList<>();
 
-    @Option(names = "--smoke", description = "Check the results on one small round. Its figures mean nothing.")
-    boolean smoke;
-
     @Option(names = "--verbose", description = "Print each round on standard error.")
     boolean verbose;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
-    boolean help;
+    @Mixin
+    SharedOptions shared = new SharedOptions();
 
     static void main(String[] args) {
         Runtime.getRuntime()
@@ -96,7 +91,7 @@ final class BenchCommand implements Callable<Integer> {
                         .distinct()
                         .toList();
         for (Row row : rows) row.tools().forEach(Tool::require);
-        // A table for each yardstick. All peers are built before any is measured.
+        // One table for each peer that ratios are taken against. All peers are built before any is measured.
         var tables = new LinkedHashMap<Peer, Map<Peer, List<String>>>();
         for (Row row : rows) {
             Map<Peer, List<String>> commands = tables.computeIfAbsent(row.yardstick(), _ -> new LinkedHashMap<>());
@@ -107,7 +102,8 @@ final class BenchCommand implements Callable<Integer> {
 
         System.out.print(conditions(tables.values().stream().anyMatch(commands -> commands.containsKey(Peer.GO))));
         for (var entry : tables.entrySet()) {
-            var turns = new Turns(entry.getValue(), smoke ? 0 : warmUps, smoke ? 1 : rounds, smoke, verbose);
+            var turns = new Turns(
+                    entry.getValue(), shared.smoke ? 0 : warmUps, shared.smoke ? 1 : rounds, shared.smoke, verbose);
             var table = new Table(List.copyOf(entry.getValue().keySet()), entry.getKey());
             System.out.println("\n" + table.header());
             for (Row row : rows) {
@@ -129,7 +125,7 @@ final class BenchCommand implements Callable<Integer> {
     private String conditions(boolean withGo) throws IOException, InterruptedException {
         String go =
                 withGo ? ", " + Tool.output(List.of("go", "env", "GOVERSION")).strip() : "";
-        String method = smoke
+        String method = shared.smoke
                 ? "A smoke run: the results are checked, and the figures mean nothing."
                 : "Medians of " + rounds
                         + "; less is better, but for jobs done. CPU time is in (), and the range of the rounds' ratios in [].";

@@ -11,10 +11,10 @@ final class Calibration {
 
     private Calibration() {}
 
-    /** Call it before the peer is busy, since the first call takes the measure. */
+    /** Call it before the peer is busy, since the first call does the measuring. */
     static void tell(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
         if (stepsPerMillisecond == 0) {
-            peer.ask("pace", 0); // Waits for the peer to start, which would disturb the measure.
+            peer.ask("pace", 0); // Waits for the peer to start, which would disturb the measurement.
             try (var jdk = new PeerProcess(Peer.JDK.prepare(List.of()))) {
                 stepsPerMillisecond = Math.toIntExact(
                         jdk.ask("calibrate", Rows.scale(MILLIS, smoke)).result());

@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 
-/** For steps whose right result only doing the work can tell: every peer and every round must give the same one. */
+/** Checks steps whose result is not known in advance: every peer and every round must give the same one. */
 final class Checksums {
     private final Map<String, Long> first = new HashMap<>();
 

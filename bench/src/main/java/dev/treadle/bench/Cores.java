@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Prefixes that hold a command to one of the cores that this process may use. */
+/** Command prefixes that pin a process to one of the cores that this process may use. */
 final class Cores {
     private static final String ALLOWED = "Cpus_allowed_list:";
 

@@ -11,7 +11,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The rows whose yardstick is the stock JDK. The JVM's peers all run the same code, on plain virtual threads. */
+/** The rows that are compared with the stock JDK. The JVM's peers all run the same code, on plain virtual threads. */
 final class JdkRows {
     static final List<Peer> DEFAULT_PEERS = List.of(Peer.AGENT, Peer.TREADLE, Peer.JDK, Peer.GO);
 

@@ -13,6 +13,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.TypeConversionException;
@@ -35,14 +36,8 @@ final class OrdinaryCommand implements Callable<Integer> {
     @Option(names = "--rounds", paramLabel = "N", description = "Rounds to take the median of (${DEFAULT-VALUE}).")
     int rounds = 3;
 
-    @Option(names = "--smoke", description = "Check the results on one small round. Its figures mean nothing.")
-    boolean smoke;
-
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
-    boolean help;
+    @Mixin
+    SharedOptions shared = new SharedOptions();
 
     @Override
     public Integer call() throws InterruptedException {
@@ -74,11 +69,11 @@ final class OrdinaryCommand implements Callable<Integer> {
     /** A round that fails never finishes its work, and is counted in {@code failures}. */
     private Series measure(Program program, Map<String, Integer> failures) throws InterruptedException {
         var samples = new EnumMap<Peer, List<Sample>>(Peer.class);
-        for (int round = 0; round < (smoke ? 1 : rounds); round++) {
+        for (int round = 0; round < (shared.smoke ? 1 : rounds); round++) {
             for (Peer peer : round % 2 == 0 ? PEERS : PEERS.reversed()) {
                 Sample sample = Sample.NEVER;
                 try (var process = new PeerProcess(command(peer, program))) {
-                    Answer answer = process.ask(program.toString(), smoke ? 1 : 100, STUCK_AFTER)
+                    Answer answer = process.ask(program.toString(), shared.smoke ? 1 : 100, STUCK_AFTER)
                             .orElseThrow(() -> new BenchException("it is stuck"));
                     sample = Sample.of(answer.wallNanos() / 1e6);
                 } catch (BenchException | IOException e) {

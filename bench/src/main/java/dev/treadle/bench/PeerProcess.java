@@ -90,7 +90,7 @@ final class PeerProcess implements AutoCloseable {
                 else System.err.println(line); // The JVM logs on stdout.
             }
         } catch (IOException closed) {
-            // By close().
+            // close() has closed the stream.
         }
         answers.add(ENDED);
     }

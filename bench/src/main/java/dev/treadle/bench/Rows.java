@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
 
-/** The rows whose yardstick is Go. A new one is an entry here and a step of the same name in each peer. */
+/** The rows that are compared with Go. A new one is an entry here and a step of the same name in each peer. */
 final class Rows {
     private static final int SMOKE_DIVISOR = 100;
     private static final int BUSY_LOOPS = 64;
@@ -47,7 +47,7 @@ final class Rows {
         REGEX("-regex"),
         COUNTED("-counted");
 
-        /** Of the row's name, and of the step that starts the loops. */
+        /** The suffix of the row's name, and of the step that starts the loops. */
         final String suffix;
 
         Hog(String suffix) {

@@ -9,7 +9,7 @@ import java.util.function.ToDoubleFunction;
  * @param cpu the CPU time beside a figure that is wall time, or else NaN
  */
 record Sample(double figure, double cpu) {
-    /** Of a peer that busy loops starved. */
+    /** The sample of a peer that never answered, as when busy loops starved it. */
     static final Sample NEVER = of(Double.POSITIVE_INFINITY);
 
     static Sample of(double figure) {

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Measures a row round by round, the peers taking turns, so that a change in the machine's speed meets them all. */
+/** Measures a row round by round, the peers taking turns, so that a change in the machine's speed affects them all. */
 record Turns(Map<Peer, List<String>> commands, int warmUps, int rounds, boolean smoke, boolean verbose) {
     /** Returns a series for each of the row's figures. */
     List<Series> measure(Row row) throws IOException, InterruptedException {

@@ -23,7 +23,7 @@ final class Numbers {
         }
     }
 
-    /** The same, for the time between rounds, of which too many would burden the program. */
+    /** The same, for the time between rounds. It has a minimum, since frequent rounds would burden the program. */
     static final class Interval implements ITypeConverter<Long> {
         @Override
         public Long convert(String text) {

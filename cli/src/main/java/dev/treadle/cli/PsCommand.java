@@ -30,7 +30,7 @@ final class PsCommand implements Runnable {
     @Option(names = "--json", description = "Print JSON.")
     private boolean json;
 
-    /** The figures are null if the process does not answer. */
+    /** The counts are null if the process does not answer. */
     private record Row(
             long pid,
             @Nullable Long goroutines,
@@ -74,7 +74,7 @@ final class PsCommand implements Runnable {
         try (var connection = Connection.open(pid, Protocol.socket(sockets, pid), "ps", Map.of(), PATIENCE)) {
             connection.copyTo(answer);
         } catch (IOException nobodyListens) {
-            return Optional.empty(); // A killed program's id has gone to another.
+            return Optional.empty(); // The socket is a killed program's, and another process now has its id.
         } catch (Failure e) {
             return Optional.of(new Row(pid, null, null, null, "(does not answer)"));
         }

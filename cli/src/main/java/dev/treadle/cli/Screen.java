@@ -2,6 +2,7 @@ package dev.treadle.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,8 +23,11 @@ final class Screen implements AutoCloseable {
     private final Attributes before;
     private final Display display;
     private volatile boolean quit;
-    // Guarded by this.
+
+    @GuardedBy("this")
     private String text = "";
+
+    @GuardedBy("this")
     private boolean closed;
 
     Screen(String title, Runnable onQuit) throws IOException {

@@ -38,7 +38,7 @@ final class TraceCommand implements Runnable {
         try (Connection connection = target.connect("trace", Map.of("millis", String.valueOf(millis)))) {
             byte[] first = connection.next(); // A program that refuses leaves an old file as it is.
             Runtime.getRuntime().addShutdownHook(new Thread(() -> finishEarly(connection, written)));
-            // As it comes, since the trace of a program that dies meanwhile is the one most wanted.
+            // Write as it comes, so that the trace survives if the program dies meanwhile.
             Output.stream(file, out -> {
                 if (first != null) out.write(first);
                 try {

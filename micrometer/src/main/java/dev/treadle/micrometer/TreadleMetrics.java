@@ -1,5 +1,6 @@
 package dev.treadle.micrometer;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.diagnostics.Metrics;
 import dev.treadle.diagnostics.Registration;
@@ -30,7 +31,8 @@ public final class TreadleMetrics implements MeterBinder, AutoCloseable {
     private static final Object ANCHOR = new Object();
 
     private final Tags tags;
-    // Guarded by this.
+
+    @GuardedBy("this")
     private final List<Registration> samplings = new ArrayList<>();
 
     /** Creates a binder whose meters have no tags but their own. */

@@ -2,6 +2,7 @@ package dev.treadle.stress;
 
 import static dev.treadle.stress.Activity.expect;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.Channel;
 import dev.treadle.Go;
 import dev.treadle.sync.Mutex;
@@ -53,7 +54,7 @@ final class Computations {
     private final LongAdder chores = new LongAdder();
     private volatile PluginLoader loader = new PluginLoader();
 
-    // Guarded by gate.
+    @GuardedBy("gate")
     private int permits = PERMITS;
 
     private Computations(Random random) {
@@ -79,7 +80,7 @@ final class Computations {
         return shared.chores.sum();
     }
 
-    /** Works for 3 to 50 ms, in stretches of one chore each. */
+    /** Works for 3 to 50 ms, in stretches of one kind of work each. */
     private void compute(Random random) throws Exception {
         for (long left = random.nextLong(3 * MILLISECOND, 50 * MILLISECOND); left > 0; ) {
             long stretch = Math.min(left, random.nextLong(MILLISECOND, 20 * MILLISECOND));
@@ -91,7 +92,8 @@ final class Computations {
                 long start = System.nanoTime();
                 perform(chore, random);
                 chores.increment();
-                stretch -= Math.min(System.nanoTime() - start, MILLISECOND); // Any more was spent waiting.
+                // Time beyond that was spent waiting, and does not count.
+                stretch -= Math.min(System.nanoTime() - start, MILLISECOND);
             }
         }
     }

@@ -27,7 +27,7 @@ import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 
-/** Work that passes values and locks around, while a heckler interrupts it. */
+/** Work that passes values and locks around, while another thread interrupts it. */
 final class Flows {
     private Flows() {}
 

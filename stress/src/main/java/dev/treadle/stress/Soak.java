@@ -91,12 +91,13 @@ final class Soak {
         return flat;
     }
 
-    @SuppressWarnings("NonAtomicVolatileUpdate") // One writer.
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only one thread writes it.
     private void round(Random random) {
         var all = new WaitGroup();
         var chosen = new ArrayList<Activity>();
         for (int i = 1 + random.nextInt(6); i > 0; i--) chosen.add(ACTIVITIES.get(random.nextInt(ACTIVITIES.size())));
-        if (rounds % 3 == 0) chosen.add(Activity.COMPUTATIONS); // Preemption is to meet everything else often.
+        // Extra rounds of computing, so that preemption often overlaps the other work.
+        if (rounds % 3 == 0) chosen.add(Activity.COMPUTATIONS);
         for (Activity activity : chosen) {
             var own = new Random(random.nextLong());
             all.go(() -> Objects.requireNonNull(totals.get(activity)).add(activity.work.run(own)));

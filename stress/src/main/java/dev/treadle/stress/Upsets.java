@@ -11,7 +11,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
-/** Work that takes Ps away from the rest, or looks at it. */
+/** Work that disturbs the other activities: it takes Ps away from them, or inspects them. */
 final class Upsets {
     private static final int[] SIZES = {1, 2, 8, 64};
 
@@ -42,7 +42,9 @@ final class Upsets {
         return count;
     }
 
-    /** Loops that only preemption lets the stopper past, one of them in the JDK's code. */
+    /**
+     * Starts busy loops, one of them in the JDK's code. The goroutine that stops them runs only if they are preempted.
+     */
     static long busyLoops(Random random) {
         int count = 1 + random.nextInt(4);
         var stop = new AtomicBoolean();

@@ -21,7 +21,10 @@ import java.util.regex.Pattern;
 public final class Atomics extends ClassLoader {
     private static final int OPERATIONS = 1_000_000;
     private static final Pattern ATOMIC_WRITE = Pattern.compile("compareAnd.*|getAnd.*|.*AndGet");
-    /** The classes of which a scheduler has one. In MachineCounters, only the source of ids is written atomically. */
+    /**
+     * The classes with one instance for each scheduler, which all Ps share. In MachineCounters, only the source of ids
+     * is written atomically.
+     */
     private static final Pattern GLOBAL = Pattern.compile(
             "GlobalQueue|LongWork|IdleSet|MachinePool|Registry.*|Lifecycle|Sysmon|IdleWatcher|LockHolders|BlockedMachines"
                     + "|PreemptedMachines|ProcessorMonitor|Mailbox|Suspender|MachineCounters|Netpoller|SchedulerCore");
@@ -34,7 +37,7 @@ public final class Atomics extends ClassLoader {
         super(Atomics.class.getClassLoader());
     }
 
-    /** Called by the copy. */
+    /** Called by the instrumented copy of Treadle. */
     public static void count(int column) {
         COUNTS.incrementAndGet(column);
     }

@@ -24,7 +24,7 @@ final class Hogs {
 
     /** Counted loops of 100 ms each. */
     static Job counted() throws InterruptedException {
-        // Only the optimizing compiler drops the poll. Warming up on this thread would make it a hog, too.
+        // Only the optimizing compiler drops the safepoint poll. Warming up on this thread would make it a hog too.
         Thread.ofPlatform()
                 .start(() -> {
                     for (int i = 0; i < 2000; i++) Work.keep(Work.countedLoop(i, 10_000));

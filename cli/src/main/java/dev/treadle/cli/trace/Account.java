@@ -5,7 +5,7 @@ final class Account {
     final Times times = new Times();
     String name = "";
 
-    /** Of goroutines, or of regions. */
+    /** How many goroutines or regions it sums up. */
     long count;
 
     /** A goroutine's waits for a P, or a region's lengths. */

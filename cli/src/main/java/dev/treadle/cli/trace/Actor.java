@@ -7,7 +7,7 @@ final class Actor {
     final int index;
     String name = "";
 
-    /** An M's, between its start and its end. */
+    /** Set only for an M, between its start and its end. */
     @Nullable
     Scheduler scheduler;
 

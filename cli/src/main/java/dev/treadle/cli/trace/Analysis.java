@@ -38,7 +38,10 @@ final class Analysis implements Step.Listener {
 
     record Wait(Goroutine goroutine, long start, long nanos) {}
 
-    /** While it is open, its times are its owner's at its start, negated. */
+    /**
+     * While a region is open, its times hold its owner's times at its start, negated. Adding those at its end gives its
+     * own.
+     */
     record Region(long owner, Actor thread, long start, Account account) {}
 
     private record Ledger(Goroutine goroutine, Account account) {}
@@ -111,7 +114,7 @@ final class Analysis implements Step.Listener {
         return bucket;
     }
 
-    /** Only now is its name final. */
+    /** Called at a goroutine's end, when its name, and so its group, can no longer change. */
     private void settle(Ledger ledger) {
         Goroutine goroutine = ledger.goroutine();
         Account account = ledger.account();

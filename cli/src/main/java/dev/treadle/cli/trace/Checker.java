@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Holds each event against the scheduler's rules, before it is applied. What is not known for certain passes. */
+/** Checks each event against the scheduler's rules, before it is applied. What is not known for certain passes. */
 final class Checker {
     private static final int MOST_LISTED = 20;
     private static final String LEGAL = "illegal transition";
@@ -152,7 +152,7 @@ final class Checker {
         return owner == null || owner.id == event.processor() ? null : ONE_PLACE;
     }
 
-    /** Queues pass goroutines on in few ways. Any other second queueing puts one in two places. */
+    /** A goroutine moves between queues in only a few ways. Any other second enqueue puts it in two places. */
     private boolean mayMove(Event event, Goroutine goroutine) {
         Queue from = goroutine.queue;
         Queue to = world.queue(event);
@@ -167,9 +167,11 @@ final class Checker {
             return source == null ? from.equals(goroutine.scheduler.global) : holds(event.thread(), source);
         }
         if (source == null) {
-            return from.equals(goroutine.scheduler.global) && target != null && target.ring.equals(to); // Q5.
+            // A P takes a batch from the global queue.
+            return from.equals(goroutine.scheduler.global) && target != null && target.ring.equals(to);
         }
-        return goroutine.scheduler.global.equals(to) || source.ring.equals(to); // Q3 and P7, or Q2.
+        // A full ring or a removed P spills to the global queue, or a new runnext pushes the old one to the ring.
+        return goroutine.scheduler.global.equals(to) || source.ring.equals(to);
     }
 
     private static boolean holds(Actor thread, Processor processor) {

@@ -18,7 +18,9 @@ final class Goroutine {
     /** When it came to its queue. */
     long queuedSince;
 
-    /** Whether an event gave the state. A description, which was read on the run, may have been out of date. */
+    /**
+     * Whether an event gave the state, and not a snapshot, which is read while the program runs and may be out of date.
+     */
     boolean certain;
 
     /** Who woke it before it had left its M, or 0. */

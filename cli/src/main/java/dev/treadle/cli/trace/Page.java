@@ -33,7 +33,7 @@ final class Page implements Step.Listener {
     /** About 500 MB of heap in the browser. */
     static final int MOST_STEPS = 5_000_000;
 
-    /** After the global queue and the policy's. */
+    /** The index of the first P's queue, which comes after the global queue and the policy's queues. */
     private static final int FIRST_LOCAL_QUEUE = 1 + Delay.values().length;
 
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\S+)}}");
@@ -80,7 +80,8 @@ final class Page implements Step.Listener {
     }
 
     void write(Replay replay, String title, OutputStream out) throws IOException {
-        steps.sort(Comparator.comparingLong(Step::time)); // A description at the end tells of the beginning.
+        // A snapshot at the recording's end may give a state that has held since its start.
+        steps.sort(Comparator.comparingLong(Step::time));
         String template = new String(resource("page.html"), UTF_8);
         Matcher placeholder = PLACEHOLDER.matcher(template);
         int done = 0;

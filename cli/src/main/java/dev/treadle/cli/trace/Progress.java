@@ -60,7 +60,7 @@ final class Progress {
         Idleness state = of(processor.scheduler);
         state.read();
         if (!idles) state.idle.remove(processor);
-        // An idle P is idled again when no M can be had for it (L4).
+        // An idle P is idled again when no M can be had for it.
         state.shortOfThreads = idles && processor.id < processor.scheduler.maxProcs && !state.idle.add(processor);
     }
 
@@ -70,7 +70,7 @@ final class Progress {
         state.idle.removeIf(processor -> processor.id >= count);
     }
 
-    /** Without a queue, it is in the hand of a thread that is about to queue or run it. */
+    /** Without a queue, a thread has taken it and is about to queue or run it. */
     void queued(Goroutine goroutine, @Nullable Queue queue, boolean jumps, Actor by) {
         left(goroutine);
         waits.put(

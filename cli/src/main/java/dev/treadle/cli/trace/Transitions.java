@@ -9,7 +9,7 @@ import dev.treadle.internal.trace.EventTexts;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Applies events to the {@link World}, and makes steps of them. It believes each event; the {@link Checker} doubts. */
+/** Applies events to the {@link World}, and makes steps of them. It trusts each event: judging them is the {@link Checker}'s job. */
 final class Transitions {
     /** The recording's or the window's start, or the end of the last loss. */
     long knownSince;
@@ -93,7 +93,7 @@ final class Transitions {
         if (goroutine.task.isEmpty()) goroutine.task = event.text();
     }
 
-    /** A goroutine that no event has mentioned has been in its described state all along. */
+    /** A goroutine that no event has mentioned has been in its snapshot's state all along. */
     private void find(Event event, Goroutine goroutine) {
         if (!goroutine.state.is(State.UNKNOWN)) return;
         goroutine.state = world.state(event);
@@ -138,7 +138,7 @@ final class Transitions {
         if ((machine.scheduler != null) == starts) return;
         Scheduler scheduler = world.scheduler(event);
         machine.scheduler = starts ? scheduler : null;
-        // Another thread lists an M only in a description.
+        // Another thread lists an M only in a snapshot.
         long time = machine.equals(event.thread()) ? now : knownSince;
         steps.accept(new Step(
                 time, starts ? Action.MACHINE_START : Action.MACHINE_END, machine, null, null, scheduler.index, ""));
@@ -213,7 +213,7 @@ final class Transitions {
         steps.accept(new Step(now, action, thread, thread.processor, null, event.subject(), event.text()));
     }
 
-    /** An event that names only the M does not confirm a description, which may be of a later moment. */
+    /** An event that names only the M does not confirm a snapshot, which may be of a later moment. */
     private Change changeOnMachine(Goroutine goroutine, State state, @Nullable Queue queue) {
         boolean certain = goroutine.certain;
         Change change = change(goroutine, state, queue);

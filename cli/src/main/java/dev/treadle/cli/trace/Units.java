@@ -2,7 +2,7 @@ package dev.treadle.cli.trace;
 
 import java.util.Locale;
 
-/** Writes figures for people, in ASCII, which every terminal shows. */
+/** Writes numbers for people, in ASCII, which every terminal shows. */
 final class Units {
     private Units() {}
 

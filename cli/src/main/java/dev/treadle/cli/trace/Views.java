@@ -69,7 +69,7 @@ public final class Views {
             replay.warnings().forEach(warnings);
             return replay;
         } catch (IOException e) {
-            throw new UncheckedIOException(e); // Which tells it from a failure to write.
+            throw new UncheckedIOException(e); // Unchecked, so that the caller can tell it from a failure to write.
         }
     }
 
