@@ -157,11 +157,14 @@ public final class WaitGroup {
     /** Clears the last round's failure when the group is reused, but only if an {@code await} has thrown it. */
     private void forgetFailure() {
         waiters.lock();
-        if (failureDelivered && state == 0) {
-            failure = null;
-            failureDelivered = false;
+        try {
+            if (failureDelivered && state == 0) {
+                failure = null;
+                failureDelivered = false;
+            }
+        } finally {
+            waiters.unlock();
         }
-        waiters.unlock();
     }
 
     private final class Member extends GoroutineBody {
@@ -187,8 +190,11 @@ public final class WaitGroup {
             task = null; // A mutex remembers its last locker, which must not keep what the task captured.
             if (thrown != null) {
                 waiters.lock();
-                if (failure == null) failure = thrown;
-                waiters.unlock();
+                try {
+                    if (failure == null) failure = thrown;
+                } finally {
+                    waiters.unlock();
+                }
             }
             change(-1);
         }

@@ -75,7 +75,9 @@ final class Computations {
         all.await();
         shared.underMonitor.check();
         shared.underLock.check();
-        expect(shared.permits, PERMITS, "the count of permits");
+        synchronized (shared.gate) {
+            expect(shared.permits, PERMITS, "the count of permits");
+        }
         expect(shared.tokens.receive() + shared.tokens.receive(), 1 + 2, "the sum of the tokens");
         return shared.chores.sum();
     }

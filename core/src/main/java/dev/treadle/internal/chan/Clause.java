@@ -65,9 +65,13 @@ public final class Clause<T> extends Waiter<T> {
 
     /** Takes this channel's lock alone, and tells whether the operation went through. */
     boolean attemptAlone() {
+        Thread woken;
         channel.lock();
-        Thread woken = attempt();
-        channel.unlock();
+        try {
+            woken = attempt();
+        } finally {
+            channel.unlock();
+        }
         Parking.wake(woken);
         return outcome() != WAITING;
     }
