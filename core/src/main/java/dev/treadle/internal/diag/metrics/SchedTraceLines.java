@@ -2,11 +2,11 @@ package dev.treadle.internal.diag.metrics;
 
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Json;
-import dev.treadle.internal.sched.SchedDetail;
-import dev.treadle.internal.sched.SchedTrace;
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.SchedulerSnapshot;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.sysmon.SchedDetail;
+import dev.treadle.internal.sysmon.SchedTrace;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -23,7 +23,7 @@ public final class SchedTraceLines {
 
     public static SchedTraceLines read(long millis, boolean detailed) {
         var all = new SchedTraceLines(millis);
-        for (SchedulerCore scheduler : Schedulers.live()) {
+        for (SchedulerCore scheduler : LiveSchedulers.list()) {
             SchedulerSnapshot state = SchedulerSnapshot.of(scheduler);
             List<String> lines =
                     detailed ? SchedDetail.lines(scheduler, millis) : List.of(SchedTrace.line(state, millis));

@@ -10,10 +10,10 @@ import dev.treadle.internal.diag.dump.GoroutineSnapshot;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.MachineView;
 import dev.treadle.internal.sched.Inspector.ProcessorView;
+import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.sched.SchedulerSnapshot;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -61,7 +61,7 @@ public final class TopScreen {
         int samples = 0;
         do {
             samples++;
-            for (SchedulerCore scheduler : Schedulers.live()) {
+            for (SchedulerCore scheduler : LiveSchedulers.list()) {
                 for (ProcessorView processor : Inspector.processors(scheduler)) {
                     if (processor.machine() != null) busy.merge(new Slot(scheduler, processor.id()), 1, Integer::sum);
                 }
@@ -70,7 +70,8 @@ public final class TopScreen {
         var screen = new TopScreen();
         screen.addTotals(before, MetricsCollector.read(), Math.max(Clock.now() - start, 1) / 1e9);
         List<Json> schedulers = new ArrayList<>();
-        for (SchedulerCore scheduler : Schedulers.live()) schedulers.add(screen.addScheduler(scheduler, busy, samples));
+        for (SchedulerCore scheduler : LiveSchedulers.list())
+            schedulers.add(screen.addScheduler(scheduler, busy, samples));
         screen.json.put("schedulers", schedulers);
         screen.addPlaces();
         return screen;
