@@ -13,11 +13,14 @@ public final class WaitQueue extends SpinLock {
     @GuardedBy("this")
     private @Nullable Waiter<Void> first;
 
-    public WaitQueue() {
-        // Initializes the classes that a wait needs, since there may be no memory for that later.
-        Parking.prepare();
+    static {
+        // Initialize the classes that a wait needs now, since there may be no memory for that later.
         var _ = Waiter.ofCaller();
         var _ = CancellationWaiter.isCancelled(null);
+    }
+
+    public WaitQueue() {
+        Parking.prepare();
     }
 
     @GuardedBy("this")
