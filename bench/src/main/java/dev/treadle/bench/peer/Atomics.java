@@ -26,7 +26,7 @@ public final class Atomics extends ClassLoader {
      * is written atomically.
      */
     private static final Pattern GLOBAL = Pattern.compile(
-            "GlobalQueue|LongWork|IdleSet|MachinePool|Registry.*|Lifecycle|Sysmon|IdleWatcher|LockHolders|BlockedMachines"
+            "GlobalQueue|LongWork.*|Retaker|IdleSet|MachinePool|Registry.*|Lifecycle|Sysmon|IdleWatcher|LockHolders|BlockedMachines"
                     + "|PreemptedMachines|ProcessorMonitor|Mailbox|Suspender|MachineCounters|Netpoller|SchedulerCore");
 
     private static final Pattern PER_PROCESSOR = Pattern.compile("RunQueue|Lease|TimerHeap|PoolShards.*");
