@@ -5,8 +5,8 @@ import dev.treadle.Channel;
 import dev.treadle.Goroutine;
 import dev.treadle.Scheduler;
 import dev.treadle.Select;
-import dev.treadle.internal.diag.CreationSites;
-import dev.treadle.internal.diag.GoroutineList;
+import dev.treadle.internal.diag.dump.CreationSites;
+import dev.treadle.internal.diag.dump.GoroutineList;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.junit.Report.Uncaught;
 import dev.treadle.junit.ScheduleFailure.Kind;
@@ -115,7 +115,7 @@ final class RealStage implements Stage {
     }
 
     private static ScheduleFailure failure(Kind kind, String headline, List<Routine> routines) {
-        String text = headline + "\n" + Report.stacks(GoroutineList.portraits(routines), routines.size());
+        String text = headline + "\n" + Report.stacks(GoroutineList.snapshots(routines), routines.size());
         return new ScheduleFailure(kind, text, null, null, List.of());
     }
 }

@@ -1,8 +1,8 @@
 package dev.treadle.junit;
 
-import dev.treadle.internal.diag.GoroutineDump;
-import dev.treadle.internal.diag.GoroutineList;
-import dev.treadle.internal.diag.GoroutineSnapshot;
+import dev.treadle.internal.diag.dump.GoroutineDump;
+import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.diag.dump.GoroutineSnapshot;
 import dev.treadle.junit.Schedule.Problem;
 import dev.treadle.junit.ScheduleFailure.Kind;
 import java.time.Duration;
@@ -95,7 +95,7 @@ final class Report {
             byId.put(member.routine.id(), member);
             names.put("goroutine " + member.routine.id(), "goroutine " + member.number);
         }
-        Stream<GoroutineSnapshot> portraits = GoroutineList.portraits(
+        Stream<GoroutineSnapshot> portraits = GoroutineList.snapshots(
                         live.stream().map(member -> member.routine).toList())
                 .flatMap(portrait ->
                         Stream.ofNullable(byId.get(portrait.id())).map(member -> renumbered(portrait, member, names)));

@@ -20,8 +20,6 @@ public final class Frames {
             "dev.treadle.junit.Conductor",
             "dev.treadle.junit.RealStage",
             "dev.treadle.junit.Stage",
-            "dev.treadle.sync.MutexCore",
-            "dev.treadle.sync.WaitQueue",
             "com.sun.tools.javac.launcher.",
             "java.lang.VirtualThread",
             "java.lang.System$",
@@ -86,8 +84,8 @@ public final class Frames {
                 .orElse(stack.isEmpty() ? null : stack.getLast());
     }
 
-    /** Names a wait in the JDK by the call that the program made, as Go names its own (O4). */
-    static String jdkWait(List<StackTraceElement> stack) {
+    /** Names a wait in the JDK by the call that the program made, as Go names its own. */
+    public static String jdkWait(List<StackTraceElement> stack) {
         StackTraceElement entry = null;
         for (StackTraceElement frame : stack) {
             String type = frame.getClassName();
@@ -111,7 +109,7 @@ public final class Frames {
     }
 
     /** Returns the file and the line. */
-    static String location(StackTraceElement frame) {
+    public static String location(StackTraceElement frame) {
         String file = frame.getFileName() == null ? "?" : Text.inert(frame.getFileName());
         return file + ":" + Math.max(frame.getLineNumber(), 0); // Go's format has a line, so native code gets 0.
     }
