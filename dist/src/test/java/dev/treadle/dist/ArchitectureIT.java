@@ -48,7 +48,8 @@ class ArchitectureIT {
                     .that()
                     .resideInAPackage(LAYERS.get(layer))
                     .should()
-                    .dependOnClassesThat(resideInAnyPackage(LAYERS.subList(0, layer).toArray(String[]::new))
+                    .dependOnClassesThat(resideInAnyPackage(
+                                    LAYERS.subList(0, layer).toArray(String[]::new))
                             // The first has no code, and is implemented below. The second is part of the API's layer.
                             .and(not(belongToAnyOf(SchedulerStats.class, WaitErrors.class))))
                     .check(CORE);
@@ -62,14 +63,16 @@ class ArchitectureIT {
                 .resideOutsideOfPackages("dev.treadle.internal.sched", "dev.treadle.internal.sysmon")
                 .should()
                 .accessClassesThat()
-                .haveNameMatching(".*[.]sched[.](SystemMonitor.View|Lease|LongWork|Retaker|Wakeups|IdleSet|MachinePool)")
+                .haveNameMatching(
+                        ".*[.]sched[.](SystemMonitor.View|Lease|LongWork|Retaker|Wakeups|IdleSet|MachinePool)")
                 .check(CORE);
     }
 
     /** So each can be read, and raced in a test, by itself. */
     @Test
     void theQueuesAndProtocolsKnowNothingOfGMOrP() {
-        String standalone = "RunQueue|GlobalQueue|IntrusiveQueue|PendingWakeups|Registry|IdleSet|IdleWatcher|Lifecycle|Lease";
+        String standalone =
+                "RunQueue|GlobalQueue|IntrusiveQueue|PendingWakeups|Registry|IdleSet|IdleWatcher|Lifecycle|Lease";
         noClasses()
                 .that()
                 .haveNameMatching(".*[.]sched[.](" + standalone + ")([$].*)?")

@@ -30,8 +30,11 @@ public final class Parking {
         StackGuard.toFinish();
         var lock = new SpinLock();
         lock.lock();
-        lock.unlock();
-        var _ = lock.tryLock();
+        try {
+            var _ = lock.tryLock();
+        } finally {
+            lock.unlock();
+        }
         CarrierWaits.backOff(0);
         var _ = Clock.now();
         var _ = WaitReason.NONE;

@@ -1,5 +1,6 @@
 package dev.treadle.internal.trace;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.SpinLock;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,17 +36,25 @@ public final class Journal implements Events {
     private final SpinLock sharing = new SpinLock();
     private final SpinLock lock = new SpinLock();
 
-    // Guarded by sharing.
+    /** Its writers take {@link #sharing}. */
     private final EventBuffer shared = new EventBuffer(this, null);
 
     // Recorder only.
     private final List<EventBuffer> buffers = new ArrayList<>(List.of(shared));
 
-    // Guarded by lock.
+    @GuardedBy("lock")
     private @Nullable Block spare;
+
+    @GuardedBy("lock")
     private int blocksTaken;
+
+    @GuardedBy("lock")
     private long lost;
+
+    @GuardedBy("lock")
     private long lostFrom = -1;
+
+    @GuardedBy("lock")
     private long lostUntil;
 
     /** Returns the nanoseconds since this journal began. */
@@ -83,13 +92,19 @@ public final class Journal implements Events {
     /** Returns an empty block, or null after counting the caller's event as lost. */
     @Nullable
     Block takeBlock() {
+        Block block;
+        boolean allowed;
+        boolean wakes;
         lock.lock();
-        Block block = spare;
-        boolean allowed = blocksTaken < mostBlocks;
-        if (allowed) blocksTaken++;
-        if (allowed && block != null) spare = block.next;
-        boolean wakes = allowed && blocksTaken % wakingBlocks == 0;
-        lock.unlock();
+        try {
+            block = spare;
+            allowed = blocksTaken < mostBlocks;
+            if (allowed) blocksTaken++;
+            if (allowed && block != null) spare = block.next;
+            wakes = allowed && blocksTaken % wakingBlocks == 0;
+        } finally {
+            lock.unlock();
+        }
         if (wakes) LockSupport.unpark(recorder);
         if (!allowed) return lose(0);
         try {
@@ -103,21 +118,27 @@ public final class Journal implements Events {
 
     private @Nullable Block lose(int blocksReturned) {
         lock.lock();
-        blocksTaken -= blocksReturned;
-        lost++;
-        lostUntil = now();
-        if (lostFrom < 0) lostFrom = lostUntil;
-        lock.unlock();
+        try {
+            blocksTaken -= blocksReturned;
+            lost++;
+            lostUntil = now();
+            if (lostFrom < 0) lostFrom = lostUntil;
+        } finally {
+            lock.unlock();
+        }
         return null;
     }
 
     void recycle(Block block) {
         block.size = 0;
         lock.lock();
-        block.next = spare;
-        spare = block;
-        blocksTaken--;
-        lock.unlock();
+        try {
+            block.next = spare;
+            spare = block;
+            blocksTaken--;
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Recorder only. Moves a bounded share of the events up to {@code latest}, and returns the time that it reached. */
@@ -136,16 +157,20 @@ public final class Journal implements Events {
 
     /** Each chunk that a loss reaches into says so, since a flight recorder may keep only the later ones. */
     private void reportLoss(long horizon, ChunkWriter out) {
+        long from;
+        long until;
+        long count;
         lock.lock();
-        long from = lostFrom;
-        long until = Math.min(lostUntil, horizon);
-        long count = lost;
-        boolean due = from >= 0 && from <= horizon;
-        if (due) {
+        try {
+            if (lostFrom < 0 || lostFrom > horizon) return;
+            from = lostFrom;
+            until = Math.min(lostUntil, horizon);
+            count = lost;
             lost = 0;
             lostFrom = lostUntil > horizon ? horizon : -1;
+        } finally {
+            lock.unlock();
         }
-        lock.unlock();
-        if (due) out.event(from, Thread.currentThread(), EventKind.LOST, 0, 0, until - from, count, "");
+        out.event(from, Thread.currentThread(), EventKind.LOST, 0, 0, until - from, count, "");
     }
 }
