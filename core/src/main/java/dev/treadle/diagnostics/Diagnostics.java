@@ -1,6 +1,7 @@
 package dev.treadle.diagnostics;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.treadle.internal.account.Group;
 import dev.treadle.internal.control.ControlService;
 import dev.treadle.internal.control.ControlSocket;
 import dev.treadle.internal.control.Protocol;
@@ -16,6 +17,7 @@ import dev.treadle.internal.diag.metrics.TopScreen;
 import dev.treadle.internal.diag.profile.ContentionProfiler;
 import dev.treadle.internal.diag.profile.Profiles;
 import dev.treadle.internal.doctor.Verdict;
+import dev.treadle.internal.sched.Membership;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.WaitReason;
@@ -158,6 +160,18 @@ public final class Diagnostics {
     /** Reads the metrics. It visits no goroutine, so it is cheap however many there are. */
     public static Metrics metrics() {
         return new Metrics(MetricsCollector.read());
+    }
+
+    /** Returns the accounts of every scheduling group, in the order of their names. */
+    public static List<GroupStats> groups() {
+        Membership.flushAll();
+        return Group.all().stream().map(GroupStats::new).toList();
+    }
+
+    /** Returns the accounts of one scheduling group, if there is one of that name. */
+    public static Optional<GroupStats> group(String name) {
+        Membership.flushAll();
+        return Optional.ofNullable(Group.find(name)).map(GroupStats::new);
     }
 
     /** Samples the times in {@link Metrics}, which adds some nanoseconds to each switch of goroutines. */

@@ -1,6 +1,6 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.metrics.LatencyHistogram;
+import dev.treadle.internal.account.LatencyHistogram;
 import dev.treadle.internal.diag.metrics.MetricsCollector;
 import java.time.Duration;
 import java.util.Arrays;

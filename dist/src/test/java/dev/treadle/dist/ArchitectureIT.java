@@ -35,7 +35,7 @@ class ArchitectureIT {
                     "internal.launch internal.agent sync time internal.api . diagnostics internal.boot internal.control internal.doctor",
                     "internal.diag.profile internal.diag.leak internal.diag.metrics internal.diag.dump internal.diag",
                     "internal.trace internal.chan internal.sync internal.context internal.spawn internal.sysmon",
-                    "internal.sched internal.policy internal.timer internal.poll internal.os internal.config internal.jdk")
+                    "internal.sched internal.policy internal.account internal.timer internal.poll internal.os internal.config internal.jdk")
             .flatMap(line -> Stream.of(line.split(" ")))
             .map(name -> name.equals(".") ? "dev.treadle" : "dev.treadle." + name)
             .toList();

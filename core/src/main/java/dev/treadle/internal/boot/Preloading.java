@@ -19,6 +19,9 @@ import java.util.TreeMap;
 final class Preloading {
     /** Below {@code dev.treadle.internal}, and by name, since many are private to their packages. */
     private static final String[] CLASSES = {
+        "account.CpuMeter",
+        "sched.Membership",
+        "sched.SchedulerCore$1",
         "config.Invariants",
         "config.StandardError",
         "jdk.JdkPatches",

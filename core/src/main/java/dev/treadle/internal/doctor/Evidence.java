@@ -1,8 +1,8 @@
 package dev.treadle.internal.doctor;
 
+import dev.treadle.internal.account.LatencyHistogram;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.dump.GoroutineList;
-import dev.treadle.internal.diag.metrics.LatencyHistogram;
 import dev.treadle.internal.diag.metrics.LatencySampler;
 import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.jdk.Stacks;

@@ -35,6 +35,13 @@ public abstract class Job<J extends Job<J>> {
     int heapCycle;
     long allocated;
 
+    /** Null unless groups were in use when it began. */
+    @Nullable
+    PolicyGroup<J> group;
+
+    /** Whether another group waits for its lock, which matters while it is favoured. */
+    boolean isUrgent;
+
     /** Null while it is away. */
     @Nullable
     JobList<J> list;

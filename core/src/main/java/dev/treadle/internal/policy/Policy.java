@@ -9,11 +9,14 @@ import org.jspecify.annotations.Nullable;
  * <p>It is told the time and what happens, and answers questions. It knows no thread, allocates nothing and is not
  * thread-safe, so a scheduler calls it under a lock, and a test can step it.
  */
-public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, RoundRobinPolicy {
+public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, RoundRobinPolicy, GroupedPolicy {
     /** Go's time slice. */
     public static final long SLICE_NANOS = 10_000_000;
 
     final JobList<J> running = new JobList<>();
+
+    /** The policy of the whole scheduler: this one, unless it serves one of several groups. */
+    Policy<J> whole = this;
 
     long now;
     int processors = 1;
@@ -31,7 +34,7 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
     // What happens.
 
     /** Comes before each event and question. */
-    public final void advance(long time, int processorCount) {
+    public void advance(long time, int processorCount) {
         long elapsed = Math.max(time - now, 0);
         now += elapsed;
         for (J job = running.first; job != null; job = job.next) {
@@ -57,12 +60,12 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
         live++;
     }
 
-    public final void run(J job) {
+    public void run(J job) {
         leave(job);
         running.addLast(job);
     }
 
-    public final void await(J job) {
+    public void await(J job) {
         leave(job);
         job.waitingSince = now;
         waiting++;
@@ -70,7 +73,7 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
     }
 
     /** It has no P and wants none. */
-    public final void leave(J job) {
+    public void leave(J job) {
         JobList<J> list = job.list;
         if (list == null) return;
         if (!list.equals(running)) waiting--;
@@ -82,11 +85,24 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
         live--;
     }
 
+    /** Returns a policy of the same kind for another group, which shares the heap with this one. */
+    abstract Policy<J> sibling();
+
+    /** Returns about how long jobs take, or 0 if it does not know. */
+    long expectedNanos() {
+        return 0;
+    }
+
+    /** Tells whether a job goes before its own group's short work. */
+    boolean isOwedInGroup() {
+        return isOwed();
+    }
+
     /** Someone waits for a lock that this job holds. */
     public void favour(J job) {}
 
     /** It cannot be preempted just now, so others are to give way in its place. */
-    public final void spare(J job) {
+    public void spare(J job) {
         job.unmovableUntil = now + SLICE_NANOS;
     }
 
@@ -139,6 +155,11 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
     /** Returns the job that is to give its P to what {@link #next} then says. */
     public abstract @Nullable J victimForLongWork();
 
+    /** Returns a running job that should give way to short work that waits in a group's queue. */
+    public @Nullable J victimForGroup() {
+        return null;
+    }
+
     /** Tells whether {@link #hold} and {@link #noteShortStart} need to hear of new goroutines. */
     public boolean watchesStarts() {
         return false;
@@ -168,15 +189,20 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
         return false;
     }
 
-    public final int live() {
+    /** Returns the goroutines that {@link #hold} has kept from starting. */
+    public int held() {
+        return 0;
+    }
+
+    public int live() {
         return live;
     }
 
-    public final int waiting() {
+    public int waiting() {
         return waiting;
     }
 
-    public final int running() {
+    public int running() {
         return running.size;
     }
 

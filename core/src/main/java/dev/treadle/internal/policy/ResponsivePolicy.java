@@ -40,7 +40,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     private final Allowance allowance = new Allowance();
     private final Admission admission = new Admission();
-    private final HeapPressure heap = new HeapPressure();
+    private final HeapPressure heap;
 
     /** The place of the first held goroutine among the jobs of goroutines that had started before. */
     private long heldOrder;
@@ -49,6 +49,29 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     private boolean savesMemory;
     private long shortWorkStoppedUntil;
     private long relievedAt;
+
+    public ResponsivePolicy() {
+        this(new HeapPressure());
+    }
+
+    private ResponsivePolicy(HeapPressure heap) {
+        this.heap = heap;
+    }
+
+    @Override
+    Policy<J> sibling() {
+        return new ResponsivePolicy<>(heap);
+    }
+
+    @Override
+    long expectedNanos() {
+        return allowance.expectedNanos();
+    }
+
+    @Override
+    public int held() {
+        return admission.held;
+    }
 
     @Override
     public long thresholdNanos() {
@@ -63,12 +86,12 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
             unfavouredShare.settle();
             admission.noteShortStart();
         }
-        if (live <= processors / 2) heap.rebase(footprint);
+        if (whole.live() <= whole.processors / 2) heap.rebase(footprint);
         super.begin(job, ranNanos, first, footprint);
         heap.add(job, footprint);
         if (first) admission.noteLongStart();
         reviewMemory();
-        if (savesMemory && heap.isCritical(live, processors)) shortWorkStoppedUntil = now + SECOND;
+        if (savesMemory && heap.isCritical(whole.live(), whole.processors)) shortWorkStoppedUntil = now + SECOND;
     }
 
     @Override
@@ -265,7 +288,8 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     }
 
     private void reviewMemory() {
-        boolean saves = (heap.isHigh() || heap.isCritical(live, processors)) && live > processors;
+        boolean saves =
+                (heap.isHigh() || heap.isCritical(whole.live(), whole.processors)) && whole.live() > whole.processors;
         savesMemory = saves;
         if (!saves) return;
         for (J job = running.first; job != null; job = job.next) job.demoted &= !mustFinish(job);
@@ -279,7 +303,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     /** A loop that holds no memory frees none by going first. */
     private boolean mustFinish(J job) {
-        return savesMemory && heap.holdsMuch(job, live);
+        return savesMemory && heap.holdsMuch(job, whole.live());
     }
 
     /** The jobs that run may be spinning for one that waits, so now and then the one that has waited longest gets a turn. */

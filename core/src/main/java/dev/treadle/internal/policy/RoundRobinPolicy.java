@@ -36,6 +36,17 @@ public final class RoundRobinPolicy<J extends Job<J>> extends Policy<J> {
     }
 
     @Override
+    Policy<J> sibling() {
+        return new RoundRobinPolicy<>();
+    }
+
+    /** A group has no global queue in which a job could have its place, so each waits for a slice. */
+    @Override
+    boolean isOwedInGroup() {
+        return queue.first != null && now - queue.first.waitingSince >= SLICE_NANOS;
+    }
+
+    @Override
     void passed(long nanos) {}
 
     @Override

@@ -97,8 +97,7 @@ public final class Inspector {
             }
         }
         for (Routine routine : scheduler.global.list()) visitor.queued(routine, Place.GLOBAL, 0);
-        Place held = scheduler.longWork.savesMemory() ? Place.HELD_FOR_MEMORY : Place.HELD;
-        for (Routine routine : scheduler.longWork.listHeld()) visitor.queued(routine, held, 0);
+        scheduler.longWork.forEachQueued(visitor);
     }
 
     /** Visits the goroutines that have unmounted at least once. */

@@ -42,14 +42,29 @@ final class IntrusiveQueue<T extends IntrusiveQueue.Node<T>> {
         return item;
     }
 
+    @Nullable
+    T peek() {
+        return first;
+    }
+
     /** Walks the whole list. */
     @Nullable
     T pollLast() {
-        T previous = null;
-        for (T item = first; item != null && item.next != null; item = item.next) previous = item;
         T item = last;
-        if (item != null) unlink(previous, item);
+        if (item != null) remove(item, Integer.MAX_VALUE);
         return item;
+    }
+
+    /** Tells whether it has found the item among the first so many. */
+    boolean remove(T wanted, int most) {
+        T previous = null;
+        int left = most;
+        for (T item = first; item != null && left-- > 0; previous = item, item = item.next) {
+            if (!item.equals(wanted)) continue;
+            unlink(previous, item);
+            return true;
+        }
+        return false;
     }
 
     void copyTo(List<T> copy) {

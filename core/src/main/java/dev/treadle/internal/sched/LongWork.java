@@ -9,7 +9,6 @@ import dev.treadle.internal.policy.RoundRobinPolicy;
 import dev.treadle.internal.sched.QueueListener.Place;
 import dev.treadle.internal.timer.Clock;
 import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,24 +22,21 @@ import org.jspecify.annotations.Nullable;
 public final class LongWork extends Padded {
     public final PlainLock lock = new PolicyLock();
 
+    /** It is replaced once, when the first scheduling group is entered. */
     @GuardedBy("lock")
-    public final Policy<LongJob> policy;
+    public Policy<LongJob> policy;
+
+    /** The work that is in no group. */
+    final GroupQueue ungrouped;
+
+    final GroupScheduler groups;
 
     private final SchedulerCore scheduler;
     private final boolean responsive;
 
-    @GuardedBy("lock")
-    private final IntrusiveQueue<Routine> held = new IntrusiveQueue<>();
-
-    @GuardedBy("lock")
-    private int heldCount;
-
-    /** The held goroutine that was last started ahead of its turn. */
-    @GuardedBy("lock")
-    private long outOfTurnId;
-
     // The published answers. The write of queued is the producer's fence in IdleSet's protocol.
     private volatile boolean active;
+    private volatile boolean dividing;
     private volatile boolean owed;
     private volatile boolean watchesStarts;
     private volatile boolean releasesHeld;
@@ -51,6 +47,7 @@ public final class LongWork extends Padded {
     private volatile long firstTicket = Long.MAX_VALUE;
     private volatile long threshold;
     private volatile int publishedHeld;
+    private volatile int queuedByGroup;
     private volatile int queued;
 
     /** Whether a timer is due on a P that runs a job. */
@@ -60,6 +57,8 @@ public final class LongWork extends Padded {
         this.scheduler = scheduler;
         this.responsive = scheduler.options().responsive();
         this.policy = responsive ? new ResponsivePolicy<>() : new RoundRobinPolicy<>();
+        this.ungrouped = new GroupQueue(null, policy);
+        this.groups = new GroupScheduler(this, scheduler.global, scheduler.processors);
         this.threshold = policy.thresholdNanos();
     }
 
@@ -72,7 +71,17 @@ public final class LongWork extends Padded {
         return active;
     }
 
-    /** Returns the jobs that wait for a P, and the held goroutines. */
+    /** Tells whether all work goes through the {@link GroupScheduler}. */
+    boolean isDividing() {
+        return dividing;
+    }
+
+    /** Returns the short work in the queues of scheduling groups. */
+    public int queuedByGroup() {
+        return queuedByGroup;
+    }
+
+    /** Returns the jobs that wait for a P, the held goroutines, and {@link #queuedByGroup}. */
     public int queued() {
         return queued;
     }
@@ -126,28 +135,10 @@ public final class LongWork extends Padded {
     boolean hold(Routine routine) {
         lock.lock();
         try {
-            if (!policy.hold()) return false;
-            Observers.OF_QUEUES.queued(routine, policy.savesMemory() ? Place.HELD_FOR_MEMORY : Place.HELD, 0);
-            held.addLast(routine);
-            routine.held = true;
-            heldCount++;
-            return true;
+            return !groups.isOn() && ungrouped.hold(routine);
         } finally {
             lock.unlock();
         }
-    }
-
-    @GuardedBy("lock")
-    @Nullable
-    Routine startHeld() {
-        boolean newest = policy.startsNewestHeld();
-        Routine routine = newest ? held.pollLast() : held.poll();
-        if (routine == null) return null;
-        heldCount--;
-        routine.held = false;
-        if (newest) outOfTurnId = routine.id();
-        else policy.startHeld();
-        return routine;
     }
 
     void noteShortStart() {
@@ -161,12 +152,13 @@ public final class LongWork extends Padded {
 
     /** Makes a job of the goroutine on this M. It is neither running nor waiting, until the policy is told which. */
     @GuardedBy("lock")
-    void begin(LongJob job, Machine machine, long ranNanos, long footprint) {
+    void begin(LongJob job, Machine machine, @Nullable Processor processor, long ranNanos, long footprint) {
         job.machine = machine;
         job.routine.job = job;
-        boolean firstTurn = !job.routine.isRegistered();
-        policy.begin(job, ranNanos, firstTurn, footprint);
-        if (firstTurn && job.routine.id() == outOfTurnId) policy.putBehindHeld(job);
+        GroupQueue queue = groups.isOn() ? groups.assign(job) : ungrouped;
+        boolean first = groups.isOn() ? processor != null && processor.servesNewcomer : !job.routine.isRegistered();
+        policy.begin(job, ranNanos, first, footprint);
+        if (first && queue.startedOutOfTurn(job.routine)) policy.putBehindHeld(job);
     }
 
     /** Takes over the G of a job that has yielded because it was asked to. */
@@ -181,21 +173,28 @@ public final class LongWork extends Padded {
         }
     }
 
-    public List<Routine> listHeld() {
-        var copy = new ArrayList<Routine>(publishedHeld);
+    /** Visits the goroutines that wait here and are not jobs. */
+    void forEachQueued(QueueListener<Routine> visitor) {
+        var held = new ArrayList<Routine>(publishedHeld);
+        var runnable = new ArrayList<Routine>(queuedByGroup);
         lock.lock();
         try {
-            held.copyTo(copy);
-            return copy;
+            ungrouped.held.copyTo(held);
+            groups.copyTo(held, runnable);
         } finally {
             lock.unlock();
         }
+        for (Routine routine : held) visitor.queued(routine, savesMemory ? Place.HELD_FOR_MEMORY : Place.HELD, 0);
+        for (Routine routine : runnable) visitor.queued(routine, Place.GROUP, 0);
     }
 
     /** Writes only what has changed, since every M reads these fields. */
     @GuardedBy("lock")
     private void publish() {
-        boolean isActive = policy.live() > 0 || heldCount > 0;
+        int heldCount = policy.held();
+        int byGroup = groups.queued();
+        boolean isActive = groups.isDividing() || policy.live() > 0 || heldCount > 0;
+        if (dividing != groups.isDividing()) dividing = !dividing;
         if (active != isActive) active = isActive;
         if (owed != policy.isOwed()) owed = !owed;
         if (watchesStarts != (isActive && policy.watchesStarts())) watchesStarts = !watchesStarts;
@@ -208,12 +207,14 @@ public final class LongWork extends Padded {
         }
         boolean holdsAll = policy.running() >= scheduler.maxProcs() && policy.victimForShortWork() != null;
         if (holdsEveryProcessor != holdsAll) holdsEveryProcessor = holdsAll;
-        LongJob first = responsive ? null : policy.next();
+        LongJob first = responsive || groups.isOn() ? null : policy.next();
         long ticket = first == null ? Long.MAX_VALUE : first.ticket;
         if (firstTicket != ticket) firstTicket = ticket;
         if (threshold != policy.thresholdNanos()) threshold = policy.thresholdNanos();
         if (publishedHeld != heldCount) publishedHeld = heldCount;
-        if (queued != policy.waiting() + heldCount) queued = policy.waiting() + heldCount;
+        if (queuedByGroup != byGroup) queuedByGroup = byGroup;
+        int all = policy.waiting() + heldCount + byGroup;
+        if (queued != all) queued = all;
     }
 
     @SuppressWarnings("GuardedBy") // This is that lock.

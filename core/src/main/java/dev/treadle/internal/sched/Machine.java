@@ -1,5 +1,7 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.account.Account;
+import dev.treadle.internal.account.CpuMeter;
 import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.VirtualThreads;
@@ -30,11 +32,16 @@ public class Machine extends Thread {
     /** Go's figure: a hand-off between two goroutines takes a small fraction of it. */
     private static final long RUNNEXT_GRACE_NANOS = 3_000;
 
+    /** Whether there has been an M in this JVM. */
+    static volatile boolean anyExists;
+
     final SchedulerCore scheduler;
     final Lease lease = new Lease();
     final YieldState yielding = new YieldState();
     final MachineCounters counters = new MachineCounters();
     final MachinePool.Entry poolEntry = new MachinePool.Entry(this);
+
+    final CpuMeter cpuMeter;
 
     private final int number;
     private final Registry.Cursor registryCursor = new Registry.Cursor();
@@ -71,6 +78,8 @@ public class Machine extends Thread {
         this.number = number;
         this.stealer = new WorkStealer(scheduler.processors, scheduler.idle, scheduler.wakeups, counters);
         this.watch = scheduler.monitor.watch(this);
+        this.cpuMeter = new CpuMeter(watch.cpuClock());
+        anyExists = true;
         setDaemon(true);
     }
 
@@ -118,6 +127,10 @@ public class Machine extends Thread {
         Processor own = Objects.requireNonNull(processor);
         boolean timed = stolen;
         stolen = false;
+        if (!admitted && scheduler.longWork.isDividing()) {
+            own.ownQueue().push(next); // From there it goes to its group's queue, like all else.
+            return true;
+        }
         boolean watched = scheduler.longWork.watchesStarts() && isNew(next) && !next.neverHeld;
         if (watched && !admitted && scheduler.longWork.hold(next)) {
             owesWake = true;
@@ -168,6 +181,7 @@ public class Machine extends Thread {
         if (work.takeNeglectedTimers()) {
             for (Processor other : scheduler.processors.all()) own.runTimersOf(other);
         }
+        if (work.isDividing()) return takeLongWork(own, false);
         if (work.isOwed(own.queue().isEmpty() || own.isGlobalTick())) return takeLongWork(own, false);
         return work.releasesHeld() && own.schedTick() % HELD_CHECK_TICKS == 0 ? takeLongWork(own, true) : null;
     }
@@ -251,6 +265,7 @@ public class Machine extends Thread {
         endTurn(next, state);
         boolean unlocked = next.lockedTo == null;
         Observers.stopped(this, next, state);
+        if (next.account != null) closeAccount(next.account, state);
         settle(next, state, answered, repaired);
         if (processor == null) {
             // If no P is idle, the busy ones will find whatever it has queued.
@@ -259,6 +274,13 @@ public class Machine extends Thread {
             else scheduler.wakeups.wakeIfNeeded();
         }
         return unlocked;
+    }
+
+    /** A wait for a P begins now, unless the goroutine waits for something else first, whose end then moves it on. */
+    private void closeAccount(Account account, int state) {
+        cpuMeter.switchTo(null);
+        if (VirtualThreads.isTerminated(state)) account.setGroup(null);
+        else account.beginWait();
     }
 
     /** Lends the P to the goroutine. From here until {@link #endTurn}, sysmon can take it. */
@@ -273,6 +295,11 @@ public class Machine extends Thread {
         if (!next.isRegistered() && scheduler.lifecycle.isClosable()) {
             VarHandle.fullFence(); // Either shutdownNow() finds the G on this M, or this M sees its flag.
             if (scheduler.lifecycle.isAborting()) next.abort();
+        }
+        Account account = next.account;
+        if (account != null) {
+            account.endWait();
+            cpuMeter.switchTo(account);
         }
         Observers.running(this, next);
         lease.beginTurn(job == null ? Lease.LENT : Lease.LONG);
@@ -347,6 +374,7 @@ public class Machine extends Thread {
     /** Gives up the P, and then looks at every queue once more: work may have arrived in between. */
     private void goIdle(Processor own) {
         own.tidy();
+        scheduler.groups.leave(own);
         boolean wasSpinning = spinning;
         spinning = false;
         stealer.noteIdle();

@@ -30,6 +30,9 @@ public interface Observer extends QueueListener<Routine> {
     /** In the goroutine, which has just locked itself to its M. */
     default void lockedThread(Routine routine) {}
 
+    /** In the goroutine, which has just entered or left a scheduling group. */
+    default void groupChanged(Routine routine) {}
+
     /** On the M, which holds a P and is about to mount the G. */
     default void running(Machine machine, Routine routine) {}
 

@@ -1,5 +1,6 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.sched.QueueListener.Place;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -44,6 +45,10 @@ public final class Observers {
 
     static void lockedThread(Routine routine) {
         for (Observer each : active) each.lockedThread(routine);
+    }
+
+    static void groupChanged(Routine routine) {
+        for (Observer each : active) each.groupChanged(routine);
     }
 
     static void running(Machine machine, Routine routine) {

@@ -47,6 +47,12 @@ public final class Processor extends IdleSet.Member<Processor> {
     @Nullable
     Machine lender;
 
+    // The group whose short work it is charged to, and whether that has only just begun. That lock guards these too.
+    @Nullable
+    GroupQueue serves;
+
+    boolean servesNewcomer;
+
     Processor(int id, int schedulerNumber, GlobalQueue<Routine> global) {
         this.id = id;
         this.schedulerNumber = schedulerNumber;

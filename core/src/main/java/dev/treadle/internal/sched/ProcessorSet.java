@@ -61,6 +61,7 @@ public final class ProcessorSet {
         for (int id = count - 1; id >= old.length; id--) scheduler.idle.release(resized[id]);
         for (int id = old.length - 1; id >= count; id--) {
             seize(old[id]);
+            scheduler.groups.leave(old[id]);
             old[id].spill();
             old[id].timers().retireInto(resized[0].timers());
         }

@@ -12,7 +12,9 @@ public interface QueueListener<T> {
         LONG_WORK,
         /** With the policy, which does not let it start yet. */
         HELD,
-        HELD_FOR_MEMORY
+        HELD_FOR_MEMORY,
+        /** In its scheduling group's queue, while the Ps are split by weight. */
+        GROUP
     }
 
     /** The P's id counts only for runnext and the ring. */

@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.treadle.internal.account.Account;
 import dev.treadle.internal.jdk.Stacks.JvmLocks;
 import dev.treadle.internal.sched.Observer.Absence;
 import dev.treadle.internal.timer.CoarseClock;
@@ -41,7 +42,8 @@ public final class Retaker {
         work.lock.lock();
         try {
             if (!change(machine, processor, word, Lease.LONG)) return;
-            work.begin(job, machine, ranNanos, footprint);
+            work.begin(job, machine, processor, ranNanos, footprint);
+            work.groups.endTurn(processor, false);
             work.policy.run(job);
             processor.spill(); // Until its M has had this lock, nobody else owns the queue, and the job adds nothing to
             // it.
@@ -86,7 +88,7 @@ public final class Retaker {
         try {
             if (!change(machine, processor, word, Lease.DETACHED)) return false;
             if (routine.job == null && fresh != null)
-                work.begin(fresh, machine, work.policy.thresholdNanos(), footprint);
+                work.begin(fresh, machine, processor, work.policy.thresholdNanos(), footprint);
             noteLoss(machine, processor, suspends ? Absence.SUSPENDED : Absence.DETACHED);
             if (processor != null) processor.lender = suspends ? null : machine;
             LongJob job = Objects.requireNonNull(routine.job);
@@ -141,7 +143,7 @@ public final class Retaker {
     }
 
     /**
-     * For an M between turns. Returns the job or the held G that is next, or null. If that is a job which is mounted
+     * For an M between turns. Returns the job, the held G or the group's short work that is next, or null. If that is a job which is mounted
      * already, its M now has the P, and the caller has none.
      *
      * @param heldFirst whether a held goroutine goes first, if the policy lets one start
@@ -150,9 +152,11 @@ public final class Retaker {
     Routine takeLongWork(Machine caller, Processor own, boolean heldFirst) {
         work.lock.lock();
         try {
+            Routine ofGroup = work.groups.next(own);
+            if (ofGroup != null) return ofGroup;
             LongJob job = heldFirst && work.policy.releasesHeld() ? null : work.policy.next();
             stopLender(own, job);
-            if (job == null) return work.startHeld();
+            if (job == null) return work.groups.isOn() ? null : work.ungrouped.startHeld();
             own.spill();
             Machine mounted = job.machine;
             if (mounted == null) {
@@ -179,6 +183,7 @@ public final class Retaker {
         try {
             if (Lease.phase(machine.lease.word()) != Lease.LONG) machine.processor = null;
             machine.lease.reset();
+            if (routine.account != null) routine.account.endWait();
             machine.watch().release();
             LongJob job = routine.job;
             if (job == null) return false;
@@ -202,6 +207,8 @@ public final class Retaker {
     @GuardedBy("work.lock")
     private void handOver(Processor processor, LongJob job, Machine mounted) {
         Observers.granted(mounted, job.routine, processor);
+        Account account = job.routine.account;
+        if (account != null) account.endWait();
         run(job);
         processor.beginGrantedSlice();
         processor.setMachine(mounted);
@@ -234,6 +241,10 @@ public final class Retaker {
     @GuardedBy("work.lock")
     private void noteLoss(Machine machine, @Nullable Processor taken, Absence absence) {
         machine.counters.lostProcessorAt = CoarseClock.now();
+        if (taken != null) work.groups.endTurn(taken, absence == Absence.BLOCKED);
+        Account account = machine.routine == null ? null : machine.routine.account;
+        if (account != null && absence == Absence.BLOCKED) account.endWait();
+        else if (account != null) account.beginWait();
         observe(machine, taken, absence);
     }
 

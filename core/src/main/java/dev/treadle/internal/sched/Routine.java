@@ -1,5 +1,7 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.account.Account;
+import dev.treadle.internal.account.Group;
 import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.VirtualThreads;
@@ -45,6 +47,10 @@ public final class Routine extends IntrusiveQueue.Node<Routine> implements Execu
 
     @Nullable
     Machine lockedTo;
+
+    /** Null unless it is in a scheduling group, or is being measured. Others read it racily. */
+    @Nullable
+    Account account;
 
     /** Set while it is long work. Written under the policy's lock, and the owner may read it without. */
     @Nullable
@@ -104,6 +110,12 @@ public final class Routine extends IntrusiveQueue.Node<Routine> implements Execu
 
     public Thread thread() {
         return thread;
+    }
+
+    /** Returns its scheduling group. */
+    public @Nullable Group group() {
+        Account own = account;
+        return own == null ? null : own.group();
     }
 
     public @Nullable LongJob job() {

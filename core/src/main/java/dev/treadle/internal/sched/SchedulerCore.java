@@ -4,6 +4,7 @@ import dev.treadle.internal.config.SchedulerOptions;
 import dev.treadle.internal.jdk.ManualStart;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.poll.SocketWaits;
+import dev.treadle.internal.sched.QueueListener.Place;
 import dev.treadle.internal.timer.Timer;
 import java.lang.Thread.UncaughtExceptionHandler;
 import java.util.List;
@@ -27,6 +28,7 @@ public final class SchedulerCore {
     final Lifecycle lifecycle;
     final MachinePool machines;
     final LongWork longWork;
+    final GroupScheduler groups;
     final Retaker retaker;
     final Wakeups wakeups;
     final SystemMonitor monitor;
@@ -50,10 +52,11 @@ public final class SchedulerCore {
         this.lifecycle = new Lifecycle(host, closable);
         this.machines = new MachinePool(this);
         this.longWork = new LongWork(this);
+        this.groups = longWork.groups;
         this.retaker = new Retaker(longWork, global);
         this.wakeups = new Wakeups(this);
         this.monitor = monitors.create(new SystemMonitor.View(
-                this, processors, machines, global, idle, watcher, sockets, wakeups, longWork, retaker));
+                this, processors, machines, global, idle, watcher, sockets, wakeups, longWork, groups, retaker));
     }
 
     public String name() {
@@ -132,6 +135,7 @@ public final class SchedulerCore {
     }
 
     private void countAndQueue(Routine routine, Runnable step) {
+        Membership.prepareChild(routine);
         Machine machine = ownMachine();
         Routine creator = machine == null ? null : machine.routine;
         if (machine != null && creator != null) {
@@ -148,6 +152,7 @@ public final class SchedulerCore {
     }
 
     private void queueNew(Routine routine) {
+        if (routine.account != null) routine.account.start();
         Observers.created(routine);
         wakeups.ready(routine, false);
     }
@@ -156,9 +161,14 @@ public final class SchedulerCore {
 
     /** Visits the live goroutines without stopping them. One that moves meanwhile may come twice; a new one, never. */
     public void forEachRoutine(Consumer<Routine> action) {
-        for (Routine routine : longWork.listHeld()) action.accept(routine);
         for (Routine routine : global.list()) action.accept(routine);
         for (Processor processor : processors.all()) processor.queue().forEach(action);
+        longWork.forEachQueued(new QueueListener<>() {
+            @Override
+            public void queued(Routine routine, Place place, int processor) {
+                action.accept(routine);
+            }
+        });
         forEachThatHasRun(action);
     }
 

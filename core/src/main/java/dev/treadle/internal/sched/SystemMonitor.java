@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.poll.SocketWaits;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Sysmon, as the scheduler sees it. Anyone may call these methods, and none of them waits. */
@@ -27,6 +28,7 @@ public interface SystemMonitor {
             SocketWaits sockets,
             Wakeups wakeups,
             LongWork longWork,
+            GroupScheduler groups,
             Retaker retaker) {
         /** Ends a scheduler that is drained. */
         public void stop() {
@@ -49,6 +51,9 @@ public interface SystemMonitor {
         void release();
 
         boolean isSuspended();
+
+        /** Returns a reader of its CPU time, for one caller at a time. */
+        LongSupplier cpuClock();
     }
 
     MachineWatch watch(Machine machine);
@@ -74,6 +79,9 @@ public interface SystemMonitor {
 
     /** This G has begun to wait while there are jobs, perhaps for a lock that one of them holds. */
     void noteWait(Routine routine, int state);
+
+    /** Makes the Ms' CPU clocks exact. The first call takes a tenth of a second, and is the one here that waits. */
+    void prepareCpuClocks();
 
     /** Tells whether suspension is not set up yet, and will be if it is needed. */
     boolean awaitsSuspension();

@@ -34,6 +34,7 @@ public final class Wakeups {
      * @param woken whether the G has been waiting, and so may be receiving a hand-off
      */
     void ready(Routine routine, boolean woken) {
+        if (routine.account != null) routine.account.beginWait();
         Machine machine = scheduler.ownMachine();
         if (machine != null && offer(machine, routine, woken)) return;
         if (!StackGuard.suffices()) {
@@ -124,6 +125,7 @@ public final class Wakeups {
 
     /** Gives a P that the caller owns and cannot use to another M if there is work, and otherwise idles it. */
     public void handOff(Processor processor) {
+        scheduler.groups.leave(processor);
         processor.setMachine(null);
         if (!processor.queue().isEmpty() || hasSharedWork()) {
             if (scheduler.machines.start(processor, false)) return;

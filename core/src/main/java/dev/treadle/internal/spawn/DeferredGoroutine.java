@@ -1,6 +1,7 @@
 package dev.treadle.internal.spawn;
 
 import dev.treadle.internal.jdk.ManualStart;
+import dev.treadle.internal.sched.Membership;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
 import java.util.concurrent.CompletableFuture;
@@ -30,6 +31,7 @@ public final class DeferredGoroutine implements Runnable {
         Routine creator = Routine.current();
         this.creatorId = creator == null ? 0 : creator.id();
         this.routine = new Routine(scheduler, null, new Body(body));
+        Membership.prepareChild(routine);
         this.step = ManualStart.prepare(routine.thread());
     }
 

@@ -5,6 +5,7 @@ import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.policy.Policy;
+import dev.treadle.internal.sched.GroupScheduler;
 import dev.treadle.internal.sched.Routine;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -20,6 +21,7 @@ final class LockHolders {
     private static final long FULL_HEAP_PAUSE_NANOS = 5_000_000_000L;
 
     private final LockedPolicy policy;
+    private final GroupScheduler groups;
     private final SpinLock lock = new SpinLock();
 
     @GuardedBy("lock")
@@ -28,8 +30,9 @@ final class LockHolders {
     private long platformDueAt;
     private boolean platformWantsMonitor;
 
-    LockHolders(LockedPolicy policy) {
+    LockHolders(LockedPolicy policy, GroupScheduler groups) {
         this.policy = policy;
+        this.groups = groups;
     }
 
     /** Called by the M that a G has just left. */
@@ -52,22 +55,24 @@ final class LockHolders {
 
     /** Sysmon only. Tells whether a thread waits for a monitor. */
     boolean review(long now) {
-        boolean monitorWanted = false;
+        Routine monitorWaiter = null;
         for (int left = Math.min(count(), WAITERS_PER_REVIEW); left > 0; left--) {
             Routine waiter = poll();
             if (waiter == null) break;
             int state = VirtualThreads.state(waiter.thread());
             boolean blocked = VirtualThreads.isBlockedOnMonitor(state);
-            monitorWanted |= blocked;
+            if (blocked) monitorWaiter = waiter;
             if (blocked || (VirtualThreads.isParked(state) && Locks.awaitsLock(waiter.thread()))) {
                 favourOwner(waiter.thread());
                 note(waiter);
             }
         }
         if (now >= platformDueAt) reviewPlatformThreads(now);
-        monitorWanted |= platformWantsMonitor;
-        if (monitorWanted) policy.favourMonitorOwner();
-        return monitorWanted;
+        if (monitorWaiter == null && !platformWantsMonitor) return false;
+        Routine owner = policy.favourMonitorOwner();
+        if (groups.isOn() && owner != null) groups.favour(owner, monitorWaiter);
+        else if (groups.isOn() && monitorWaiter != null) groups.nudgeOthers(monitorWaiter);
+        return true;
     }
 
     private void reviewPlatformThreads(long now) {
@@ -108,7 +113,9 @@ final class LockHolders {
     private static void favourOwner(Thread waiter) {
         Thread owner = Locks.awaitedOwner(waiter);
         Routine holder = owner == null ? null : Routine.of(owner);
-        if (holder != null && holder.job() != null)
-            Sysmon.of(holder.scheduler()).policy.favour(holder);
+        if (holder == null) return;
+        Sysmon holders = Sysmon.of(holder.scheduler());
+        if (holders.view.groups().isOn()) holders.view.groups().favour(holder, Routine.of(waiter));
+        else if (holder.job() != null) holders.policy.favour(holder);
     }
 }

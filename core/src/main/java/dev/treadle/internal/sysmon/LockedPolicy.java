@@ -49,6 +49,16 @@ final class LockedPolicy {
         }
     }
 
+    @Nullable
+    LongJob victimForGroup() {
+        work.lock.lock();
+        try {
+            return work.policy.victimForGroup();
+        } finally {
+            work.lock.unlock();
+        }
+    }
+
     long nanosUntilTurnEnds() {
         work.lock.lock();
         try {
@@ -90,16 +100,18 @@ final class LockedPolicy {
         }
     }
 
-    /** The JVM does not say who owns the monitor that a thread waits for, so each owner of one gets its chance in turn. */
-    void favourMonitorOwner() {
+    /** The JVM does not say who owns the monitor that a thread waits for, so each owner of one gets its chance in turn. Returns that one. */
+    @Nullable
+    Routine favourMonitorOwner() {
         work.lock.lock();
         try {
             if (!work.policy.hasFavoured()) work.policy.forEachWaiting(monitorOwners);
             LongJob owner = monitorOwners.leastFavoured;
             monitorOwners.leastFavoured = null;
-            if (owner == null) return;
+            if (owner == null) return null;
             owner.favouredAt = Clock.now();
             work.policy.favour(owner);
+            return owner.routine;
         } finally {
             work.lock.unlock();
         }

@@ -5,10 +5,11 @@ import dev.treadle.internal.jdk.KernelSlice;
 import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.SystemMonitor;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** What sysmon keeps for one M. */
-final class MachineRecord implements SystemMonitor.MachineWatch {
+final class MachineRecord implements SystemMonitor.MachineWatch, LongSupplier {
     final BlockedMachines.Call call;
     final PreemptedMachines.Entry preemption;
     final AllocationMeter allocations;
@@ -18,6 +19,9 @@ final class MachineRecord implements SystemMonitor.MachineWatch {
 
     /** Set once, as the thread starts. */
     private volatile @Nullable ThreadProbe probe;
+
+    /** A copy for the M's CPU meter, whose lock guards it. */
+    private volatile @Nullable ThreadProbe meterProbe;
 
     /** Made by sysmon, before it first asks for one. */
     private volatile @Nullable Suspension suspension;
@@ -63,7 +67,21 @@ final class MachineRecord implements SystemMonitor.MachineWatch {
 
     @Override
     public void attachToCurrentThread() {
-        if (probe == null) probe = ThreadProbe.ofCurrentThread(Portable.isOn());
+        if (probe != null) return;
+        ThreadProbe own = ThreadProbe.ofCurrentThread(Portable.isOn());
+        meterProbe = own.copy();
+        probe = own;
+    }
+
+    @Override
+    public LongSupplier cpuClock() {
+        return this;
+    }
+
+    @Override
+    public long getAsLong() {
+        ThreadProbe own = meterProbe;
+        return own == null ? 0 : own.cpuNanos();
     }
 
     /** It must get a job's core as soon as it is woken. */

@@ -116,7 +116,7 @@ final class Preemptor {
             waits = false;
             if (view.longWork().queued() > 0 && (idleBefore || !view.machines().canStart())) grantIdleProcessor();
         } else if (!waits || (serving > 0 && !waitedBefore) || !preemptForShortWork()) {
-            preemptForLongWork(now);
+            if (!preemptForGroup()) preemptForLongWork(now);
         }
         if (stalled) rotate(now);
         boolean newlyWaits = waits && !waitedBefore;
@@ -143,6 +143,14 @@ final class Preemptor {
             sysmon.returnWithin(0);
         }
         return any;
+    }
+
+    private boolean preemptForGroup() {
+        if (view.longWork().queuedByGroup() == 0) return false;
+        LongJob victim = view.groups().hasUrgent() ? sysmon.policy.victim(true) : sysmon.policy.victimForGroup();
+        if (victim == null) return false;
+        sysmon.returnWithin(ANSWER_NANOS);
+        return preempt(victim, Heir.SHORT_WORK);
     }
 
     /** After a P has gone to another M, the policy names the same need until that M has acted. */

@@ -93,7 +93,7 @@ final class ProcessorMonitor {
         boolean sharesSlice = !view.scheduler().options().responsive();
         if (sharesSlice && cpu - Math.min(cpuAtTick, cpuAtTurn) >= SLICE_NANOS)
             holder.lease().requestYield(word);
-        long left = view.longWork().thresholdNanos() - (cpu - cpuAtTurn);
+        long left = view.groups().thresholdNanos(processor) - (cpu - cpuAtTurn);
         if (left > 0) {
             if (cpu > cpuAtTurn) sysmon.returnWithin(Math.max(left, STILL_NANOS));
         } else if (view.idle().count() == 0) {
@@ -120,7 +120,7 @@ final class ProcessorMonitor {
         } else {
             boolean slow = !sameMachine || Lease.turnsBetween(turn, word) * SLOW_TURN_NANOS < elapsed;
             if (slow && Lease.phase(word) == Lease.LENT)
-                sysmon.returnWithin(view.longWork().thresholdNanos() / 2);
+                sysmon.returnWithin(view.groups().thresholdNanos(processor) / 2);
             turn = Lease.turn(word);
             cpuAtTurn = cpuNow;
             turnNanos = 0;

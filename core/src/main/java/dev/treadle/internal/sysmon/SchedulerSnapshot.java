@@ -90,7 +90,7 @@ public record SchedulerSnapshot(
                 blocked,
                 detached,
                 suspended,
-                Math.max(delayed - suspended - held, 0),
+                Math.max(delayed - suspended - held - view.longWork().queuedByGroup(), 0),
                 held + (view.longWork().stopsShortWork() ? inRunQueues : 0),
                 view.longWork().savesMemory(),
                 scheduler.options().settings().suspends() ? Suspender.status() : SchedulerStats.Suspension.TURNED_OFF,

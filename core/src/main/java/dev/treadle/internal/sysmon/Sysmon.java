@@ -1,7 +1,9 @@
 package dev.treadle.internal.sysmon;
 
+import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.KernelSlice;
+import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.GlobalQueue;
 import dev.treadle.internal.sched.IdleSet;
@@ -72,6 +74,8 @@ public final class Sysmon extends Thread implements SystemMonitor {
 
     private final AtomicInteger state = new AtomicInteger(ACTIVE);
 
+    private volatile boolean cpuClocksAreExact;
+
     // Sysmon only.
     private long now = Clock.now();
     private long elapsed;
@@ -104,7 +108,7 @@ public final class Sysmon extends Thread implements SystemMonitor {
         this.blocked = new BlockedMachines(this);
         this.preempted = new PreemptedMachines(this, view);
         this.preemptor = new Preemptor(this, view);
-        this.lockHolders = new LockHolders(policy);
+        this.lockHolders = new LockHolders(policy, view.groups());
         this.trace = new SchedTrace(view.scheduler());
         this.shortage = new ThreadShortage(this, view);
         setDaemon(true);
@@ -154,6 +158,12 @@ public final class Sysmon extends Thread implements SystemMonitor {
     @Override
     public void noteWait(Routine routine, int jdkState) {
         lockHolders.noteIfWaiting(routine, jdkState);
+    }
+
+    @Override
+    public void prepareCpuClocks() {
+        if (!cpuClocksAreExact) ThreadProbe.link(Portable.isOn());
+        if (!cpuClocksAreExact) cpuClocksAreExact = true;
     }
 
     @Override
@@ -276,6 +286,7 @@ public final class Sysmon extends Thread implements SystemMonitor {
         // A wait for a class initializer looks like any blocking call.
         boolean locksAreWanted = longWork.queued() > 0 && (lockHolders.review(now) || blocked.count() > 0);
         preempted.review(now, locksAreWanted);
+        if (view.groups().isOn()) reviewGroups();
         preemptor.review(now);
         if (!stuck) heartbeat.incrementAndGet();
         if (!longWork.isActive()) lockHolders.clear();
@@ -287,6 +298,12 @@ public final class Sysmon extends Thread implements SystemMonitor {
             updatedAt = now;
             maxProcs.update();
         }
+    }
+
+    private void reviewGroups() {
+        boolean allBusy = view.idle().count() == 0;
+        view.groups().review(now, allBusy && view.wakeups().hasWork());
+        if (!isAllIdle()) returnWithin(ALERT_SLEEP_NANOS);
     }
 
     /** Jobs now hold the cores, and every due timer waits for this thread to get one. */

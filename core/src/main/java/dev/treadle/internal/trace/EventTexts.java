@@ -13,6 +13,8 @@ public final class EventTexts {
     public static final String HELD = "held";
 
     public static final String HELD_FOR_MEMORY = "held for memory";
+    /** The queue of a scheduling group, while the Ps are split by weight. */
+    public static final String GROUP = "group";
     /** In an M's hand, about to run. */
     public static final String NO_QUEUE = "none";
 

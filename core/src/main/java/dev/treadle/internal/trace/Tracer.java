@@ -4,6 +4,7 @@ import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Processor;
+import dev.treadle.internal.sched.QueueListener.Place;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.WaitReason;
@@ -62,6 +63,7 @@ final class Tracer implements Observer {
             case GLOBAL -> EventTexts.GLOBAL;
             case GLOBAL_FRONT -> EventTexts.GLOBAL_FRONT;
             case LONG_WORK -> EventTexts.SPENT;
+            case GROUP -> EventTexts.GROUP;
             case HELD -> EventTexts.HELD;
             case HELD_FOR_MEMORY -> EventTexts.HELD_FOR_MEMORY;
         };

@@ -1,6 +1,7 @@
 package dev.treadle.internal.diag.metrics;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.treadle.internal.account.LatencyHistogram;
 import dev.treadle.internal.diag.LockWaits;
 import dev.treadle.internal.diag.Sampling;
 import dev.treadle.internal.jdk.Stacks;

@@ -1,5 +1,6 @@
 package dev.treadle.internal.diag.metrics;
 
+import dev.treadle.internal.account.LatencyHistogram;
 import dev.treadle.internal.diag.Json;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;

@@ -2,6 +2,7 @@ package dev.treadle.internal.diag.metrics;
 
 import static java.util.Locale.ROOT;
 
+import dev.treadle.internal.account.LatencyHistogram;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.Json;

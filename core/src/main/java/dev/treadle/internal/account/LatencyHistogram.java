@@ -1,4 +1,4 @@
-package dev.treadle.internal.diag.metrics;
+package dev.treadle.internal.account;
 
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -32,13 +32,13 @@ public final class LatencyHistogram {
         return change;
     }
 
-    void add(long nanos) {
+    public void add(long nanos) {
         int power = 63 - Long.numberOfLeadingZeros(Math.max(nanos, 1));
         counts.incrementAndGet(
                 power < 2 ? (int) Math.max(nanos, 0) : 4 * (power - 1) + (int) ((nanos >> (power - 2)) & 3));
     }
 
-    long[] read() {
+    public long[] read() {
         long[] copy = new long[SIZE];
         Arrays.setAll(copy, counts::get);
         return copy;
