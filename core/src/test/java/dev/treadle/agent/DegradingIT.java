@@ -28,27 +28,6 @@ class DegradingIT {
     @TempDir
     Path directory;
 
-    /** Stands in for such a JDK, by misspelling a name in one of Treadle's classes. Takes {@code CLASS:NAME}. */
-    public static final class Misspeller {
-        private Misspeller() {}
-
-        public static void premain(String arguments, Instrumentation instrumentation) {
-            String[] words = arguments.split(":", 2);
-            String target = "/" + words[0];
-            String wrong = words[1].substring(0, words[1].length() - 1) + "X";
-            instrumentation.addTransformer(new ClassFileTransformer() {
-                @Override
-                public byte[] transform(
-                        ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
-                    if (name == null || !name.startsWith("dev/treadle/") || !name.endsWith(target)) return null;
-                    return new String(bytes, ISO_8859_1)
-                            .replace(words[1], wrong)
-                            .getBytes(ISO_8859_1);
-                }
-            });
-        }
-    }
-
     /** Uses timers, a monitor and a socket. */
     static final class Work {
         static void main() throws Exception {
@@ -144,7 +123,7 @@ class DegradingIT {
 
     private ChildJvm misspelling(String name) throws IOException {
         return ChildJvm.stock()
-                .flags("-javaagent:" + Programs.agentJar(directory, Misspeller.class) + "=" + name)
+                .flags(Misspeller.flag(directory, name))
                 .flags("-javaagent:" + ChildJvm.treadleJar());
     }
 }

@@ -3,7 +3,7 @@ package dev.treadle.trials;
 import com.sun.management.ThreadMXBean;
 import dev.treadle.Channel;
 import dev.treadle.Go;
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sysmon.Suspender;
 import dev.treadle.internal.sysmon.Suspension;

@@ -22,7 +22,7 @@ final class BubbleStage implements Stage {
     private static final boolean DEBUGGED = ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
             .anyMatch(argument -> argument.contains("jdwp"));
 
-    /** How long a goroutine gets to reach one of the {@link LoopChecks}, once the time is up. */
+    /** How long a goroutine gets to reach the check in one of its loops, once the time is up. */
     private static final Duration GRACE = Duration.ofSeconds(2);
 
     private static final Order STOP = new Order(() -> {}, true);
@@ -39,11 +39,11 @@ final class BubbleStage implements Stage {
     private final BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
     private final BlockingQueue<Answer> answers = new LinkedBlockingQueue<>();
 
-    // The test's thread.
+    // Only the test's thread uses these.
     private boolean partFailed;
     private boolean over;
 
-    // The conductor's thread, and the goroutines on it.
+    // Only the conductor's thread, and the goroutines on it, use these.
     private Order order = STOP;
     private boolean partEnded;
     private @Nullable Throwable thrown;
@@ -147,7 +147,7 @@ final class BubbleStage implements Stage {
         return earlier != null ? earlier : report.of(new Problem(Kind.TIME_LIMIT, why));
     }
 
-    /** Goroutine 1. */
+    /** The body of goroutine 1, which runs each part of the test. */
     @SuppressWarnings({"ThreadPriorityCheck", "ReferenceEquality"})
     private void main() {
         while (true) {

@@ -2,8 +2,8 @@ package dev.treadle.junit;
 
 import dev.treadle.Channel;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.jdk.TestHooks;
-import dev.treadle.internal.jdk.TestPatches;
+import dev.treadle.internal.kit.TestHooks;
+import dev.treadle.internal.kit.TestPatches;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.DeferredGoroutine;
 import dev.treadle.internal.sched.Parking;
@@ -26,12 +26,13 @@ import org.jspecify.annotations.Nullable;
  * yields before each operation, and after each that starts or wakes another. {@link Schedule} decides who goes on.
  */
 final class Conductor extends Stepper implements TestHooks {
-    /** As in Go (T8). */
+    /** Where the clock of Go's {@code synctest} starts too. */
     private static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
 
     private static final StackWalker CALLERS =
             StackWalker.getInstance(Set.of(Option.RETAIN_CLASS_REFERENCE, Option.DROP_METHOD_INFO));
 
+    /** Null until the JVM has been patched. */
     private static volatile @Nullable Settings settings;
 
     final Schedule schedule;
@@ -41,7 +42,7 @@ final class Conductor extends Stepper implements TestHooks {
     /** Starts at the real time, so that a deadline that was set just before the bubble means about the same inside. */
     private final long origin = System.nanoTime();
 
-    // Written by this thread.
+    // Only this thread writes these.
     private volatile long elapsed;
     private boolean triesLocks;
 
@@ -60,7 +61,7 @@ final class Conductor extends Stepper implements TestHooks {
     private static synchronized Settings prepareJvm() {
         Settings prepared = settings;
         if (prepared != null) return prepared;
-        var _ = TestPatches.instrumentation(); // Without the agent, this is the error to give.
+        var _ = TestPatches.requireAgent(); // Without the agent, this is the error to give.
         var _ = Schedulers.defaultScheduler(); // It readies the JVM, and must not start inside a bubble.
         var _ = Clock.now(); // Its origin must be the real clock's.
         new TestPatches()
@@ -75,7 +76,6 @@ final class Conductor extends Stepper implements TestHooks {
                 .announce(hidden(Mutex.class, "RWMutexCore"), "unlockRead|unlockWrite")
                 .announce(WeightedSemaphore.class, "release")
                 .install();
-        LoopChecks.install();
         prepared = Settings.read();
         settings = prepared;
         return prepared;

@@ -1,6 +1,6 @@
 package dev.treadle.junit;
 
-import dev.treadle.internal.jdk.Unblocker;
+import dev.treadle.internal.kit.Unblocker;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.Stepper;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ final class Members {
         return live.isEmpty();
     }
 
-    /** Anyone. */
+    /** Any thread may call this. */
     List<Member> live() {
         var all = new ArrayList<>(live.values());
         all.sort(BY_NUMBER);

@@ -1,5 +1,7 @@
 package dev.treadle.junit;
 
+import dev.treadle.internal.jdk.JdkFrames;
+import dev.treadle.internal.kit.JdkWaits;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.jdk.Locks;
@@ -22,13 +24,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells which waits something outside the bubble may end, and so are not durable (T8). Some show it by their call or by
+ * Tells which waits something outside the bubble may end, so that the clock must not jump meanwhile. Some show it by their call or by
  * their lock's owner. A wait on a channel or a future shows nothing, since any thread might complete it; there the
  * evidence is that the bubble has handed work out, or that other threads are at work.
  */
 final class Outside {
-    private static final List<String> OUTSIDE_CALLS =
-            List.of("sun.nio.ch.", "java.lang.Process", "jdk.internal.net.http.", "java.util.concurrent.ForkJoinTask");
 
     /** Their threads run other tests, or wait for this one. */
     private static final List<String> TEST_RUNNERS = List.of(
@@ -41,7 +41,7 @@ final class Outside {
     /** Each costs a walk of a stack, and holds until that goroutine runs again. */
     private final Map<Member, Stacks.Monitors> monitors = new HashMap<>();
 
-    // Volatile for the test's thread.
+    /** Where work was last handed to an outside thread. The test's thread reads it too. */
     private volatile @Nullable Site handOver;
     private long handedOverAt;
 
@@ -81,12 +81,12 @@ final class Outside {
     void noteCall(Member member, Site site) {
         List<StackTraceElement> frames = site.inside();
         boolean waitsOnMonitor =
-                !frames.isEmpty() && frames.getFirst().getMethodName().equals("wait0");
+                !frames.isEmpty() && JdkFrames.isObjectWait(frames.getFirst());
         if (waitsOnMonitor || isBlockedOnMonitor(member)) members.noteAtMonitor(member);
         for (StackTraceElement frame : frames) {
             // Only a platform thread is joined through its monitor.
             boolean joins = waitsOnMonitor && frame.getMethodName().equals("join");
-            if (joins || OUTSIDE_CALLS.stream().anyMatch(frame.getClassName()::startsWith)) inOutsideCalls.add(member);
+            if (joins || JdkWaits.waitsOutside(frame)) inOutsideCalls.add(member);
         }
     }
 
@@ -124,7 +124,7 @@ final class Outside {
             }
         });
         Schedulers.defaultScheduler().forEachRoutine(routine -> {
-            if (isActive(routine.thread()) && isUsers(routine.thread().getStackTrace())) {
+            if (isActive(routine.thread()) && isUsers(Stacks.of(routine.thread()))) {
                 names.add("goroutine " + routine.id() + " of the default scheduler");
             }
         });
@@ -137,15 +137,11 @@ final class Outside {
     }
 
     private static boolean isUsers(StackTraceElement[] stack) {
-        return Arrays.stream(stack).anyMatch(frame -> Frames.isProgram(frame) || awaitsTimedTask(frame))
+        return Arrays.stream(stack).anyMatch(frame -> Frames.isProgram(frame) || JdkWaits.awaitsTimedTask(frame))
                 && Stream.of(stack)
                         .noneMatch(frame -> TEST_RUNNERS.stream().anyMatch(frame.getClassName()::startsWith));
     }
 
-    private static boolean awaitsTimedTask(StackTraceElement frame) {
-        return frame.getClassName().equals("java.util.TimerThread")
-                || frame.getClassName().endsWith("$DelayedWorkQueue");
-    }
 
     private Set<Object> ownedMonitors() {
         Set<Object> owned = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -176,7 +172,7 @@ final class Outside {
         if (owner != null) return owner.isAlive() && !members.includes(owner);
         Object blocker = LockSupport.getBlocker(member.thread());
         return blocker != null
-                && blocker.getClass().getNestHost() == ReentrantLock.class
-                && (allBlocked || blocker.getClass().getSimpleName().equals("NonfairSync"));
+                && JdkWaits.isReentrantLock(blocker)
+                && (allBlocked || JdkWaits.isUnfairLock(blocker));
     }
 }

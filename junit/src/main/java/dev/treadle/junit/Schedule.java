@@ -56,13 +56,13 @@ final class Schedule {
         this.outside = new Outside(members);
     }
 
-    /** Anyone. */
+    /** Any thread may call this. */
     @Nullable
     Member running() {
         return running;
     }
 
-    /** Anyone. Ends the run after the present step. */
+    /** Ends the run after the present step. Any thread may call this. */
     void abandon() {
         abandoned = true;
     }
@@ -86,7 +86,7 @@ final class Schedule {
     /**
      * Takes one step, moves the clock, or waits for the outside. Some goroutine is alive.
      *
-     * @param timeRuns false once the test has returned (T8)
+     * @param timeRuns false once the test has returned, which stops the clock as in Go
      */
     @Nullable
     Problem advance(boolean timeRuns) {

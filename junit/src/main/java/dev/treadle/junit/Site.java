@@ -1,5 +1,7 @@
 package dev.treadle.junit;
 
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.kit.JdkWaits;
 import dev.treadle.internal.diag.Frames;
 import java.util.Arrays;
 import java.util.List;
@@ -13,8 +15,7 @@ final class Site {
             "GoroutineHandle", "Goroutine",
             "ContextNode", "Context",
             "CancellableContext", "Context",
-            "OwnerlessLock", "Lock",
-            "ProcessImpl", "Process");
+            "OwnerlessLock", "Lock");
 
     private final Supplier<StackTraceElement[]> stack;
 
@@ -28,7 +29,7 @@ final class Site {
     }
 
     static Site of(Thread thread) {
-        StackTraceElement[] frames = thread.getStackTrace();
+        StackTraceElement[] frames = Stacks.of(thread);
         return new Site(() -> frames);
     }
 
@@ -71,6 +72,6 @@ final class Site {
     private static String call(StackTraceElement frame) {
         String name = frame.getClassName();
         String type = name.substring(name.lastIndexOf('.') + 1).replace('$', '.');
-        return KNOWN_AS.getOrDefault(type, type) + "." + frame.getMethodName();
+        return KNOWN_AS.getOrDefault(type, JdkWaits.publicName(type)) + "." + frame.getMethodName();
     }
 }

@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,7 +19,8 @@ final class StepLog {
         ENDS
     }
 
-    // Guarded by this, since the test's thread reads it when the conductor is stuck.
+    /** The test's thread reads it when the conductor is stuck. */
+    @GuardedBy("this")
     private final Deque<Supplier<String>> lines = new ArrayDeque<>();
 
     /** Records a step from one pause to the member's present one. */

@@ -1,5 +1,9 @@
 package dev.treadle.internal.agent;
 
+import dev.treadle.internal.config.Portable;
+import dev.treadle.internal.os.KernelPoller;
+import dev.treadle.internal.jdk.JdkProperties;
+import dev.treadle.internal.capability.Capability;
 import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
@@ -34,7 +38,7 @@ final class Agent {
     private final AtomicBoolean gaveUp = new AtomicBoolean();
 
     private final Settings settings = Settings.readProperties();
-    private final boolean launched = System.getProperty("sun.java.command", "").startsWith(LAUNCHER);
+    private final boolean launched = JdkProperties.command().startsWith(LAUNCHER);
 
     private Agent() {}
 
@@ -61,17 +65,16 @@ final class Agent {
         }
         JavaBase.open(JavaLangAccess.privateLookup(instrumentation));
         JdkPatches.defineHooks();
-        var transformer = new Transformer(instrumentation);
-        instrumentation.addTransformer(transformer, true);
+        instrumentation.addTransformer(new Transformer(instrumentation), true);
         if (ClassArchives.isTraining()) {
             StandardError.warn("this run writes a class archive, so its virtual threads stay with the JDK's scheduler."
                     + " Runs that use the archive get Treadle's.");
             return;
         }
-        Throwable misfit = JdkPatches.install(transformer, !settings.keepsJvmtiNotices());
-        if (misfit != null) StandardError.warnLeftOut("the patch that speeds up switches", misfit);
-        if (!settings.portable()) SocketIdentity.install();
-        // A trace is of the whole run.
+        Throwable misfit = JdkPatches.installAgent(instrumentation, !settings.keepsJvmtiNotices());
+        if (misfit != null) Capability.FAST_SWITCHES.warnLeftOut(misfit);
+        if (KernelPoller.exists() && !settings.portable().contains(Portable.POLLER)) SocketIdentity.install();
+        // A trace covers the whole run, so its scheduler cannot wait for the first virtual thread.
         if (launched || !settings.traceFile().isEmpty()) adopt();
         else FirstVirtualThread.runBefore(new LateStart());
         if (gaveUp.get()) return;
@@ -90,11 +93,11 @@ final class Agent {
                 try {
                     Diagnostics.registerMXBean();
                 } catch (RuntimeException | LinkageError e) {
-                    StandardError.warnLeftOut("the MXBean", e); // The program only asked for the server.
+                    Capability.MXBEAN.warnLeftOut(e); // The program only asked for the server.
                 }
             });
         } catch (UnsupportedJvmException e) {
-            StandardError.warnLeftOut("the MXBean", e);
+            Capability.MXBEAN.warnLeftOut(e);
         }
     }
 

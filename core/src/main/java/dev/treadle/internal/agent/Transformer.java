@@ -16,29 +16,13 @@ import org.jspecify.annotations.Nullable;
  * <p>It is called for the JDK's classes too, so until it knows that a class is not one of them it uses nothing that
  * may still have to be loaded.
  */
-final class Transformer implements ClassFileTransformer, JdkPatches.Retransformer {
-    private static final String DOOR = "dev/treadle/internal/jdk/JavaBase";
+final class Transformer implements ClassFileTransformer {
+    private static final String JAVA_BASE_CLASS = "dev/treadle/internal/jdk/JavaBase";
 
     private final Instrumentation instrumentation;
 
     Transformer(Instrumentation instrumentation) {
         this.instrumentation = instrumentation;
-    }
-
-    @Override
-    public Instrumentation instrumentation() {
-        return instrumentation;
-    }
-
-    @Override
-    public void retransform(Class<?> type) throws UnmodifiableClassException {
-        instrumentation.retransformClasses(type);
-    }
-
-    @Override
-    public void rewrite(Set<Class<?>> types, BiFunction<Class<?>, byte[], byte[]> change)
-            throws UnmodifiableClassException {
-        Rewriter.install(instrumentation, types, change);
     }
 
     @Override
@@ -53,8 +37,10 @@ final class Transformer implements ClassFileTransformer, JdkPatches.Retransforme
         String name = givenName != null
                 ? givenName
                 : ClassFile.of().parse(bytes).thisClass().asInternalName();
+        // The test kit patches some of Treadle's own classes.
+        if (redefined != null && Transformer.class.getClassLoader().equals(loader)) return JdkPatches.apply(name, bytes);
         // The application's own copy of Treadle, in a loader that does not ask its parent first.
-        if (DOOR.equals(name)) JavaLangAccess.grant(module, instrumentation);
+        if (JAVA_BASE_CLASS.equals(name)) JavaLangAccess.grant(module, instrumentation);
         return null;
     }
 }

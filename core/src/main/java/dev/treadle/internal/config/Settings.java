@@ -1,5 +1,7 @@
 package dev.treadle.internal.config;
 
+import java.util.Collections;
+import java.util.ArrayList;
 import dev.treadle.internal.jdk.JdkPatches;
 import java.util.Arrays;
 import java.util.List;
@@ -22,6 +24,8 @@ public final class Settings {
     public static final int MAX_PROCS_LIMIT = 1024;
 
     private static final String PREFIX = "treadle.";
+    private static final List<String> TRUE = List.of("", "true", "yes", "on", "1"); // A bare -Dname reads as "".
+    private static final List<String> FALSE = List.of("false", "no", "off", "0");
     private static final List<String> NAMES = List.of(
             "enabled",
             "onUnsupported",
@@ -145,7 +149,7 @@ public final class Settings {
         return number("maxProcs", 1, MAX_PROCS_LIMIT);
     }
 
-    /** Returns the variable {@code GOMAXPROCS}. A bad one is ignored as in Go (P1), with a warning. */
+    /** Returns the variable {@code GOMAXPROCS}. A bad one is ignored as in Go, with a warning. */
     public OptionalInt goMaxProcs() {
         if (goMaxProcs.isEmpty()) return OptionalInt.empty();
         OptionalInt value = parse(goMaxProcs, 1, MAX_PROCS_LIMIT);
@@ -153,7 +157,7 @@ public final class Settings {
         return value;
     }
 
-    /** Returns the limit on Ms and sysmon together (L4). */
+    /** Returns the limit on Ms and sysmon together. */
     public int maxThreads() {
         return number("maxThreads", 2, Integer.MAX_VALUE).orElse(10_000);
     }
@@ -175,9 +179,26 @@ public final class Settings {
         return word("onUncaught", "report", "exit").equals("exit");
     }
 
-    /** Tells whether to do without Linux's own interfaces. */
-    public boolean portable() {
-        return flag("portable", false) || !"Linux".equals(System.getProperty("os.name"));
+    /** Returns the parts that do without Linux's own interfaces. Whether a system has a poller is not decided here. */
+    public List<Portable> portable() {
+        var parts = new ArrayList<Portable>();
+        String text = given.getOrDefault("portable", "false");
+        String lower = text.toLowerCase(Locale.ROOT);
+        if (TRUE.contains(lower)) return List.of(Portable.values());
+        if (!FALSE.contains(lower)) {
+            for (String word : text.split("(?<=\\w)[,\\s]+", 0)) parts.add(portablePart(word, text));
+        }
+        if (!"Linux".equals(System.getProperty("os.name"))) {
+            Collections.addAll(parts, Portable.PROBE, Portable.SLICES, Portable.LIMITS);
+        }
+        return parts;
+    }
+
+    private static Portable portablePart(String word, String text) {
+        for (Portable part : Portable.values()) {
+            if (part.name().equalsIgnoreCase(word)) return part;
+        }
+        throw bad("portable", text, "true, false, or any of poller, probe, slices and limits with commas between");
     }
 
     /** Tells whether JVMTI must hear of each switch, for a native library that will load later. */
@@ -233,12 +254,12 @@ public final class Settings {
         return goDebug("scheddetail", 0) != 0;
     }
 
-    /** Tells whether a CPU quota lowers the default number of Ps (P6). */
+    /** Tells whether a CPU quota lowers the default number of Ps. */
     public boolean obeysQuota() {
         return goDebug("containermaxprocs", 1) != 0;
     }
 
-    /** Tells whether the default number of Ps follows the CPUs while the program runs (P6). */
+    /** Tells whether the default number of Ps follows the CPUs while the program runs. */
     public boolean updatesMaxProcs() {
         return goDebug("updatemaxprocs", 1) != 0;
     }
@@ -254,11 +275,9 @@ public final class Settings {
     private boolean flag(String name, boolean fallback) {
         String text = given.get(name);
         if (text == null) return fallback;
-        return switch (text.toLowerCase(Locale.ROOT)) {
-            case "", "true", "yes", "on", "1" -> true; // A bare -Dname reads as "".
-            case "false", "no", "off", "0" -> false;
-            default -> throw bad(name, text, "true or false");
-        };
+        String word = text.toLowerCase(Locale.ROOT);
+        if (!TRUE.contains(word) && !FALSE.contains(word)) throw bad(name, text, "true or false");
+        return TRUE.contains(word);
     }
 
     /** Returns one of {@code words}, of which the first is the default. */

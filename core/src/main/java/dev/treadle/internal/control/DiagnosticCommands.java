@@ -1,5 +1,6 @@
 package dev.treadle.internal.control;
 
+import dev.treadle.internal.jdk.JdkProperties;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.treadle.internal.diag.ContentionProfiler;
@@ -34,7 +35,7 @@ final class DiagnosticCommands {
     /** One line for {@code treadle ps}: three figures and the main class, whose arguments may hold secrets. */
     void describe() throws IOException {
         MetricsCollector now = MetricsCollector.read();
-        String program = System.getProperty("sun.java.command", "").split(" ", 2)[0];
+        String program = JdkProperties.command().split(" ", 2)[0];
         send(now.goroutines() + " " + now.threads() + " " + now.maxProcs() + " " + program);
     }
 

@@ -1,6 +1,6 @@
 package dev.treadle.internal.control;
 
-import dev.treadle.internal.jdk.UnixListener;
+import dev.treadle.internal.os.UnixListener;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import java.io.Closeable;
 import java.io.IOException;

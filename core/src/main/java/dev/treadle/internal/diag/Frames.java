@@ -1,5 +1,7 @@
 package dev.treadle.internal.diag;
 
+import static dev.treadle.internal.jdk.JdkFrames.isIn;
+import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.config.Text;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells whose code a frame is, and what a stack is doing. Stacks have their innermost frame first. */
 public final class Frames {
-    private static final List<String> JDK = List.of("java.", "javax.", "jdk.", "sun.", "com.sun.");
     private static final Set<String> API = Set.of(
             "dev.treadle", "dev.treadle.sync", "dev.treadle.time", "dev.treadle.diagnostics", "dev.treadle.junit");
     private static final List<String> PLUMBING = List.of(
@@ -22,15 +23,6 @@ public final class Frames {
             "dev.treadle.junit.Stage",
             "dev.treadle.sync.MutexCore",
             "dev.treadle.sync.WaitQueue",
-            "com.sun.tools.javac.launcher.",
-            "java.lang.VirtualThread",
-            "java.lang.System$",
-            "java.lang.Treadle",
-            "java.lang.invoke.",
-            "jdk.internal.misc.VirtualThreads",
-            "jdk.internal.misc.Unsafe",
-            "jdk.internal.reflect.",
-            "jdk.internal.vm.",
             "org.junit.jupiter.engine.",
             "org.junit.platform.");
     private static final List<String> CALLERS_OF_JDK = List.of(
@@ -69,7 +61,7 @@ public final class Frames {
             // The JDK's frames above one of ours are how we wait, or take this very stack.
             if (onlyJdk && isIn(CALLERS_OF_JDK, frame)) frames.clear();
             onlyJdk &= isJdk(frame) || frame.getClassName().startsWith("dev.treadle.internal.");
-            if (!isIn(PLUMBING, frame)) frames.add(frame);
+            if (!isIn(PLUMBING, frame) && !JdkFrames.isPlumbing(frame)) frames.add(frame);
         }
         while (!frames.isEmpty() && method(frames.getLast()).equals("java.lang.reflect.Method.invoke")) {
             frames.removeLast(); // The launcher's.
@@ -86,24 +78,9 @@ public final class Frames {
                 .orElse(stack.isEmpty() ? null : stack.getLast());
     }
 
-    /** Names a wait in the JDK by the call that the program made, as Go names its own (O4). */
+    /** Names a wait in the JDK by the call that the program made, as Go names its own. */
     static String jdkWait(List<StackTraceElement> stack) {
-        StackTraceElement entry = null;
-        for (StackTraceElement frame : stack) {
-            String type = frame.getClassName();
-            if (type.startsWith("sun.nio.ch.")) return "IO wait";
-            if (type.equals("java.lang.Thread") && frame.getMethodName().startsWith("sleep")) return "sleep";
-            boolean primitive = type.startsWith("java.util.concurrent.")
-                    || type.equals("java.lang.Object")
-                    || type.equals("java.lang.Thread");
-            // Those that run tasks are below the program's code, which a method reference does not show.
-            if (!primitive || frame.getMethodName().startsWith("run")) break;
-            entry = frame;
-        }
-        if (entry == null) return "LockSupport.park";
-        String type = entry.getClassName().substring(entry.getClassName().lastIndexOf('.') + 1);
-        if (type.endsWith("$ConditionObject")) type = "Condition";
-        return type.substring(type.indexOf('$') + 1) + "." + entry.getMethodName();
+        return JdkFrames.waitName(stack);
     }
 
     public static String method(StackTraceElement frame) {
@@ -134,18 +111,11 @@ public final class Frames {
     }
 
     static boolean isJdk(StackTraceElement frame) {
-        return isIn(JDK, frame);
+        return JdkFrames.isJdk(frame);
     }
 
     private static boolean isApi(StackTraceElement frame) {
         String type = frame.getClassName();
         return type.startsWith("dev.treadle.") && API.contains(type.substring(0, type.lastIndexOf('.')));
-    }
-
-    private static boolean isIn(List<String> prefixes, StackTraceElement frame) {
-        for (String prefix : prefixes) {
-            if (frame.getClassName().startsWith(prefix)) return true;
-        }
-        return false;
     }
 }

@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.GoroutineList;
 import dev.treadle.internal.diag.LatencyHistogram;
@@ -46,8 +47,6 @@ final class Evidence {
     /** Reading the stack of a detached goroutine waits until it gets a CPU, which is long where there are many. */
     private static final int MOST_DETACHED_STACKS = 2;
 
-    private static final Pattern IO_CLASS =
-            Pattern.compile("(sun\\.nio\\.(fs|ch)\\.|java\\.nio\\.file\\.|java\\.io\\.(File|RandomAccessFile)).*");
 
     final List<Sample> looks = new ArrayList<>();
     final EventCounter witness = new EventCounter();
@@ -185,7 +184,7 @@ final class Evidence {
             List<StackTraceElement> stack = reads ? Frames.visible(Stacks.of(routine.thread())) : List.of();
             boolean inIo = stack.stream()
                     .takeWhile(frame -> !Frames.isProgram(frame))
-                    .anyMatch(frame -> IO_CLASS.matcher(frame.getClassName()).matches());
+                    .anyMatch(JdkFrames::isIo);
             found.add(new Sample.OnCpu(
                     routine.id(),
                     machine.processor(),

@@ -20,8 +20,10 @@ import java.util.concurrent.Executor;
  * if (scheduler == DEFAULT_SCHEDULER && adopter != null) scheduler = adopter;
  * }</pre>
  */
-public final class Adoption implements JdkPatches.Patch {
-    Adoption() {}
+public final class Adoption extends Patch {
+    public Adoption() {
+        super("java.lang.VirtualThread", "<init>");
+    }
 
     /**
      * Starts adopting, and proves that it took effect. Until now the patch has had none, so the JDK's own pollers stay the
@@ -42,7 +44,7 @@ public final class Adoption implements JdkPatches.Patch {
     }
 
     @Override
-    public boolean replace(CodeBuilder code, CodeElement element) {
+    protected boolean replace(CodeBuilder code, CodeElement element) {
         if (!(element instanceof FieldInstruction store
                 && store.opcode() == Opcode.PUTFIELD
                 && store.name().equalsString("scheduler"))) return false;

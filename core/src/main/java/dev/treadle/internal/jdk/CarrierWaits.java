@@ -38,8 +38,8 @@ public final class CarrierWaits {
                 YIELD.invokeExact();
                 return;
             }
-            // A nap may take a permit that was meant for the caller's next park, so each leaves one, for the next to
-            // take.
+            // A nap may use up a permit that was meant for the caller's next park, so each nap ends with an unpark.
+            // That permit would cut the next nap short, so it is taken first.
             if (round > YIELDS) PARK.invokeExact(false, 1L);
             PARK.invokeExact(false, NAP_NANOS);
             UNPARK.invokeExact((Object) VirtualThreads.currentCarrier());

@@ -1,5 +1,6 @@
 package dev.treadle.internal.jdk;
 
+import java.util.List;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.instruction.InvokeInstruction;
@@ -27,7 +28,7 @@ public final class FirstVirtualThread implements Runnable {
         try {
             late = JdkUnsafe.isInitialized(JavaBase.load("java.lang.VirtualThread"));
             if (!late) {
-                JdkPatches.patch("java.lang.ThreadBuilders", Map.of("newVirtualThread", new Call()));
+                JdkPatches.install(List.of(new Call()));
                 JdkPatches.hook(HOOK, Runnable.class).setVolatile(new FirstVirtualThread(task));
             }
         } catch (Throwable e) {
@@ -68,9 +69,14 @@ public final class FirstVirtualThread implements Runnable {
         }
     }
 
-    private static final class Call implements JdkPatches.Patch {
+    /** Puts the call into {@code ThreadBuilders}. */
+    public static final class Call extends Patch {
+        public Call() {
+            super("java.lang.ThreadBuilders", "newVirtualThread");
+        }
+
         @Override
-        public boolean replace(CodeBuilder code, CodeElement element) {
+        protected boolean replace(CodeBuilder code, CodeElement element) {
             if (!(element instanceof InvokeInstruction call && call.name().equalsString("isSupported"))) return false;
             JdkPatches.runHook(code, HOOK);
             code.with(call);

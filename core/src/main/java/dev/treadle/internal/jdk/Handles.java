@@ -20,7 +20,7 @@ public final class Handles {
      * For handles that are called where nothing may fail. Outside C2's code, the JDK generates a class for each handle at its
      * 128th call, which needs memory. This does that now.
      */
-    static void compileNow(MethodHandle... handles) {
+    public static void compileNow(MethodHandle... handles) {
         try {
             MethodHandle customize =
                     JavaBase.lookup().unreflect(JavaBase.accessible(MethodHandle.class.getDeclaredMethod("customize")));

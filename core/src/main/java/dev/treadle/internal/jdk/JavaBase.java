@@ -14,29 +14,34 @@ import java.lang.reflect.UndeclaredThrowableException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one door into {@code java.base}. Given {@code java.lang}, it defines a package-private class there whose lookup
+ * Gives access to the private members of {@code java.base}. Given {@code java.lang}, it defines a package-private class there whose lookup
  * reaches the module's other packages, so that users need one flag and nothing else is opened to their code.
  */
 public final class JavaBase {
     private static final int SUPPORTED_RELEASE = 25;
-    private static final String DOOR = "java.lang.TreadleDoor";
+    private static final String ACCESS_CLASS = "java.lang.TreadleDoor";
 
     private static volatile @Nullable Lookup inside;
 
     private JavaBase() {}
 
-    /** Enters through {@code --add-opens}, unless the agent has entered already. */
+    /** Gets access through {@code --add-opens}, unless the agent has got it already. */
     public static void open() {
         if (inside == null) open(MethodHandles.lookup());
     }
 
-    /** Enters on behalf of {@code opener}, to whose module {@code java.lang} must be open. */
+    /** Gets access on behalf of {@code opener}, to whose module {@code java.lang} must be open. */
     public static synchronized void open(Lookup opener) {
         if (inside != null) return;
         if (Runtime.version().feature() != SUPPORTED_RELEASE) {
             throw new UnsupportedJvmException("Treadle needs JDK " + SUPPORTED_RELEASE + ", but this is JDK "
                     + Runtime.version() + ". Run the program on JDK " + SUPPORTED_RELEASE + ".");
         }
+        openOnAnyRelease(opener);
+    }
+
+    /** Skips the check of the JDK's release, for a report of what fits on a new one. */
+    public static synchronized void openOnAnyRelease(Lookup opener) {
         Module module = opener.lookupClass().getModule();
         if (!Thread.class.getModule().isOpen("java.lang", module)) {
             throw new UnsupportedJvmException("Treadle cannot reach the JDK's virtual threads. Start java with"
@@ -45,8 +50,8 @@ public final class JavaBase {
         }
         try {
             Lookup javaLang = MethodHandles.privateLookupIn(Thread.class, opener);
-            Class<?> door = defineOnce(javaLang, DOOR, doorClass());
-            inside = (Lookup) javaLang.findStatic(door, "lookup", MethodType.methodType(Lookup.class))
+            Class<?> access = defineOnce(javaLang, ACCESS_CLASS, accessClass());
+            inside = (Lookup) javaLang.findStatic(access, "lookup", MethodType.methodType(Lookup.class))
                     .invokeExact();
         } catch (Throwable e) {
             throw mismatch(e);
@@ -62,7 +67,7 @@ public final class JavaBase {
     }
 
     /** Returns a lookup that reaches the private members of a class of {@code java.base}. */
-    static Lookup lookupIn(Class<?> target) throws IllegalAccessException {
+    public static Lookup lookupIn(Class<?> target) throws IllegalAccessException {
         return MethodHandles.privateLookupIn(target, lookup());
     }
 
@@ -76,7 +81,7 @@ public final class JavaBase {
     }
 
     /** Loads a class of {@code java.base} without initializing it. */
-    static Class<?> load(String name) throws ClassNotFoundException {
+    public static Class<?> load(String name) throws ClassNotFoundException {
         return Class.forName(name, false, null);
     }
 
@@ -107,12 +112,12 @@ public final class JavaBase {
         return thrown instanceof RuntimeException runtime ? runtime : new UndeclaredThrowableException(thrown);
     }
 
-    private static byte[] doorClass() {
+    private static byte[] accessClass() {
         MethodTypeDesc givesLookup = MethodTypeDesc.of(CD_MethodHandles_Lookup);
         return ClassFile.of()
                 .build(
-                        ClassDesc.of(DOOR),
-                        door -> door.withFlags(ClassFile.ACC_FINAL | ClassFile.ACC_SYNTHETIC)
+                        ClassDesc.of(ACCESS_CLASS),
+                        type -> type.withFlags(ClassFile.ACC_FINAL | ClassFile.ACC_SYNTHETIC)
                                 .withMethodBody(
                                         "lookup",
                                         givesLookup,

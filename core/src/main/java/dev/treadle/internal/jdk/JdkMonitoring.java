@@ -21,10 +21,12 @@ import java.util.function.Function;
  * return monitored != null ? monitored.apply(DEFAULT_SCHEDULER) : DEFAULT_SCHEDULER;
  * }</pre>
  */
-public final class JdkMonitoring implements JdkPatches.Patch {
+public final class JdkMonitoring extends Patch {
     static final ClassDesc FUNCTION = ClassDesc.of("java.util.function.Function");
 
-    JdkMonitoring() {}
+    public JdkMonitoring() {
+        super("java.lang.VirtualThread", "defaultScheduler");
+    }
 
     /** The function is given the JDK's pool, and is not called until a tool asks. */
     public static void redirect(Function<ForkJoinPool, ForkJoinPool> monitored) {
@@ -46,7 +48,7 @@ public final class JdkMonitoring implements JdkPatches.Patch {
     }
 
     @Override
-    public boolean replace(CodeBuilder code, CodeElement element) {
+    protected boolean replace(CodeBuilder code, CodeElement element) {
         if (!(element instanceof ReturnInstruction)) return false;
         Label unset = code.newLabel();
         code.getstatic(HOOKS, "monitored", FUNCTION)

@@ -1,5 +1,14 @@
 package dev.treadle.internal.jdk;
 
+import java.lang.classfile.constantpool.FieldRefEntry;
+import java.lang.classfile.constantpool.MemberRefEntry;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Objects;
+import java.util.LinkedHashSet;
+import java.util.ArrayList;
+import java.util.List;
+import java.io.InputStream;
+import java.io.IOException;
 import static java.lang.classfile.ClassFile.ACC_FINAL;
 import static java.lang.classfile.ClassFile.ACC_PUBLIC;
 import static java.lang.classfile.ClassFile.ACC_STATIC;
@@ -29,28 +38,14 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The agent's changes to the JDK's classes: each is a {@link Patch}. They are
- * applied again whenever any agent retransforms those classes, and are never taken back.
+ * Applies each {@link Patch} of the agent and of the test kit, and again whenever any agent retransforms its class. A patch
+ * that fits is never taken back.
  */
 public final class JdkPatches {
-    /** Has the JVM pass a loaded class through {@link #apply}. */
-    public interface Retransformer {
-        void retransform(Class<?> type) throws Exception;
-
-        Instrumentation instrumentation();
-
-        /** Passes loaded classes through {@code change} too, now and whenever they are retransformed. */
-        void rewrite(Set<Class<?>> types, BiFunction<Class<?>, byte[], byte[]> change) throws Exception;
-    }
-
-    /** A change to one method. */
-    interface Patch {
-        /** Writes what replaces {@code element} and returns true, or returns false to keep it. */
-        boolean replace(CodeBuilder code, CodeElement element);
-    }
+    static final String HOOKS_NAME = "java.lang.TreadleHooks";
 
     /** Holds the variables that patched code reads, since it cannot see Treadle's classes. */
-    static final ClassDesc HOOKS = ClassDesc.of("java.lang.TreadleHooks");
+    static final ClassDesc HOOKS = ClassDesc.of(HOOKS_NAME);
 
     static final ClassDesc THREAD = ClassDesc.of("java.lang.Thread");
     static final ClassDesc VIRTUAL_THREAD = ClassDesc.of("java.lang.VirtualThread");
@@ -59,21 +54,20 @@ public final class JdkPatches {
 
     private static final ClassDesc RUNNABLE = ClassDesc.of("java.lang.Runnable");
 
-    /** By class, then by method. Replaced whole, since any thread that loads a class reads it. */
-    private static volatile Map<String, Map<String, Patch>> patches = new HashMap<>();
+    /** By the class's internal name. Replaced whole, since any thread that loads a class reads it. */
+    private static volatile Map<String, List<Patch>> registered = new HashMap<>();
 
-    private static volatile @Nullable Retransformer retransformer;
-    /** The class that {@link #patch} is at, and what went wrong with it. */
-    private static volatile @Nullable String patching;
+    /** The classes that {@link #install} has not yet seen patched, each with what went wrong. */
+    private static final Map<String, String> UNCONFIRMED = new ConcurrentHashMap<>();
 
-    private static volatile @Nullable String failure;
+    private static volatile @Nullable Instrumentation agent;
 
     private JdkPatches() {}
 
     /** Runs on the JVM's main thread, and first. */
     public static void defineHooks() {
         try {
-            JavaBase.defineOnce(JavaBase.lookup(), "java.lang.TreadleHooks", hooksClass());
+            JavaBase.defineOnce(JavaBase.lookup(), HOOKS_NAME, hooksClass());
             hook("mainGroup", ThreadGroup.class)
                     .setVolatile(Thread.currentThread().getThreadGroup());
         } catch (Throwable e) {
@@ -84,29 +78,27 @@ public final class JdkPatches {
     /**
      * Patches {@code VirtualThread}, before Treadle starts any virtual thread.
      *
+     * @param instrumentation has a transformer that calls {@link #apply}
      * @param dropsNotices whether to try {@link SwitchNotices} too
      * @return why those did not fit and were left out, or null
      */
-    public static @Nullable Throwable install(Retransformer agent, boolean dropsNotices) {
+    public static @Nullable Throwable installAgent(Instrumentation instrumentation, boolean dropsNotices) {
         try {
             if (!hasContinuations()) throw new IllegalStateException("it has no continuations");
-            retransformer = agent;
-            Class<?> virtualThread = JavaBase.load("java.lang.VirtualThread");
-            ClassArchives.loadCallers(virtualThread);
-            var methods = new HashMap<String, Patch>();
-            methods.put("<init>", new Adoption());
-            methods.put("defaultScheduler", new JdkMonitoring());
-            Throwable misfit = null;
+            agent = instrumentation;
+            ClassArchives.loadCallers(JavaBase.load("java.lang.VirtualThread"));
+            List<Patch> required = List.of(new Adoption(), new JdkMonitoring());
             try {
-                // In one retransform, since each costs start-up time.
-                if (dropsNotices && SwitchNotices.patchWith(virtualThread, methods)) return null;
-            } catch (Throwable e) {
-                misfit = e;
+                var all = new ArrayList<>(required);
+                if (dropsNotices && SwitchNotices.areSafeToDrop()) all.addAll(SwitchNotices.patches());
+                install(all); // In one retransform, since each costs start-up time.
+                return null;
+            } catch (Throwable misfit) {
+                install(required);
+                return misfit;
             }
-            patch(virtualThread.getName(), methods);
-            return misfit;
         } catch (Throwable e) {
-            retransformer = null;
+            agent = null;
             throw JavaBase.mismatch(e);
         }
     }
@@ -118,56 +110,68 @@ public final class JdkPatches {
                 .invokeExact();
     }
 
-    static @Nullable Retransformer agent() {
-        return retransformer;
+    /** Returns null unless {@link #isInstalled}. */
+    public static @Nullable Instrumentation instrumentation() {
+        return agent;
     }
 
     /** Tells whether this JVM runs Treadle's agent, which may be another copy of Treadle than this one. */
     public static boolean isAgentRunning() {
-        return Class.forName(Thread.class.getModule(), "java.lang.TreadleHooks") != null;
+        return Class.forName(Thread.class.getModule(), HOOKS_NAME) != null;
     }
 
     /** Tells whether this copy of Treadle is the agent, and has patched the JDK. */
     public static boolean isInstalled() {
-        return retransformer != null;
+        return agent != null;
     }
 
-    static synchronized void patch(String className, Map<String, Patch> methods) throws Exception {
-        Retransformer agent = retransformer;
-        if (agent == null) throw new IllegalStateException("there is no agent");
-        Class<?> type = JavaBase.load(className);
-        Map<String, Map<String, Patch>> before = patches;
-        patchOnLoad(className, methods);
-        patching = className.replace('.', '/');
-        failure = "the JVM did not pass " + className + " to the agent";
+    /** Patches classes of the JDK or of Treadle. If any does not fit, it names all that do not, and changes nothing. */
+    public static synchronized void install(List<? extends Patch> patches) throws Exception {
+        Instrumentation instrumentation = agent;
+        if (instrumentation == null) throw new IllegalStateException("there is no agent");
+        var types = new LinkedHashSet<Class<?>>();
+        UNCONFIRMED.clear();
+        for (Patch patch : patches) {
+            types.add(Class.forName(patch.className, false, JdkPatches.class.getClassLoader()));
+            UNCONFIRMED.put(patch.className.replace('.', '/'), "the JVM did not pass it to the agent");
+        }
+        Class<?>[] classes = types.toArray(new Class<?>[0]);
+        Map<String, List<Patch>> before = registered;
+        register(patches);
         try {
-            agent.retransform(type);
-            if (failure != null) throw new IllegalStateException(failure);
+            instrumentation.retransformClasses(classes);
+            if (!UNCONFIRMED.isEmpty()) throw new IllegalStateException("cannot patch " + UNCONFIRMED);
         } catch (Exception | LinkageError e) {
-            patches = before;
+            registered = before;
+            instrumentation.retransformClasses(classes); // Undoes those that did fit.
             throw e;
         }
     }
 
-    /** For a patch that only saves time: a class that it does not fit stays as it is. */
-    static synchronized void patchIfFits(String className, Map<String, Patch> methods) {
-        Retransformer agent = retransformer;
-        if (agent == null) return;
-        patchOnLoad(className, methods);
+    /** For a patch that only saves time. It does not load the class, and leaves it as it is if the patch does not fit. */
+    static synchronized void installIfFits(Patch patch) {
+        Instrumentation instrumentation = agent;
+        if (instrumentation == null) return;
+        register(List.of(patch));
         // An AOT cache, or an earlier agent, may have loaded it.
-        for (Class<?> loaded : agent.instrumentation().getInitiatedClasses(null)) {
+        for (Class<?> loaded : instrumentation.getInitiatedClasses(null)) {
             try {
-                if (loaded.getName().equals(className)) agent.retransform(loaded);
+                if (loaded.getName().equals(patch.className)) instrumentation.retransformClasses(loaded);
             } catch (Exception | LinkageError e) {
                 return;
             }
         }
     }
 
-    private static void patchOnLoad(String className, Map<String, Patch> methods) {
-        var all = new HashMap<>(patches);
-        all.put(className.replace('.', '/'), methods);
-        patches = all;
+    private static void register(List<? extends Patch> patches) {
+        var all = new HashMap<>(registered);
+        for (Patch patch : patches) {
+            String name = patch.className.replace('.', '/');
+            var ofClass = new ArrayList<>(all.getOrDefault(name, List.of()));
+            ofClass.add(patch);
+            all.put(name, ofClass);
+        }
+        registered = all;
     }
 
     /** Writes a call of the {@link Runnable} in a hook, if it holds one. */
@@ -178,57 +182,46 @@ public final class JdkPatches {
     }
 
     static VarHandle hook(String name, Class<?> type) throws ReflectiveOperationException {
-        return JavaBase.lookup().findStaticVarHandle(JavaBase.load("java.lang.TreadleHooks"), name, type);
+        return JavaBase.lookup().findStaticVarHandle(JavaBase.load(HOOKS_NAME), name, type);
     }
 
-    /** Returns the patched form of a class of the boot loader, or null to leave it as it is. */
+    /** Returns the patched form of a class of the JDK or of Treadle, or null to leave it as it is. */
     public static byte @Nullable [] apply(String internalName, byte[] bytes) {
-        Map<String, Patch> methods = patches.get(internalName);
-        if (methods == null) return null;
+        List<Patch> patches = registered.get(internalName);
+        if (patches == null) return null;
         try {
-            ClassModel type = ClassFile.of().parse(bytes);
-            byte[] patched = isPatched(type) ? null : rewrite(type, methods);
-            report(internalName, null);
+            byte[] patched = Patch.applyAll(patches, ClassFile.of().parse(bytes));
+            UNCONFIRMED.remove(internalName);
             return patched;
         } catch (RuntimeException | LinkageError e) {
-            report(internalName, e.toString()); // The JVM would swallow it.
+            UNCONFIRMED.replace(internalName, e.toString()); // The JVM would swallow it.
             return null;
         }
     }
 
-    /** Other classes may load, and be patched, during a retransform. */
-    private static void report(String internalName, @Nullable String problem) {
-        if (internalName.equals(patching)) failure = problem;
-    }
-
-    private static boolean isPatched(ClassModel type) {
-        for (PoolEntry entry : type.constantPool()) {
-            if (entry instanceof ClassEntry named && named.matches(HOOKS)) return true;
+    /** Patches a copy of a class of the JDK, which needs no agent, and throws unless all that the new code names exists. */
+    public static void dryRun(Patch patch) throws IOException, ReflectiveOperationException {
+        ClassModel original;
+        try (InputStream in = JavaBase.load(patch.className)
+                .getResourceAsStream("/" + patch.className.replace('.', '/') + ".class")) {
+            original = ClassFile.of().parse(Objects.requireNonNull(in).readAllBytes());
         }
-        return false;
+        byte[] patched = Objects.requireNonNull(Patch.applyAll(List.of(patch), original));
+        for (PoolEntry entry : ClassFile.of().parse(patched).constantPool()) {
+            boolean added = entry.index() >= original.constantPool().size();
+            if (added && entry instanceof MemberRefEntry member && !member.owner().matches(HOOKS)) resolve(member);
+        }
     }
 
-    private static byte[] rewrite(ClassModel type, Map<String, Patch> methods) {
-        var unpatched = new HashMap<>(methods);
-        ClassTransform transform = (builder, member) -> {
-            if (member instanceof MethodModel method) {
-                String name = method.methodName().stringValue();
-                Patch patch = methods.get(name);
-                if (patch != null) {
-                    CodeTransform change = (code, element) -> {
-                        if (patch.replace(code, element)) unpatched.remove(name);
-                        else code.with(element);
-                    };
-                    builder.transformMethod(method, MethodTransform.transformingCode(change));
-                    return;
-                }
-            }
-            builder.with(member);
-        };
-        byte[] patched = ClassFile.of().transformClass(type, transform);
-        if (unpatched.isEmpty()) return patched;
-        throw new IllegalStateException(
-                "unknown code in " + type.thisClass().asInternalName() + " " + unpatched.keySet());
+    private static void resolve(MemberRefEntry member) throws ReflectiveOperationException {
+        Class<?> owner = JavaBase.load(member.owner().asInternalName().replace('/', '.'));
+        String name = member.name().stringValue();
+        String type = member.type().stringValue();
+        Class<?> found = member instanceof FieldRefEntry
+                ? owner.getDeclaredField(name).getType()
+                : owner.getDeclaredMethod(name, MethodType.fromMethodDescriptorString(type, null).parameterArray())
+                        .getReturnType();
+        if (!type.endsWith(found.descriptorString())) throw new NoSuchFieldException(member + " is of " + found);
     }
 
     private static byte[] hooksClass() {

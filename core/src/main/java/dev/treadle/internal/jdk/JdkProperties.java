@@ -1,8 +1,9 @@
 package dev.treadle.internal.jdk;
 
+import java.nio.charset.Charset;
 import java.util.OptionalInt;
 
-/** The JDK's own properties for virtual threads, read as the JDK reads them. */
+/** The JDK's own system properties, read as the JDK reads them. */
 public final class JdkProperties {
     private JdkProperties() {}
 
@@ -22,6 +23,19 @@ public final class JdkProperties {
     public static boolean tracksAllThreads() {
         String given = System.getProperty("jdk.trackAllThreads", "");
         return given.isEmpty() || Boolean.parseBoolean(given);
+    }
+
+    /** Returns the main class or jar, and then the program's arguments. */
+    public static String command() {
+        return System.getProperty("sun.java.command", "");
+    }
+
+    public static void setCommand(String command) {
+        System.setProperty("sun.java.command", command);
+    }
+
+    public static Charset fileNameCharset() {
+        return Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
     }
 
     /** Returns 0 unless the property is a positive number. */

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * One thread's calls to JVMTI and JNI. None of them allocates.
  *
  * <p>The JVM empties the innermost frame of local references whenever a native method returns, and in the interpreter even
- * a read of memory is one. So each call that makes a reference is followed at once by {@link #shelter}.
+ * a read of memory is one. So each call that makes a reference is followed at once by {@link #pushLocalFrame}.
  */
 final class Jvmti {
     /** Another environment has the capability. */
@@ -83,9 +83,9 @@ final class Jvmti {
         if (shared == null) check(vm.call(GET_ENV, out, JVMTI_VERSION));
         jvmti = shared == null ? new Table(NativeMemory.getLong(out), ADD_CAPABILITIES) : shared.jvmti;
         check(jvmti.call(GET_CURRENT_THREAD, out, 0));
-        shelter();
-        self = keep(NativeMemory.getLong(out));
-        endShelter();
+        pushLocalFrame();
+        self = newGlobalRef(NativeMemory.getLong(out));
+        popLocalFrame();
         // A second reference would take the place of the first, if a downcall by itself emptied the frame.
         long first = jni.call(GET_OBJECT_CLASS, self, 0);
         if (first == jni.call(GET_OBJECT_CLASS, self, 0)) {
@@ -112,10 +112,10 @@ final class Jvmti {
         return field;
     }
 
-    /** Returns a reference to what the calling thread has in that field, which lasts until {@link #endShelter}. */
+    /** Returns a reference to what the calling thread has in that field, which lasts until {@link #popLocalFrame}. */
     long readOwn(long field) {
         long local = jni.call(GET_OBJECT_FIELD, self, field);
-        shelter();
+        pushLocalFrame();
         return local;
     }
 
@@ -123,17 +123,17 @@ final class Jvmti {
         return jni.call(GET_LONG_FIELD, object, field);
     }
 
-    long keep(long local) {
+    long newGlobalRef(long local) {
         return jni.call(NEW_GLOBAL_REF, local, 0);
     }
 
     /** Puts an empty frame over the present references. */
-    private void shelter() {
+    private void pushLocalFrame() {
         var _ = jni.call(PUSH_LOCAL_FRAME, 1, 0);
     }
 
-    /** The references beneath go with the next native method. */
-    void endShelter() {
+    /** Removes that frame. The references beneath it then last only until a native method returns. */
+    void popLocalFrame() {
         var _ = jni.call(POP_LOCAL_FRAME, 0, 0);
     }
 
@@ -153,16 +153,16 @@ final class Jvmti {
     /** Returns the descriptor of a method's class, as a C string to {@link #deallocate}, or 0. */
     long classOf(long method) {
         if ((int) jvmti.call(GET_METHOD_DECLARING_CLASS, method, out) != 0) return 0;
-        shelter();
+        pushLocalFrame();
         boolean named = (int) jvmti.call(GET_CLASS_SIGNATURE, NativeMemory.getLong(out), out) == 0;
-        endShelter();
+        popLocalFrame();
         return named ? NativeMemory.getLong(out) : 0;
     }
 
-    /** Returns the number of platform threads, whose references are at {@link #listedThreads} until {@link #endShelter}. */
+    /** Returns the number of platform threads, whose references are at {@link #listedThreads} until {@link #popLocalFrame}. */
     int listThreads() {
         boolean listed = (int) jvmti.call(GET_ALL_THREADS, out + Long.BYTES, out) == 0;
-        shelter();
+        pushLocalFrame();
         return listed ? NativeMemory.getInt(out + Long.BYTES) : 0;
     }
 

@@ -1,5 +1,6 @@
 package dev.treadle.internal.jdk;
 
+import java.util.List;
 import static dev.treadle.internal.jdk.JdkPatches.HOOKS;
 import static dev.treadle.internal.jdk.JdkPatches.THREAD;
 import static dev.treadle.internal.jdk.JdkPatches.THREAD_GROUP;
@@ -17,8 +18,11 @@ import java.util.Map;
  * Lets a goroutine stand in for the JVM's main thread. A platform thread inherits daemon status and group from its
  * creator, and every virtual thread is a daemon in the group {@code VirtualThreads}. Its priority is main's already.
  */
-public final class MainGoroutine implements JdkPatches.Patch {
-    private MainGoroutine() {}
+public final class MainGoroutine extends Patch {
+    public MainGoroutine() {
+        // Thread keeps both in this small class, which is far quicker to retransform than Thread itself.
+        super("java.lang.Thread$FieldHolder", "<init>");
+    }
 
     /**
      * Has the platform threads that the caller creates from now on default to non-daemon, in the group {@code main}.
@@ -29,15 +33,14 @@ public final class MainGoroutine implements JdkPatches.Patch {
         try {
             JdkPatches.hook("mainId", long.class)
                     .setVolatile(Thread.currentThread().threadId());
-            // Thread keeps both in this small class, which is far quicker to retransform than Thread itself.
-            JdkPatches.patch("java.lang.Thread$FieldHolder", Map.of("<init>", new MainGoroutine()));
+            JdkPatches.install(List.of(new MainGoroutine()));
         } catch (Exception e) {
             throw JavaBase.mismatch(e);
         }
     }
 
     @Override
-    public boolean replace(CodeBuilder code, CodeElement element) {
+    protected boolean replace(CodeBuilder code, CodeElement element) {
         if (!(element instanceof FieldInstruction store && store.opcode() == Opcode.PUTFIELD)) return false;
         boolean daemon = store.name().equalsString("daemon");
         if (!daemon && !store.name().equalsString("group")) return false;

@@ -11,7 +11,7 @@ import java.lang.invoke.MethodHandle;
  *
  * <p>Nothing checks an address, so each must stay private to the object that allocated it.
  */
-final class NativeMemory {
+public final class NativeMemory {
     private static final Object UNSAFE;
     private static final MethodHandle ALLOCATE;
     private static final MethodHandle FREE;
@@ -43,7 +43,7 @@ final class NativeMemory {
     private NativeMemory() {}
 
     /** Returns the address of zeroed memory, aligned for any C type, which lasts until {@link #free}. */
-    static long allocate(long bytes) {
+    public static long allocate(long bytes) {
         long rounded = Math.ceilDiv(bytes, Long.BYTES) * Long.BYTES;
         try {
             long address = (long) ALLOCATE.invokeExact(UNSAFE, rounded);
@@ -54,7 +54,7 @@ final class NativeMemory {
         }
     }
 
-    static void free(long address) {
+    public static void free(long address) {
         try {
             FREE.invokeExact(UNSAFE, address);
         } catch (Throwable e) {
@@ -79,7 +79,7 @@ final class NativeMemory {
         }
     }
 
-    static int getInt(long address) {
+    public static int getInt(long address) {
         try {
             return (int) GET_INT.invokeExact(UNSAFE, address);
         } catch (Throwable e) {
@@ -87,7 +87,7 @@ final class NativeMemory {
         }
     }
 
-    static void putInt(long address, int value) {
+    public static void putInt(long address, int value) {
         try {
             PUT_INT.invokeExact(UNSAFE, address, value);
         } catch (Throwable e) {
@@ -95,7 +95,7 @@ final class NativeMemory {
         }
     }
 
-    static long getLong(long address) {
+    public static long getLong(long address) {
         try {
             return (long) GET_LONG.invokeExact(UNSAFE, address);
         } catch (Throwable e) {
@@ -103,7 +103,7 @@ final class NativeMemory {
         }
     }
 
-    static void putLong(long address, long value) {
+    public static void putLong(long address, long value) {
         try {
             PUT_LONG.invokeExact(UNSAFE, address, value);
         } catch (Throwable e) {

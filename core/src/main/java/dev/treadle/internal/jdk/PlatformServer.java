@@ -1,5 +1,6 @@
 package dev.treadle.internal.jdk;
 
+import java.util.List;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.instruction.ReturnInstruction;
@@ -10,12 +11,14 @@ import java.util.Map;
  * Tells when the platform's MBean server comes to exist. Creating it would fix the log manager and the server's builder,
  * which programs choose in {@code main}. {@code ManagementFactory.getPlatformMBeanServer} now ends with a call of the task.
  */
-public final class PlatformServer implements JdkPatches.Patch {
+public final class PlatformServer extends Patch {
     static final String HOOK = "afterPlatformServer";
 
     private static final String FACTORY = "java.lang.management.ManagementFactory";
 
-    private PlatformServer() {}
+    public PlatformServer() {
+        super(FACTORY, "getPlatformMBeanServer");
+    }
 
     /** Runs the task once: in the thread that creates the server, or now if it exists. */
     public static void whenCreated(Runnable task) {
@@ -24,23 +27,23 @@ public final class PlatformServer implements JdkPatches.Patch {
             Runnable once = () -> {
                 if ((Runnable) hook.getAndSet((Runnable) null) != null) task.run();
             };
-            JdkPatches.patch(FACTORY, Map.of("getPlatformMBeanServer", new PlatformServer()));
+            JdkPatches.install(List.of(new PlatformServer()));
             hook.setVolatile(once);
-            Class<?> factory = JavaBase.load(FACTORY);
-            boolean exists;
-            synchronized (factory) {
-                exists = JavaBase.accessible(factory.getDeclaredField("platformMBeanServer"))
-                                .get(null)
-                        != null;
-            }
-            if (exists) once.run();
+            if (exists()) once.run();
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }
     }
 
+    public static boolean exists() throws Throwable {
+        Class<?> factory = JavaBase.load(FACTORY);
+        synchronized (factory) {
+            return JavaBase.accessible(factory.getDeclaredField("platformMBeanServer")).get(null) != null;
+        }
+    }
+
     @Override
-    public boolean replace(CodeBuilder code, CodeElement element) {
+    protected boolean replace(CodeBuilder code, CodeElement element) {
         if (!(element instanceof ReturnInstruction)) return false;
         JdkPatches.runHook(code, HOOK);
         code.with(element);

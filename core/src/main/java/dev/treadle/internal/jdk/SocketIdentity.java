@@ -24,12 +24,14 @@ import org.jspecify.annotations.Nullable;
  *
  * Both wait to read only after a call has found nothing, as edge-triggered events need.
  */
-public final class SocketIdentity implements JdkPatches.Patch {
-    private SocketIdentity() {}
+public final class SocketIdentity extends Patch {
+    public SocketIdentity() {
+        super("sun.nio.ch.NioSocketImpl", "park");
+    }
 
     /** Called by the agent. */
     public static void install() {
-        JdkPatches.patchIfFits("sun.nio.ch.NioSocketImpl", Map.of("park", new SocketIdentity()));
+        JdkPatches.installIfFits(new SocketIdentity());
     }
 
     /** Called once in each wait, by the thread that waits. Returns null if the socket is not known. */
@@ -40,7 +42,7 @@ public final class SocketIdentity implements JdkPatches.Patch {
     }
 
     @Override
-    public boolean replace(CodeBuilder code, CodeElement element) {
+    protected boolean replace(CodeBuilder code, CodeElement element) {
         if (!(element instanceof InvokeInstruction call
                 && call.owner().name().equalsString("sun/nio/ch/Poller")
                 && call.name().equalsString("poll"))) return false;

@@ -179,7 +179,7 @@ public final class Stacks {
                 if (monitor != null && monitor != awaited) owned.add(monitor);
             }
             var frames = (StackTraceElement[]) FRAMES.invoke(snapshot);
-            boolean inWait = frames.length > 0 && frames[0].getMethodName().equals("wait0");
+            boolean inWait = frames.length > 0 && JdkFrames.isObjectWait(frames[0]);
             return new Monitors(blocked ? awaited : null, owned, !inWait || awaited != null);
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);

@@ -7,7 +7,6 @@ import static java.lang.constant.ConstantDescs.CD_int;
 import static java.lang.constant.ConstantDescs.CD_long;
 import static java.lang.invoke.MethodType.methodType;
 
-import dev.treadle.internal.jdk.JdkPatches.Patch;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.Label;
@@ -32,10 +31,11 @@ import java.util.Map;
  *       and never unmounts, which no Java field shows. So {@code unmount} reads the binding from the JVM's own thread.
  * </ul>
  */
-final class SwitchNotices {
+public final class SwitchNotices {
     /** The first frame of each virtual thread, which reports its start and its end. */
     static final String ENTRY_CLASS = "java.lang.VirtualThread$VThreadContinuation$1";
 
+    private static final String OWNER = "java.lang.VirtualThread";
     private static final ClassDesc UNSAFE = ClassDesc.of("jdk.internal.misc.Unsafe");
 
     /** The states in which a virtual thread unmounts of its own accord, RUNNING being its end. */
@@ -43,23 +43,21 @@ final class SwitchNotices {
 
     private SwitchNotices() {}
 
-    /**
-     * Applies these patches to {@code VirtualThread} together with {@code others}. Returns false, having done nothing, where
-     * the calls are needed or cannot safely go. If it throws, the caller must patch that class again without them.
-     */
-    static boolean patchWith(Class<?> virtualThread, Map<String, Patch> others) throws Throwable {
-        // An earlier agent's virtual thread may be halfway through a switch.
-        if (hasNativeAgent() || JdkUnsafe.isInitialized(virtualThread)) return false;
+    /** An earlier agent's virtual thread may be halfway through a switch, if that class is initialized. */
+    static boolean areSafeToDrop() throws Throwable {
+        return !hasNativeAgent() && !JdkUnsafe.isInitialized(JavaBase.load(OWNER));
+    }
+
+    /** Returns none where HotSpot does not describe its threads. They are safe only all together. */
+    public static List<Patch> patches() throws Throwable {
         long bound = VmStructs.offset("JavaThread", "_jvmti_vthread");
         long carrier = VmStructs.offset("JavaThread", "_threadObj");
-        if (bound < 0 || carrier < 0) return false;
-        var methods = new HashMap<>(others);
-        methods.put("mount", new Drop());
-        methods.put("yieldContinuation", new Drop());
-        methods.put("unmount", new Unmount(JdkUnsafe.offset(Thread.class, "eetop"), bound, carrier));
-        JdkPatches.patch(virtualThread.getName(), methods);
-        JdkPatches.patch(ENTRY_CLASS, Map.of("run", new Drop()));
-        return true;
+        if (bound < 0 || carrier < 0) return List.of();
+        return List.of(
+                new Drop(OWNER, "mount"),
+                new Drop(OWNER, "yieldContinuation"),
+                new Drop(ENTRY_CLASS, "run"),
+                new Unmount(JdkUnsafe.offset(Thread.class, "eetop"), bound, carrier));
     }
 
     /** Debuggers and native profilers do follow virtual threads. */
@@ -77,9 +75,13 @@ final class SwitchNotices {
         return call.name().stringValue().startsWith("notifyJvmti");
     }
 
-    private static final class Drop implements Patch {
+    private static final class Drop extends Patch {
+        Drop(String className, String method) {
+            super(className, method);
+        }
+
         @Override
-        public boolean replace(CodeBuilder code, CodeElement element) {
+        protected boolean replace(CodeBuilder code, CodeElement element) {
             if (!(element instanceof InvokeInstruction call && isNotice(call))) return false;
             for (int operands = call.typeSymbol().parameterCount() + 1; operands > 0; operands--) code.pop();
             return true;
@@ -96,9 +98,20 @@ final class SwitchNotices {
      *
      * A collector that moves the two between their reads causes only a needless pair of calls.
      */
-    private record Unmount(long eetopOffset, long boundOffset, long carrierOffset) implements Patch {
+    private static final class Unmount extends Patch {
+        private final long eetopOffset;
+        private final long boundOffset;
+        private final long carrierOffset;
+
+        Unmount(long eetopOffset, long boundOffset, long carrierOffset) {
+            super(OWNER, "unmount");
+            this.eetopOffset = eetopOffset;
+            this.boundOffset = boundOffset;
+            this.carrierOffset = carrierOffset;
+        }
+
         @Override
-        public boolean replace(CodeBuilder code, CodeElement element) {
+        protected boolean replace(CodeBuilder code, CodeElement element) {
             if (!(element instanceof InvokeInstruction notice && isNotice(notice))) return false;
             Label voluntary = code.newLabel();
             Label finish = code.newLabel();

@@ -86,8 +86,8 @@ public abstract class ThreadControl extends Thread {
                         Stacks.class);
                 for (String name : JDK_CLASSES) StringConstants.resolve(JavaBase.load(name));
             }
-            long aliasReference = jvmti.keep(jvmti.readOwn(jvmti.ownField("alias", THREAD)));
-            jvmti.endShelter();
+            long aliasReference = jvmti.newGlobalRef(jvmti.readOwn(jvmti.ownField("alias", THREAD)));
+            jvmti.popLocalFrame();
             link = new Link(
                     jvmti,
                     threads,
@@ -148,7 +148,7 @@ public abstract class ThreadControl extends Thread {
         long reference = own.jvmti().readOwn(own.examinedField());
         examined = null;
         boolean safe = own.sites().mayStay(reference);
-        own.jvmti().endShelter();
+        own.jvmti().popLocalFrame();
         return safe;
     }
 
@@ -168,7 +168,7 @@ public abstract class ThreadControl extends Thread {
                 threads.hideTransition(thread);
             }
         }
-        jvmti.endShelter();
+        jvmti.popLocalFrame();
         if (count > 0) jvmti.deallocate(list);
     }
 

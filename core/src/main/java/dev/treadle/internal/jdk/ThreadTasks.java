@@ -7,6 +7,9 @@ import java.lang.invoke.MethodHandles;
 
 /** Finds what a virtual thread was given to run. */
 public final class ThreadTasks {
+    /** The name of a lambda's class is that of the class it is written in, then this. */
+    public static final String LAMBDA_MARK = "$$Lambda";
+
     private static final MethodHandle TASK;
 
     static {

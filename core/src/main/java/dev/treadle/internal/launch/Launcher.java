@@ -1,5 +1,6 @@
 package dev.treadle.internal.launch;
 
+import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.Go;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.diag.DeadlockDetector;
@@ -20,7 +21,7 @@ public final class Launcher {
     /** Takes {@code class}, {@code jar} or {@code source}, then the program, then its arguments. */
     public static void main(String[] args) throws Throwable {
         String[] command = Arrays.copyOfRange(args, 1, args.length);
-        System.setProperty("sun.java.command", String.join(" ", command)); // Frameworks look for their jar here.
+        JdkProperties.setCommand(String.join(" ", command)); // Frameworks look for their jar here.
         hideOwnClasses();
         var program = new Program(Mode.valueOf(args[0].toUpperCase(Locale.ROOT)), command);
         Thread mainThread = Thread.currentThread();

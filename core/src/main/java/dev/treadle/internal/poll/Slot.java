@@ -7,15 +7,16 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a descriptor's waiter and its events meet (N1).
+ * Where a descriptor's waiter and its events meet.
  *
- * <p>The danger is an event that comes just before its waiter. So the poller that finds nobody notes the event and looks
- * again, and a waiter shows itself and then looks for a note.
+ * <p>An edge-triggered event that comes just before its waiter must not be lost. So a poller that finds no waiter sets
+ * {@code missed} and looks for the waiter again, and a waiter stores itself and then reads {@code missed}. Both fields are
+ * volatile, so at least one side sees the other.
  */
 final class Slot {
     private static final VarHandle WAITER = Handles.field(MethodHandles.lookup(), "waiter", Thread.class);
 
-    /** The socket that epoll reports on until it closes, if there is one. The JDK lets one thread wait at a time. */
+    /** The socket that the kernel reports on until it closes, if there is one. The JDK lets one thread wait at a time. */
     @Nullable
     FileDescriptor watched;
 
@@ -40,7 +41,7 @@ final class Slot {
     Thread fire() {
         var thread = (Thread) WAITER.getAndSet(this, (Thread) null);
         if (thread != null) return thread;
-        missed = true;
+        missed = true; // Pairs with the read in enter().
         return (Thread) WAITER.getAndSet(this, (Thread) null);
     }
 }

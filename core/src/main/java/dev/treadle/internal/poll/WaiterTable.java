@@ -4,7 +4,7 @@ import dev.treadle.internal.jdk.SpinLock;
 import java.util.Arrays;
 
 /**
- * The thread that waits for each descriptor (N1). The JDK has such a map, but an M must keep out of it: a goroutine that
+ * The thread that waits for each descriptor. The JDK has such a map, but an M must keep out of it: a goroutine that
  * needs an M can be next in line for its monitors.
  */
 final class WaiterTable {

@@ -1,6 +1,6 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.policy.Policy;
 import java.util.ArrayList;
 

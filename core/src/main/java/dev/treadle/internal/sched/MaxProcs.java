@@ -1,7 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.jdk.Affinity;
+import dev.treadle.internal.os.Affinity;
 import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.jdk.SpinLock;
 import java.util.OptionalInt;

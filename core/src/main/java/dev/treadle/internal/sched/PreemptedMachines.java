@@ -3,7 +3,7 @@ package dev.treadle.internal.sched;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.Stacks.JvmLocks;
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.policy.Policy;
 import dev.treadle.internal.sysmon.Suspender;
 import dev.treadle.internal.sysmon.Suspension;

@@ -2,8 +2,8 @@ package dev.treadle.internal.sched;
 
 import static dev.treadle.internal.policy.Policy.SLICE_NANOS;
 
-import dev.treadle.internal.jdk.KernelSlice;
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.KernelSlice;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sysmon.Suspension;
 import org.jspecify.annotations.Nullable;

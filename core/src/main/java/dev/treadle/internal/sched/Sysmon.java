@@ -1,7 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.jdk.KernelSlice;
+import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.CoarseClock;
 import java.util.concurrent.atomic.AtomicInteger;

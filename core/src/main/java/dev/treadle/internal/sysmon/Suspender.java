@@ -1,10 +1,10 @@
 package dev.treadle.internal.sysmon;
 
 import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.jdk.KernelSlice;
+import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadControl;
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;

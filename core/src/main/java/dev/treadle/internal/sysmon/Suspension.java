@@ -1,7 +1,7 @@
 package dev.treadle.internal.sysmon;
 
 import dev.treadle.internal.jdk.Stacks.JvmLocks;
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.ThreadProbe;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 

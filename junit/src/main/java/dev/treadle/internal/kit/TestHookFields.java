@@ -1,5 +1,7 @@
-package dev.treadle.internal.jdk;
+package dev.treadle.internal.kit;
 
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.jdk.JavaBase;
 import static java.lang.classfile.ClassFile.ACC_FINAL;
 import static java.lang.classfile.ClassFile.ACC_PUBLIC;
 import static java.lang.classfile.ClassFile.ACC_STATIC;
@@ -30,6 +32,7 @@ final class TestHookFields {
     static final String NAME = "java.lang.TreadleTestHooks";
 
     private static final ClassDesc FIELDS = ClassDesc.of(NAME);
+    private static final ClassDesc THREAD = ClassDesc.of(Thread.class.getName());
     private static final ClassDesc ON_LONG = ClassDesc.of(LongUnaryOperator.class.getName());
     private static final ClassDesc ON_OBJECT = ClassDesc.of(UnaryOperator.class.getName());
     private static final ClassDesc RUNNABLE = ClassDesc.of(Runnable.class.getName());
@@ -68,12 +71,12 @@ final class TestHookFields {
                 .getfield(
                         ClassDesc.of(AbstractQueuedSynchronizer.class.getName()).nested("Node"),
                         "waiter",
-                        JdkPatches.THREAD)
+                        THREAD)
                 .invokeinterface(CONSUMER, "accept", MethodTypeDesc.of(CD_void, CD_Object));
     }
 
     static void setUnblocking(CodeBuilder code) {
-        code.putstatic(FIELDS, "unblocking", JdkPatches.THREAD);
+        code.putstatic(FIELDS, "unblocking", THREAD);
     }
 
     static void define() throws ReflectiveOperationException {
@@ -97,8 +100,8 @@ final class TestHookFields {
                 aboutThread("signalled", TestHooks::signalled),
                 aboutThread("unparked", TestHooks::unparked));
         int flags = ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE;
-        Class<?> holder = JavaBase.lookup().defineClass(ClassFile.of().build(FIELDS, type -> {
-            type.withFlags(ACC_PUBLIC | ACC_FINAL).withField("unblocking", JdkPatches.THREAD, flags);
+        Class<?> holder = JavaBase.lookupIn(Thread.class).defineClass(ClassFile.of().build(FIELDS, type -> {
+            type.withFlags(ACC_PUBLIC | ACC_FINAL).withField("unblocking", THREAD, flags);
             for (Field<?> field : fields)
                 type.withField(field.name(), ClassDesc.of(field.type().getName()), flags);
         }));

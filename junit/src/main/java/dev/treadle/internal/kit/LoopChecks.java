@@ -1,6 +1,6 @@
-package dev.treadle.junit;
+package dev.treadle.internal.kit;
 
-import dev.treadle.internal.jdk.TestPatches;
+import dev.treadle.internal.jdk.JdkPatches;
 import java.lang.classfile.Attributes;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
@@ -38,16 +38,15 @@ final class LoopChecks implements ClassFileTransformer {
             ClassFile.of(ClassFile.StackMapsOption.DROP_STACK_MAPS, ClassFile.ShortJumpsOption.FAIL_ON_SHORT_JUMPS);
 
     /** Treadle's own classes come from directories in its own build. */
-    private final ProtectionDomain core = TestPatches.class.getProtectionDomain();
+    private final ProtectionDomain core = JdkPatches.class.getProtectionDomain();
 
     private final ProtectionDomain kit = LoopChecks.class.getProtectionDomain();
 
     private LoopChecks() {}
 
     /** Covers the classes that are loaded already, and all later ones. Call it once. */
-    static void install() {
+    static void install(Instrumentation instrumentation) {
         var checks = new LoopChecks();
-        Instrumentation instrumentation = TestPatches.instrumentation();
         instrumentation.addTransformer(checks, true);
         Class<?>[] loaded = Arrays.<Class<?>>stream(instrumentation.getAllLoadedClasses())
                 .filter(type -> instrumentation.isModifiableClass(type) && checks.covers(type.getProtectionDomain()))
@@ -103,7 +102,7 @@ final class LoopChecks implements ClassFileTransformer {
     private static void addChecks(CodeModel body, CodeBuilder code) {
         Set<Label> passed = new HashSet<>();
         for (CodeElement element : body) {
-            if (jumpsBack(element, passed)) TestPatches.announceLoop(code);
+            if (jumpsBack(element, passed)) TestHookFields.run(code, "loop");
             code.with(element);
         }
         body.findAttribute(Attributes.stackMapTable())

@@ -1,4 +1,4 @@
-package dev.treadle.internal.jdk;
+package dev.treadle.internal.kit;
 
 import java.time.Instant;
 

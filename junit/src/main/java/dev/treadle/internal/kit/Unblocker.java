@@ -1,5 +1,7 @@
-package dev.treadle.internal.jdk;
+package dev.treadle.internal.kit;
 
+import dev.treadle.internal.jdk.CarrierWaits;
+import dev.treadle.internal.jdk.JavaBase;
 import java.lang.invoke.VarHandle;
 
 /**
@@ -14,7 +16,7 @@ public final class Unblocker {
         try {
             Class<?> thread = JavaBase.load("java.lang.VirtualThread");
             ON_WAITING_LIST = JavaBase.lookupIn(thread).findVarHandle(thread, "onWaitingList", boolean.class);
-            UNBLOCKING = JavaBase.lookup()
+            UNBLOCKING = JavaBase.lookupIn(Thread.class)
                     .findStaticVarHandle(JavaBase.load(TestHookFields.NAME), "unblocking", Thread.class);
         } catch (ReflectiveOperationException e) {
             throw JavaBase.mismatch(e);

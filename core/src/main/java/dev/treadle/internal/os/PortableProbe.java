@@ -1,4 +1,4 @@
-package dev.treadle.internal.jdk;
+package dev.treadle.internal.os;
 
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;

@@ -1,23 +1,21 @@
 package dev.treadle.internal.jdk;
 
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodType;
+import java.lang.invoke.MethodHandle;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.Linker;
+import java.lang.foreign.FunctionDescriptor;
+/** Links native functions in {@code java.base}'s name, so that users need not enable native access. */
+public final class Downcalls {
+    private Downcalls() {}
 
-/** Binds functions of the C library. It asks in {@code java.base}'s name, so users need not enable native access. */
-final class Libc {
-    private Libc() {}
-
-    static MethodHandle function(String name, FunctionDescriptor shape, Linker.Option... options) {
+    public static MethodHandle link(MemorySegment function, FunctionDescriptor shape, Linker.Option... options) {
         try {
-            Linker linker = Linker.nativeLinker();
             MethodType type = MethodType.methodType(
                     MethodHandle.class, MemorySegment.class, FunctionDescriptor.class, Linker.Option[].class);
             return (MethodHandle) JavaBase.lookup()
                     .findVirtual(Linker.class, "downcallHandle", type)
-                    .invokeExact(linker, linker.defaultLookup().findOrThrow(name), shape, options);
+                    .invokeExact(Linker.nativeLinker(), function, shape, options);
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }

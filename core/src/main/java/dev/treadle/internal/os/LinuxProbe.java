@@ -1,4 +1,7 @@
-package dev.treadle.internal.jdk;
+package dev.treadle.internal.os;
+import dev.treadle.internal.jdk.ThreadControl;
+import dev.treadle.internal.jdk.NativeMemory;
+import dev.treadle.internal.jdk.NativeCall;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 

@@ -1,4 +1,4 @@
-package dev.treadle.internal.jdk;
+package dev.treadle.internal.os;
 
 /** Lets one thread, such as sysmon, see from outside whether a platform thread is working. */
 public interface ThreadProbe {
@@ -10,8 +10,13 @@ public interface ThreadProbe {
 
     /** Gives all probes the real CPU clock in place of an estimate. It takes long, and loads classes. */
     static void link(boolean portable) {
-        if (ofCurrentThread(portable) instanceof LinuxProbe) LinuxProbe.link();
+        if (ofCurrentThread(portable).asksKernel()) LinuxProbe.link();
         else PortableProbe.link();
+    }
+
+    /** Tells whether it asks the kernel, and not the JVM. */
+    default boolean asksKernel() {
+        return this instanceof LinuxProbe;
     }
 
     /** Returns a probe of the same thread, for another observer. */

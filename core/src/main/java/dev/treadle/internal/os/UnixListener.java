@@ -1,4 +1,8 @@
-package dev.treadle.internal.jdk;
+package dev.treadle.internal.os;
+import dev.treadle.internal.jdk.JdkProperties;
+import dev.treadle.internal.jdk.JdkSockets;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.treadle.internal.jdk.JavaBase;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -52,9 +56,13 @@ public final class UnixListener {
 
     private final int descriptor;
 
-    // Guarded by this.
+    @GuardedBy("this")
     private boolean closed;
+
+    @GuardedBy("this")
     private boolean polling;
+
+    @GuardedBy("this")
     private @Nullable ServerSocketChannel channel;
 
     private UnixListener(int descriptor) {
@@ -87,7 +95,7 @@ public final class UnixListener {
     /** A listener, and the path that it got. */
     public record Bound(Path path, UnixListener listener) {}
 
-    /** Returns the channel, once a client has come. For one thread. */
+    /** Returns the channel, once a client has come. Only one thread may call it. */
     public ServerSocketChannel awaitChannel() throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment request = arena.allocate(JAVA_INT, 2); // struct pollfd
@@ -99,14 +107,14 @@ public final class UnixListener {
                 polling = true;
             }
             try {
-                while (call("poll", request.address(), 1, -1) < 0) LockSupport.parkNanos(PAUSE_NANOS); // A signal.
+                while (call("poll", request.address(), 1, -1) < 0) LockSupport.parkNanos(PAUSE_NANOS); // Interrupted by a signal.
             } finally {
                 endPolling();
             }
         }
         synchronized (this) {
             if (closed) throw new ClosedChannelException();
-            channel = toChannel();
+            channel = JdkSockets.serverChannel(descriptor);
             return channel;
         }
     }
@@ -124,23 +132,6 @@ public final class UnixListener {
         if (closed) call("close", descriptor, 0, 0);
     }
 
-    private ServerSocketChannel toChannel() throws IOException {
-        try {
-            var file = (FileDescriptor) JavaBase.lookupIn(FileDescriptor.class)
-                    .findConstructor(FileDescriptor.class, methodType(void.class, int.class))
-                    .invokeExact(descriptor);
-            Class<?> type = JavaBase.load("sun.nio.ch.ServerSocketChannelImpl");
-            Lookup lookup = JavaBase.lookupIn(type);
-            var shape = methodType(
-                    void.class, SelectorProvider.class, ProtocolFamily.class, FileDescriptor.class, boolean.class);
-            return (ServerSocketChannel) lookup.findConstructor(type, shape)
-                    .invoke(SelectorProvider.provider(), StandardProtocolFamily.UNIX, file, true);
-        } catch (IOException | OutOfMemoryError e) {
-            throw e;
-        } catch (Throwable e) {
-            throw JavaBase.mismatch(e);
-        }
-    }
 
     private static UnixListener listen(MemorySegment address, Path path) throws IOException {
         int socket = call("socket", AF_UNIX, SOCK_STREAM | CLOEXEC, 0);
@@ -191,7 +182,7 @@ public final class UnixListener {
     }
 
     private static MemorySegment cString(Arena arena, Path path) {
-        byte[] name = path.toString().getBytes(Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8")));
+        byte[] name = path.toString().getBytes(JdkProperties.fileNameCharset());
         return arena.allocate(name.length + 1L).copyFrom(MemorySegment.ofArray(name));
     }
 

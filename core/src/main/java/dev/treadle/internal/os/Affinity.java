@@ -1,4 +1,4 @@
-package dev.treadle.internal.jdk;
+package dev.treadle.internal.os;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
