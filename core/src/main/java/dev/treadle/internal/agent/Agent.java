@@ -5,6 +5,7 @@ import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.capability.Capability;
 import dev.treadle.diagnostics.Diagnostics;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
@@ -19,7 +20,7 @@ import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.PlatformServer;
 import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
-import dev.treadle.internal.sched.Schedulers;
+import dev.treadle.internal.sched.LiveSchedulers;
 import java.lang.instrument.Instrumentation;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -74,6 +75,7 @@ final class Agent {
         Throwable misfit = JdkPatches.installAgent(instrumentation, !settings.keepsJvmtiNotices());
         if (misfit != null) Capability.FAST_SWITCHES.warnLeftOut(misfit);
         if (KernelPoller.exists() && !settings.portable().contains(Portable.POLLER)) SocketIdentity.install();
+        LiveSchedulers.setAdopting(new Schedulers.Default());
         // A trace covers the whole run, so its scheduler cannot wait for the first virtual thread.
         if (launched || !settings.traceFile().isEmpty()) adopt();
         else FirstVirtualThread.runBefore(new LateStart());

@@ -69,7 +69,7 @@ public enum Capability {
 
     FAST_SWITCHES(OPTIONAL, "the patch that speeds up switches", "each switch notifies JVMTI", SelfTests::fastSwitches, SwitchNotices.class),
     PREFETCH(OPTIONAL, "prefetching", "many timers at once fire more slowly", SelfTests::prefetch, Prefetch.class),
-    NATIVE_CALLS(OPTIONAL, "native calls", "no netpoller, suspension, CPU clock or kernel slices", SelfTests::nativeCalls,
+    NATIVE_CALLS(OPTIONAL, "native calls", "what needs them is left out too", SelfTests::nativeCalls,
             Downcalls.class, NativeCall.class, NativeMemory.class),
     NETPOLLER(OPTIONAL, "the netpoller", "the JDK's pollers serve sockets", SelfTests::netpoller,
             JdkPollers.class, JdkSockets.class, KernelPoller.class),

@@ -21,13 +21,6 @@ public final class StandardError {
         return ("treadle: " + message + System.lineSeparator()).getBytes(UTF_8);
     }
 
-    /** Reports an optional mechanism that does not fit this JVM. */
-    public static void warnLeftOut(String mechanism, Throwable problem) {
-        Throwable cause = problem;
-        while (cause.getCause() != null) cause = cause.getCause();
-        warn("leaving out " + mechanism + ", which does not fit this JVM (" + Text.inert(cause.toString()) + ").");
-    }
-
     /** Reports what the calling thread has survived. It must survive a full heap here too. */
     public static void warnGoesOn(Throwable problem) {
         try {

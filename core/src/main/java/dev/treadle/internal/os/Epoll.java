@@ -1,4 +1,6 @@
 package dev.treadle.internal.os;
+import dev.treadle.internal.control.Listener;
+import dev.treadle.internal.trace.Events;
 import dev.treadle.internal.jdk.JdkSockets;
 import org.jspecify.annotations.Nullable;
 import dev.treadle.internal.jdk.VirtualThreads;

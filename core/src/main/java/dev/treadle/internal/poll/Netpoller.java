@@ -1,4 +1,5 @@
 package dev.treadle.internal.poll;
+import dev.treadle.internal.trace.Events;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.os.KernelPoller;

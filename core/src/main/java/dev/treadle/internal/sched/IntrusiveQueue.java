@@ -1,0 +1,65 @@
+package dev.treadle.internal.sched;
+
+import dev.treadle.internal.config.Invariants;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A FIFO linked through its items, so that queueing cannot run out of memory. It is not thread-safe. */
+final class IntrusiveQueue<T extends IntrusiveQueue.Node<T>> {
+    /** An item, which is in one such list at most. That list's lock guards the link. */
+    abstract static class Node<T extends Node<T>> {
+        @Nullable
+        T next;
+    }
+
+    private @Nullable T first;
+    private @Nullable T last;
+
+    void addLast(T item) {
+        if (Invariants.ON) Invariants.check(item.next == null && !item.equals(last), "a G is in one queue at most");
+        addChain(item, item);
+    }
+
+    /** Appends items that are linked already. */
+    void addChain(T head, T tail) {
+        if (last == null) first = head;
+        else last.next = head;
+        last = tail;
+    }
+
+    /** Adds it first if {@code previous} is null. */
+    void addAfter(@Nullable T previous, T item) {
+        item.next = previous == null ? first : previous.next;
+        if (previous == null) first = item;
+        else previous.next = item;
+        if (item.next == null) last = item;
+    }
+
+    @Nullable
+    T poll() {
+        T item = first;
+        if (item != null) unlink(null, item);
+        return item;
+    }
+
+    /** Walks the whole list. */
+    @Nullable
+    T pollLast() {
+        T previous = null;
+        for (T item = first; item != null && item.next != null; item = item.next) previous = item;
+        T item = last;
+        if (item != null) unlink(previous, item);
+        return item;
+    }
+
+    void copyTo(List<T> copy) {
+        for (T item = first; item != null; item = item.next) copy.add(item);
+    }
+
+    private void unlink(@Nullable T previous, T item) {
+        if (previous == null) first = item.next;
+        else previous.next = item.next;
+        if (item.next == null) last = previous;
+        item.next = null;
+    }
+}
