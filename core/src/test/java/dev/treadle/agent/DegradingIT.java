@@ -1,18 +1,14 @@
 package dev.treadle.agent;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ChildJvm.Result;
 import java.io.IOException;
-import java.lang.instrument.ClassFileTransformer;
-import java.lang.instrument.Instrumentation;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.SocketTimeoutException;
 import java.nio.file.Path;
-import java.security.ProtectionDomain;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -122,8 +118,6 @@ class DegradingIT {
     }
 
     private ChildJvm misspelling(String name) throws IOException {
-        return ChildJvm.stock()
-                .flags(Misspeller.flag(directory, name))
-                .flags("-javaagent:" + ChildJvm.treadleJar());
+        return ChildJvm.stock().flags(Misspeller.flag(directory, name)).flags("-javaagent:" + ChildJvm.treadleJar());
     }
 }

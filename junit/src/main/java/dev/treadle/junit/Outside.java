@@ -1,13 +1,13 @@
 package dev.treadle.junit;
 
-import dev.treadle.internal.jdk.JdkFrames;
-import dev.treadle.internal.kit.JdkWaits;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.kit.JdkWaits;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -19,7 +19,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +42,7 @@ final class Outside {
 
     /** Where work was last handed to an outside thread. The test's thread reads it too. */
     private volatile @Nullable Site handOver;
+
     private long handedOverAt;
 
     Outside(Members members) {
@@ -80,8 +80,7 @@ final class Outside {
     /** Takes a goroutine that has just blocked in the JDK's code. */
     void noteCall(Member member, Site site) {
         List<StackTraceElement> frames = site.inside();
-        boolean waitsOnMonitor =
-                !frames.isEmpty() && JdkFrames.isObjectWait(frames.getFirst());
+        boolean waitsOnMonitor = !frames.isEmpty() && JdkFrames.isObjectWait(frames.getFirst());
         if (waitsOnMonitor || isBlockedOnMonitor(member)) members.noteAtMonitor(member);
         for (StackTraceElement frame : frames) {
             // Only a platform thread is joined through its monitor.
@@ -142,7 +141,6 @@ final class Outside {
                         .noneMatch(frame -> TEST_RUNNERS.stream().anyMatch(frame.getClassName()::startsWith));
     }
 
-
     private Set<Object> ownedMonitors() {
         Set<Object> owned = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Member member : members.live()) owned.addAll(monitorsOf(member).owned());
@@ -171,8 +169,6 @@ final class Outside {
         Thread owner = Locks.awaitedOwner(member.thread());
         if (owner != null) return owner.isAlive() && !members.includes(owner);
         Object blocker = LockSupport.getBlocker(member.thread());
-        return blocker != null
-                && JdkWaits.isReentrantLock(blocker)
-                && (allBlocked || JdkWaits.isUnfairLock(blocker));
+        return blocker != null && JdkWaits.isReentrantLock(blocker) && (allBlocked || JdkWaits.isUnfairLock(blocker));
     }
 }

@@ -1,8 +1,8 @@
 package dev.treadle.junit;
 
+import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.kit.JdkWaits;
-import dev.treadle.internal.diag.Frames;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -1,11 +1,9 @@
 package dev.treadle.internal.agent;
 
-import dev.treadle.internal.config.Portable;
-import dev.treadle.internal.os.KernelPoller;
-import dev.treadle.internal.jdk.JdkProperties;
-import dev.treadle.internal.capability.Capability;
 import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.capability.Capability;
+import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
@@ -17,9 +15,11 @@ import dev.treadle.internal.jdk.FirstVirtualThread;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.jdk.JdkPatches;
+import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.jdk.PlatformServer;
 import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
+import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.sched.LiveSchedulers;
 import java.lang.instrument.Instrumentation;
 import java.util.concurrent.atomic.AtomicBoolean;

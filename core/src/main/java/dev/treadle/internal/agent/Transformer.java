@@ -4,10 +4,7 @@ import dev.treadle.internal.jdk.JdkPatches;
 import java.lang.classfile.ClassFile;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
-import java.lang.instrument.UnmodifiableClassException;
 import java.security.ProtectionDomain;
-import java.util.Set;
-import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +35,8 @@ final class Transformer implements ClassFileTransformer {
                 ? givenName
                 : ClassFile.of().parse(bytes).thisClass().asInternalName();
         // The test kit patches some of Treadle's own classes.
-        if (redefined != null && Transformer.class.getClassLoader().equals(loader)) return JdkPatches.apply(name, bytes);
+        if (redefined != null && Transformer.class.getClassLoader().equals(loader))
+            return JdkPatches.apply(name, bytes);
         // The application's own copy of Treadle, in a loader that does not ask its parent first.
         if (JAVA_BASE_CLASS.equals(name)) JavaLangAccess.grant(module, instrumentation);
         return null;

@@ -1,16 +1,15 @@
 package dev.treadle.internal.boot;
 
 import dev.treadle.internal.capability.Capability;
-import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkPollers;
 import dev.treadle.internal.jdk.JdkTimeouts;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.SelfTest;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
+import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Parking;

@@ -26,7 +26,7 @@ final class Preloading {
         "jdk.OwnStack",
         "jdk.Prefetch",
         "jdk.Stacks$JvmLocks",
-        "jdk.KernelSlice",
+        "os.KernelSlice",
         "os.ServiceThread",
         "poll.Netpoller",
         "sched.HandOffHint",

@@ -1,53 +1,55 @@
 package dev.treadle.internal.capability;
 
-import dev.treadle.internal.os.UnixListener;
-import dev.treadle.internal.os.KernelSlice;
-import dev.treadle.internal.os.Affinity;
-import dev.treadle.internal.os.ThreadProbe;
-import dev.treadle.internal.os.KernelPoller;
-import dev.treadle.internal.os.NativeThreads;
-import dev.treadle.internal.jdk.StackGuard;
-import dev.treadle.internal.jdk.JdkMonitoring;
-import dev.treadle.internal.jdk.ManualStart;
-import dev.treadle.internal.jdk.JdkPatches;
-import dev.treadle.internal.jdk.NativeMemory;
-import dev.treadle.internal.jdk.VirtualThreads;
+import static dev.treadle.internal.capability.Capability.Need.OPTIONAL;
+import static dev.treadle.internal.capability.Capability.Need.REQUIRED;
+
+import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.config.Text;
+import dev.treadle.internal.jdk.Adoption;
 import dev.treadle.internal.jdk.Allocations;
-import dev.treadle.internal.jdk.SelfTest;
-import dev.treadle.internal.jdk.PlatformServer;
-import dev.treadle.internal.jdk.JdkRoots;
-import dev.treadle.internal.jdk.GcPauseCounter;
-import dev.treadle.internal.jdk.JavaBase;
-import dev.treadle.internal.jdk.Prefetch;
-import dev.treadle.internal.jdk.OwnStack;
+import dev.treadle.internal.jdk.CarrierWaits;
+import dev.treadle.internal.jdk.ClassArchives;
+import dev.treadle.internal.jdk.Downcalls;
 import dev.treadle.internal.jdk.FirstVirtualThread;
-import dev.treadle.internal.jdk.Stacks;
-import dev.treadle.internal.jdk.RecordField;
+import dev.treadle.internal.jdk.GarbageCollections;
+import dev.treadle.internal.jdk.GcPauseCounter;
+import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JavaLauncher;
 import dev.treadle.internal.jdk.JdkFrames;
-import dev.treadle.internal.jdk.Downcalls;
-import dev.treadle.internal.jdk.ThisProcess;
-import dev.treadle.internal.jdk.Adoption;
+import dev.treadle.internal.jdk.JdkMonitoring;
+import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.JdkPollers;
-import dev.treadle.internal.jdk.ThreadControl;
-import dev.treadle.internal.jdk.JdkThreads;
-import dev.treadle.internal.jdk.NativeCall;
-import dev.treadle.internal.jdk.GarbageCollections;
-import dev.treadle.internal.jdk.Handles;
-import dev.treadle.internal.jdk.ThreadTasks;
-import dev.treadle.internal.jdk.JdkTimeouts;
-import dev.treadle.internal.jdk.ClassArchives;
-import dev.treadle.internal.jdk.MainGoroutine;
-import dev.treadle.internal.jdk.SwitchNotices;
+import dev.treadle.internal.jdk.JdkRoots;
 import dev.treadle.internal.jdk.JdkSockets;
-import dev.treadle.internal.jdk.SocketIdentity;
-import dev.treadle.internal.jdk.CarrierWaits;
+import dev.treadle.internal.jdk.JdkThreads;
+import dev.treadle.internal.jdk.JdkTimeouts;
 import dev.treadle.internal.jdk.Locks;
-import static dev.treadle.internal.capability.Capability.Need.REQUIRED;
-import static dev.treadle.internal.capability.Capability.Need.OPTIONAL;
-import dev.treadle.internal.config.Text;
-import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.MainGoroutine;
+import dev.treadle.internal.jdk.ManualStart;
+import dev.treadle.internal.jdk.NativeCall;
+import dev.treadle.internal.jdk.NativeMemory;
+import dev.treadle.internal.jdk.OwnStack;
+import dev.treadle.internal.jdk.PlatformServer;
+import dev.treadle.internal.jdk.Prefetch;
+import dev.treadle.internal.jdk.RecordField;
+import dev.treadle.internal.jdk.SelfTest;
+import dev.treadle.internal.jdk.SocketIdentity;
+import dev.treadle.internal.jdk.StackGuard;
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.jdk.SwitchNotices;
+import dev.treadle.internal.jdk.ThisProcess;
+import dev.treadle.internal.jdk.ThreadControl;
+import dev.treadle.internal.jdk.ThreadTasks;
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.os.Affinity;
+import dev.treadle.internal.os.KernelPoller;
+import dev.treadle.internal.os.KernelSlice;
+import dev.treadle.internal.os.NativeThreads;
+import dev.treadle.internal.os.ThreadProbe;
+import dev.treadle.internal.os.UnixListener;
 import java.util.List;
+
 /**
  * Everything that Treadle needs from the JDK's internals and from the system. Each row names the classes that hold its private
  * names or system calls, and a test of them. {@link CapabilityReport} runs all the tests.
@@ -57,38 +59,121 @@ import java.util.List;
 public enum Capability {
     JAVA_BASE(REQUIRED, "access to java.base", "nothing runs", SelfTests::javaBase, JavaBase.class, Handles.class),
     SCHEDULER_HOOK(REQUIRED, "the hook for schedulers", "no goroutine runs", SelfTest::check, VirtualThreads.class),
-    ADOPTION(REQUIRED, "adoption", "the agent cannot take virtual threads", SelfTests::adoption,
-            JdkPatches.class, Adoption.class, FirstVirtualThread.class, JdkMonitoring.class, ClassArchives.class),
+    ADOPTION(
+            REQUIRED,
+            "adoption",
+            "the agent cannot take virtual threads",
+            SelfTests::adoption,
+            JdkPatches.class,
+            Adoption.class,
+            FirstVirtualThread.class,
+            JdkMonitoring.class,
+            ClassArchives.class),
     TIMEOUTS(REQUIRED, "the hook for timeouts", "no scheduler starts", SelfTests::timeouts, JdkTimeouts.class),
     CARRIER_WAITS(REQUIRED, "waiting on a carrier", "no scheduler starts", CarrierWaits::prepare, CarrierWaits.class),
-    STACK_GUARD(REQUIRED, "the stack guard", "an overflow can corrupt a queue", SelfTests::stackGuard, StackGuard.class),
+    STACK_GUARD(
+            REQUIRED, "the stack guard", "an overflow can corrupt a queue", SelfTests::stackGuard, StackGuard.class),
     LOCK_OWNERS(REQUIRED, "the owners of locks", "no scheduler starts", SelfTests::lockOwners, Locks.class),
     STACKS(REQUIRED, "reading stacks", "no scheduler starts", SelfTests::stacks, Stacks.class, OwnStack.class),
-    MANUAL_START(REQUIRED, "starting without memory", "timers and contexts start no tasks", SelfTests::manualStart, ManualStart.class),
+    MANUAL_START(
+            REQUIRED,
+            "starting without memory",
+            "timers and contexts start no tasks",
+            SelfTests::manualStart,
+            ManualStart.class),
     RECORD_FIELDS(REQUIRED, "filling in records", "channels fail", SelfTests::recordFields, RecordField.class),
 
-    FAST_SWITCHES(OPTIONAL, "the patch that speeds up switches", "each switch notifies JVMTI", SelfTests::fastSwitches, SwitchNotices.class),
+    FAST_SWITCHES(
+            OPTIONAL,
+            "the patch that speeds up switches",
+            "each switch notifies JVMTI",
+            SelfTests::fastSwitches,
+            SwitchNotices.class),
     PREFETCH(OPTIONAL, "prefetching", "many timers at once fire more slowly", SelfTests::prefetch, Prefetch.class),
-    NATIVE_CALLS(OPTIONAL, "native calls", "what needs them is left out too", SelfTests::nativeCalls,
-            Downcalls.class, NativeCall.class, NativeMemory.class),
-    NETPOLLER(OPTIONAL, "the netpoller", "the JDK's pollers serve sockets", SelfTests::netpoller,
-            JdkPollers.class, JdkSockets.class, KernelPoller.class),
-    SOCKET_IDENTITY(OPTIONAL, "arming a socket once", "each wait costs a system call", SelfTests::socketIdentity, SocketIdentity.class),
-    SUSPENSION(OPTIONAL, "suspension", "a goroutine that does not give way is only detached", SelfTests::suspension, ThreadControl.class),
-    THREAD_PROBE(OPTIONAL, "the kernel's view of threads", "sysmon notices blocked threads later", SelfTests::threadProbe, ThreadProbe.class),
-    KERNEL_SLICES(OPTIONAL, "kernel slices", "sysmon waits longer for a busy core", SelfTests::kernelSlices, KernelSlice.class),
+    NATIVE_CALLS(
+            OPTIONAL,
+            "native calls",
+            "what needs them is left out too",
+            SelfTests::nativeCalls,
+            Downcalls.class,
+            NativeCall.class,
+            NativeMemory.class),
+    NETPOLLER(
+            OPTIONAL,
+            "the netpoller",
+            "the JDK's pollers serve sockets",
+            SelfTests::netpoller,
+            JdkPollers.class,
+            JdkSockets.class,
+            KernelPoller.class),
+    SOCKET_IDENTITY(
+            OPTIONAL,
+            "arming a socket once",
+            "each wait costs a system call",
+            SelfTests::socketIdentity,
+            SocketIdentity.class),
+    SUSPENSION(
+            OPTIONAL,
+            "suspension",
+            "a goroutine that does not give way is only detached",
+            SelfTests::suspension,
+            ThreadControl.class),
+    THREAD_PROBE(
+            OPTIONAL,
+            "the kernel's view of threads",
+            "sysmon notices blocked threads later",
+            SelfTests::threadProbe,
+            ThreadProbe.class),
+    KERNEL_SLICES(
+            OPTIONAL,
+            "kernel slices",
+            "sysmon waits longer for a busy core",
+            SelfTests::kernelSlices,
+            KernelSlice.class),
     AFFINITY(OPTIONAL, "the CPU affinity", "the JVM's count of CPUs is used", SelfTests::affinity, Affinity.class),
-    ALLOCATIONS(OPTIONAL, "allocation counts", "the policy learns of a short heap only from collections", SelfTests::allocations, Allocations.class),
+    ALLOCATIONS(
+            OPTIONAL,
+            "allocation counts",
+            "the policy learns of a short heap only from collections",
+            SelfTests::allocations,
+            Allocations.class),
     COLLECTIONS(OPTIONAL, "notice of collections", "Pool fails", SelfTests::collections, GarbageCollections.class),
-    LAUNCHER(OPTIONAL, "the launcher", "treadle run fails", SelfTests::launcher, JavaLauncher.class, MainGoroutine.class),
-    CONTROL_SOCKET(OPTIONAL, "the control socket", "treadle's commands may not reach the program", SelfTests::controlSocket,
-            UnixListener.class, ThisProcess.class),
+    LAUNCHER(
+            OPTIONAL,
+            "the launcher",
+            "treadle run fails",
+            SelfTests::launcher,
+            JavaLauncher.class,
+            MainGoroutine.class),
+    CONTROL_SOCKET(
+            OPTIONAL,
+            "the control socket",
+            "treadle's commands may not reach the program",
+            SelfTests::controlSocket,
+            UnixListener.class,
+            ThisProcess.class),
     MXBEAN(OPTIONAL, "the MXBean", "treadle.jmx does nothing", SelfTests::platformServer, PlatformServer.class),
-    TRACING(OPTIONAL, "pauses and task names", "recording a trace fails", SelfTests::tracing, GcPauseCounter.class, ThreadTasks.class),
+    TRACING(
+            OPTIONAL,
+            "pauses and task names",
+            "recording a trace fails",
+            SelfTests::tracing,
+            GcPauseCounter.class,
+            ThreadTasks.class),
     ROOTS(OPTIONAL, "the JDK's roots", "searches for leaks and deadlocks fail", SelfTests::roots, JdkRoots.class),
-    FRAME_NAMES(OPTIONAL, "the names of the JDK's frames", "dumps and the doctor misname waits", SelfTests::frameNames, JdkFrames.class),
-    THREAD_NAMES(OPTIONAL, "the names of the JDK's threads", "no deadlock is reported", SelfTests::threadNames,
-            JdkThreads.class, NativeThreads.class);
+    FRAME_NAMES(
+            OPTIONAL,
+            "the names of the JDK's frames",
+            "dumps and the doctor misname waits",
+            SelfTests::frameNames,
+            JdkFrames.class),
+    THREAD_NAMES(
+            OPTIONAL,
+            "the names of the JDK's threads",
+            "no deadlock is reported",
+            SelfTests::threadNames,
+            JdkThreads.class,
+            NativeThreads.class);
 
     /** Whether goroutines run without it. */
     enum Need {

@@ -1,12 +1,13 @@
 package dev.treadle.internal.capability;
 
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.TimeoutException;
-import java.util.Locale;
 import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Tests every {@link Capability} on this JVM, whatever its release, and exits with 1 if any does not fit. Run it without the
  * agent, as {@code docs/porting.md} shows.
@@ -55,7 +56,10 @@ public final class CapabilityReport {
                 .map(frame -> ", at " + frame.getFileName() + ":" + frame.getLineNumber())
                 .orElse("");
         return "DOES NOT FIT%n    %s%s%n    Without it, %s. See %s."
-                .formatted(cause, where, capability.without,
+                .formatted(
+                        cause,
+                        where,
+                        capability.without,
                         capability.holders.stream().map(Class::getSimpleName).collect(Collectors.joining(", ")));
     }
 }

@@ -1,72 +1,73 @@
 package dev.treadle.internal.capability;
 
-import dev.treadle.internal.os.UnixListener;
-import dev.treadle.internal.os.KernelSlice;
-import dev.treadle.internal.os.Affinity;
-import dev.treadle.internal.os.ThreadProbe;
-import dev.treadle.internal.os.KernelPoller;
-import dev.treadle.internal.os.NativeThreads;
-import dev.treadle.internal.jdk.StackGuard;
-import dev.treadle.internal.jdk.JdkMonitoring;
-import dev.treadle.internal.jdk.ManualStart;
-import dev.treadle.internal.jdk.JdkPatches;
-import dev.treadle.internal.jdk.NativeMemory;
-import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.jdk.Adoption;
 import dev.treadle.internal.jdk.Allocations;
-import dev.treadle.internal.jdk.PlatformServer;
-import dev.treadle.internal.jdk.JdkRoots;
+import dev.treadle.internal.jdk.ClassArchives;
+import dev.treadle.internal.jdk.FirstVirtualThread;
+import dev.treadle.internal.jdk.GarbageCollections;
 import dev.treadle.internal.jdk.GcPauseCounter;
 import dev.treadle.internal.jdk.JavaBase;
-import dev.treadle.internal.jdk.Prefetch;
-import dev.treadle.internal.jdk.OwnStack;
-import dev.treadle.internal.jdk.FirstVirtualThread;
-import dev.treadle.internal.jdk.Stacks;
-import dev.treadle.internal.jdk.RecordField;
 import dev.treadle.internal.jdk.JavaLauncher;
-import dev.treadle.internal.jdk.Patch;
 import dev.treadle.internal.jdk.JdkFrames;
-import dev.treadle.internal.jdk.ThisProcess;
-import dev.treadle.internal.jdk.Adoption;
+import dev.treadle.internal.jdk.JdkMonitoring;
+import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.JdkPollers;
-import dev.treadle.internal.jdk.ThreadControl;
+import dev.treadle.internal.jdk.JdkRoots;
 import dev.treadle.internal.jdk.JdkThreads;
-import dev.treadle.internal.jdk.NativeCall;
-import dev.treadle.internal.jdk.GarbageCollections;
-import dev.treadle.internal.jdk.ThreadTasks;
 import dev.treadle.internal.jdk.JdkTimeouts;
-import dev.treadle.internal.jdk.ClassArchives;
-import dev.treadle.internal.jdk.MainGoroutine;
-import dev.treadle.internal.jdk.SwitchNotices;
-import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.Locks;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Callable;
-import java.util.stream.Stream;
-import java.util.Objects;
-import java.util.List;
-import java.util.ArrayList;
-import java.time.Duration;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.nio.channels.SocketChannel;
-import java.nio.channels.Pipe;
-import java.nio.ByteBuffer;
-import java.net.UnixDomainSocketAddress;
-import java.lang.ref.Reference;
-import java.lang.management.ManagementFactory;
-import java.lang.invoke.MethodHandles;
-import java.io.IOException;
+import dev.treadle.internal.jdk.MainGoroutine;
+import dev.treadle.internal.jdk.ManualStart;
+import dev.treadle.internal.jdk.NativeCall;
+import dev.treadle.internal.jdk.NativeMemory;
+import dev.treadle.internal.jdk.OwnStack;
+import dev.treadle.internal.jdk.Patch;
+import dev.treadle.internal.jdk.PlatformServer;
+import dev.treadle.internal.jdk.Prefetch;
+import dev.treadle.internal.jdk.RecordField;
+import dev.treadle.internal.jdk.SocketIdentity;
+import dev.treadle.internal.jdk.StackGuard;
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.jdk.SwitchNotices;
+import dev.treadle.internal.jdk.ThisProcess;
+import dev.treadle.internal.jdk.ThreadControl;
+import dev.treadle.internal.jdk.ThreadTasks;
+import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.os.Affinity;
+import dev.treadle.internal.os.KernelPoller;
+import dev.treadle.internal.os.KernelSlice;
+import dev.treadle.internal.os.NativeThreads;
+import dev.treadle.internal.os.ThreadProbe;
+import dev.treadle.internal.os.UnixListener;
 import java.io.FileDescriptor;
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.management.ManagementFactory;
+import java.lang.ref.Reference;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.Pipe;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /** The test of each {@link Capability}. They run in the table's order, on platform threads, in a JVM without a scheduler. */
 final class SelfTests {
     private static final long NAP_NANOS = 1_000_000;
@@ -177,14 +178,16 @@ final class SelfTests {
         runUntilItWaits(new FutureTask<>(() -> pipe.source().read(ByteBuffer.allocate(1))));
         expect(awaited.get() >= 0, "the JDK did not offer a wait");
         KernelPoller kernel = Objects.requireNonNull(KernelPoller.open(), "out of descriptors");
-        KernelPoller.Events events = kernel.newEvents();
+        KernelPoller.EventBatch events = kernel.newBatch();
         expect(kernel.arm(awaited.get(), false, false) && !events.await(0), "an empty pipe is ready");
         pipe.sink().write(ByteBuffer.allocate(1));
         var ready = new ArrayList<Integer>();
         if (events.await(0)) events.drain((descriptor, _) -> ready.add(descriptor));
         expect(ready.equals(List.of(awaited.get())) && !events.await(0), "a ready pipe was not reported once");
         kernel.interrupt();
-        expect(events.await(NAP_NANOS) && events.takeInterrupt() && !events.await(0), "an interrupt was not reported once");
+        expect(
+                events.await(NAP_NANOS) && events.takeInterrupt() && !events.await(0),
+                "an interrupt was not reported once");
         events.free();
         kernel.close();
     }
@@ -240,7 +243,9 @@ final class SelfTests {
         Path directory = Files.createTempDirectory("treadle");
         Path path = directory.resolve("test.sock");
         try {
-            expect(Files.getAttribute(directory, "unix:uid").equals((int) ThisProcess.userId()), "the user's id is wrong");
+            expect(
+                    Files.getAttribute(directory, "unix:uid").equals((int) ThisProcess.userId()),
+                    "the user's id is wrong");
             expect(ThisProcess.atExit(() -> {}), "the JDK has no free slot for a shutdown hook");
             UnixListener listener = UnixListener.bindFirstFree(path).listener();
             SocketChannel.open(UnixDomainSocketAddress.of(path)).close();
@@ -263,14 +268,19 @@ final class SelfTests {
         expect(task.equals(ThreadTasks.of(runUntilItWaits(task))), "a thread's task is not found");
         expect(task.getClass().getName().contains(ThreadTasks.LAMBDA_MARK), "a lambda's class has another name");
         System.gc();
-        expect(GcPauseCounter.all().stream().anyMatch(counter -> counter.lastPause().number() > 0), "no pause was counted");
+        expect(
+                GcPauseCounter.all().stream()
+                        .anyMatch(counter -> counter.lastPause().number() > 0),
+                "no pause was counted");
     }
 
     static void roots() {
         Thread parked = runUntilItWaits(LockSupport::park);
         expect(JdkRoots.trackedThreads().contains(parked), "a virtual thread is not tracked");
         expect(JdkRoots.runsFinalizers(), "finalization is off");
-        expect(!JdkRoots.hasShutdownHook() && !JdkRoots.hasSignalHandler(), "the JDK has a hook or handler that is not known");
+        expect(
+                !JdkRoots.hasShutdownHook() && !JdkRoots.hasSignalHandler(),
+                "the JDK has a hook or handler that is not known");
     }
 
     static void frameNames() throws IOException {

@@ -1,9 +1,9 @@
 package dev.treadle.internal.config;
 
-import java.util.Collections;
-import java.util.ArrayList;
 import dev.treadle.internal.jdk.JdkPatches;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

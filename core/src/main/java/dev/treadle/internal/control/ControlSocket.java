@@ -2,7 +2,6 @@ package dev.treadle.internal.control;
 
 import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.ThisProcess;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.os.ServiceThread;

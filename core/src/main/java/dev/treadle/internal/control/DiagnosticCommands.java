@@ -1,6 +1,5 @@
 package dev.treadle.internal.control;
 
-import dev.treadle.internal.jdk.JdkProperties;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.treadle.internal.diag.ContentionProfiler;
@@ -14,6 +13,7 @@ import dev.treadle.internal.diag.Profiles;
 import dev.treadle.internal.diag.SchedTraceLines;
 import dev.treadle.internal.diag.TopScreen;
 import dev.treadle.internal.doctor.Verdict;
+import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.timer.Clock;
 import java.io.IOException;
 import java.io.OutputStreamWriter;

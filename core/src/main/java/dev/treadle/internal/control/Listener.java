@@ -1,7 +1,7 @@
 package dev.treadle.internal.control;
 
-import dev.treadle.internal.os.UnixListener;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
+import dev.treadle.internal.os.UnixListener;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;

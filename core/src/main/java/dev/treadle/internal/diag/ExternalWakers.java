@@ -1,21 +1,10 @@
 package dev.treadle.internal.diag;
 
-import dev.treadle.internal.os.NativeThreads;
-import dev.treadle.internal.jdk.JdkThreads;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.treadle.internal.jdk.JdkRoots;
+import dev.treadle.internal.jdk.JdkThreads;
 import dev.treadle.internal.jdk.Locks;
-import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.os.NativeThreads;
 import dev.treadle.internal.os.ServiceThread;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.List;
-import java.util.concurrent.ForkJoinWorkerThread;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Whatever outside the schedulers could still wake a goroutine. Anything that is not known to be harmless could. */
 final class ExternalWakers {

@@ -1,8 +1,9 @@
 package dev.treadle.internal.diag;
 
 import static dev.treadle.internal.jdk.JdkFrames.isIn;
-import dev.treadle.internal.jdk.JdkFrames;
+
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.jdk.JdkFrames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -1,11 +1,11 @@
 package dev.treadle.internal.doctor;
 
-import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.GoroutineList;
 import dev.treadle.internal.diag.LatencyHistogram;
 import dev.treadle.internal.diag.LatencySampler;
 import dev.treadle.internal.diag.MetricsCollector;
+import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Inspector;
@@ -29,7 +29,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +45,6 @@ final class Evidence {
     private static final int MOST_STACKS = 64;
     /** Reading the stack of a detached goroutine waits until it gets a CPU, which is long where there are many. */
     private static final int MOST_DETACHED_STACKS = 2;
-
 
     final List<Sample> looks = new ArrayList<>();
     final EventCounter witness = new EventCounter();
@@ -182,9 +180,8 @@ final class Evidence {
             boolean reads = found.size() < MOST_STACKS
                     && (activity != Activity.DETACHED || detachedStacks++ < MOST_DETACHED_STACKS);
             List<StackTraceElement> stack = reads ? Frames.visible(Stacks.of(routine.thread())) : List.of();
-            boolean inIo = stack.stream()
-                    .takeWhile(frame -> !Frames.isProgram(frame))
-                    .anyMatch(JdkFrames::isIo);
+            boolean inIo =
+                    stack.stream().takeWhile(frame -> !Frames.isProgram(frame)).anyMatch(JdkFrames::isIo);
             found.add(new Sample.OnCpu(
                     routine.id(),
                     machine.processor(),

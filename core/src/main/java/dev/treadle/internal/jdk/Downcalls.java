@@ -1,10 +1,11 @@
 package dev.treadle.internal.jdk;
 
-import java.lang.invoke.MethodType;
-import java.lang.invoke.MethodHandle;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.Linker;
 import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodType;
+
 /** Links native functions in {@code java.base}'s name, so that users need not enable native access. */
 public final class Downcalls {
     private Downcalls() {}

@@ -1,10 +1,9 @@
 package dev.treadle.internal.jdk;
 
-import java.util.List;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.instruction.InvokeInstruction;
-import java.util.Map;
+import java.util.List;
 
 /**
  * Runs a task just before the program creates its first virtual thread. That is when the JDK itself initializes

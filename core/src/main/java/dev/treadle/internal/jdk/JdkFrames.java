@@ -1,6 +1,7 @@
 package dev.treadle.internal.jdk;
 
 import java.util.List;
+
 /** Tells from the names in a stack what the JDK is doing. Stacks have their innermost frame first. */
 public final class JdkFrames {
     private static final List<String> PACKAGES = List.of("java.", "javax.", "jdk.", "sun.", "com.sun.");

@@ -1,14 +1,5 @@
 package dev.treadle.internal.jdk;
 
-import java.lang.classfile.constantpool.FieldRefEntry;
-import java.lang.classfile.constantpool.MemberRefEntry;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Objects;
-import java.util.LinkedHashSet;
-import java.util.ArrayList;
-import java.util.List;
-import java.io.InputStream;
-import java.io.IOException;
 import static java.lang.classfile.ClassFile.ACC_FINAL;
 import static java.lang.classfile.ClassFile.ACC_PUBLIC;
 import static java.lang.classfile.ClassFile.ACC_STATIC;
@@ -16,25 +7,26 @@ import static java.lang.classfile.ClassFile.ACC_VOLATILE;
 import static java.lang.constant.ConstantDescs.CD_long;
 import static java.lang.constant.ConstantDescs.MTD_void;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
-import java.lang.classfile.ClassTransform;
 import java.lang.classfile.CodeBuilder;
-import java.lang.classfile.CodeElement;
-import java.lang.classfile.CodeTransform;
-import java.lang.classfile.MethodModel;
-import java.lang.classfile.MethodTransform;
 import java.lang.classfile.Opcode;
-import java.lang.classfile.constantpool.ClassEntry;
+import java.lang.classfile.constantpool.FieldRefEntry;
+import java.lang.classfile.constantpool.MemberRefEntry;
 import java.lang.classfile.constantpool.PoolEntry;
 import java.lang.constant.ClassDesc;
 import java.lang.instrument.Instrumentation;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.function.BiFunction;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -209,7 +201,9 @@ public final class JdkPatches {
         byte[] patched = Objects.requireNonNull(Patch.applyAll(List.of(patch), original));
         for (PoolEntry entry : ClassFile.of().parse(patched).constantPool()) {
             boolean added = entry.index() >= original.constantPool().size();
-            if (added && entry instanceof MemberRefEntry member && !member.owner().matches(HOOKS)) resolve(member);
+            if (added
+                    && entry instanceof MemberRefEntry member
+                    && !member.owner().matches(HOOKS)) resolve(member);
         }
     }
 
@@ -219,7 +213,10 @@ public final class JdkPatches {
         String type = member.type().stringValue();
         Class<?> found = member instanceof FieldRefEntry
                 ? owner.getDeclaredField(name).getType()
-                : owner.getDeclaredMethod(name, MethodType.fromMethodDescriptorString(type, null).parameterArray())
+                : owner.getDeclaredMethod(
+                                name,
+                                MethodType.fromMethodDescriptorString(type, null)
+                                        .parameterArray())
                         .getReturnType();
         if (!type.endsWith(found.descriptorString())) throw new NoSuchFieldException(member + " is of " + found);
     }

@@ -1,13 +1,15 @@
 package dev.treadle.internal.jdk;
 
-import java.nio.channels.spi.SelectorProvider;
-import java.nio.channels.ServerSocketChannel;
-import java.net.StandardProtocolFamily;
-import java.net.ProtocolFamily;
-import java.lang.invoke.MethodHandles.Lookup;
-import java.io.IOException;
-import java.io.FileDescriptor;
 import static java.lang.invoke.MethodType.methodType;
+
+import java.io.FileDescriptor;
+import java.io.IOException;
+import java.lang.invoke.MethodHandles.Lookup;
+import java.net.ProtocolFamily;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.spi.SelectorProvider;
+
 /** What Treadle's own system calls on sockets need from the JDK's. */
 public final class JdkSockets {
     private JdkSockets() {}

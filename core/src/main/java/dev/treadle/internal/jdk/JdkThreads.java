@@ -1,8 +1,9 @@
 package dev.treadle.internal.jdk;
 
-import java.util.regex.Pattern;
-import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.Arrays;
+import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.regex.Pattern;
+
 /** Recognizes the threads that the JDK and HotSpot start for themselves, by their names. */
 public final class JdkThreads {
     /** The JDK's threads that act only for others, and so are harmless whatever state they show. */

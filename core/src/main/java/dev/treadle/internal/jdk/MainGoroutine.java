@@ -1,6 +1,5 @@
 package dev.treadle.internal.jdk;
 
-import java.util.List;
 import static dev.treadle.internal.jdk.JdkPatches.HOOKS;
 import static dev.treadle.internal.jdk.JdkPatches.THREAD;
 import static dev.treadle.internal.jdk.JdkPatches.THREAD_GROUP;
@@ -12,7 +11,7 @@ import java.lang.classfile.Label;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.constant.MethodTypeDesc;
-import java.util.Map;
+import java.util.List;
 
 /**
  * Lets a goroutine stand in for the JVM's main thread. A platform thread inherits daemon status and group from its

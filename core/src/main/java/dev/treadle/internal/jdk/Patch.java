@@ -1,18 +1,19 @@
 package dev.treadle.internal.jdk;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import java.util.HashSet;
-import java.util.ArrayList;
-import java.lang.classfile.constantpool.PoolEntry;
-import java.lang.classfile.constantpool.ClassEntry;
-import java.lang.classfile.MethodTransform;
-import java.lang.classfile.MethodModel;
-import java.lang.classfile.CodeTransform;
-import java.lang.classfile.CodeElement;
-import java.lang.classfile.CodeBuilder;
-import java.lang.classfile.ClassModel;
 import java.lang.classfile.ClassFile;
+import java.lang.classfile.ClassModel;
+import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.CodeElement;
+import java.lang.classfile.CodeTransform;
+import java.lang.classfile.MethodModel;
+import java.lang.classfile.MethodTransform;
+import java.lang.classfile.constantpool.ClassEntry;
+import java.lang.classfile.constantpool.PoolEntry;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** A change to a method of a loaded class, which {@link JdkPatches} applies. One that changes nothing does not fit. */
 public abstract class Patch {
     final String className;

@@ -1,11 +1,10 @@
 package dev.treadle.internal.jdk;
 
-import java.util.List;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.instruction.ReturnInstruction;
 import java.lang.invoke.VarHandle;
-import java.util.Map;
+import java.util.List;
 
 /**
  * Tells when the platform's MBean server comes to exist. Creating it would fix the log manager and the server's builder,
@@ -38,7 +37,9 @@ public final class PlatformServer extends Patch {
     public static boolean exists() throws Throwable {
         Class<?> factory = JavaBase.load(FACTORY);
         synchronized (factory) {
-            return JavaBase.accessible(factory.getDeclaredField("platformMBeanServer")).get(null) != null;
+            return JavaBase.accessible(factory.getDeclaredField("platformMBeanServer"))
+                            .get(null)
+                    != null;
         }
     }
 

@@ -13,9 +13,7 @@ import java.lang.classfile.Label;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Removes what any agent adds to each switch: four calls that tell JVMTI which virtual thread a carrier runs. Java

@@ -1,10 +1,10 @@
 package dev.treadle.internal.launch;
 
-import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.Go;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.diag.DeadlockDetector;
 import dev.treadle.internal.jdk.JavaLauncher.Mode;
+import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.jdk.MainGoroutine;
 import java.lang.Thread.UncaughtExceptionHandler;
 import java.util.Arrays;

@@ -1,21 +1,18 @@
 package dev.treadle.internal.os;
-import dev.treadle.internal.control.Listener;
-import dev.treadle.internal.trace.Events;
-import dev.treadle.internal.jdk.JdkSockets;
-import org.jspecify.annotations.Nullable;
-import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.jdk.NativeMemory;
-import dev.treadle.internal.jdk.JavaBase;
-import dev.treadle.internal.jdk.Handles;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.JdkSockets;
+import dev.treadle.internal.jdk.NativeMemory;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The poller of 64-bit Linux. An epoll has one entry for each descriptor, so writers have an epoll of their own, nested in the
@@ -90,7 +87,7 @@ final class Epoll implements KernelPoller {
     }
 
     @Override
-    public Events newEvents() {
+    public EventBatch newBatch() {
         return new Buffer();
     }
 
@@ -136,7 +133,7 @@ final class Epoll implements KernelPoller {
         }
     }
 
-    private final class Buffer implements Events {
+    private final class Buffer implements EventBatch {
         private static final int CAPACITY = 128; // As in Go's netpoll.
         private static final long SCRATCH_BYTES = 24;
 
@@ -170,7 +167,7 @@ final class Epoll implements KernelPoller {
         }
 
         @Override
-        public void drain(Listener listener) {
+        public void drain(ReadyListener listener) {
             int reads = count;
             count = 0;
             boolean writable = false;

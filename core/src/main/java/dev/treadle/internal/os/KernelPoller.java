@@ -1,12 +1,13 @@
 package dev.treadle.internal.os;
 
 import org.jspecify.annotations.Nullable;
+
 /**
  * The kernel's way to wait for many descriptors: {@link Epoll} on Linux. To add another, such as kqueue, implement this and
  * name the class in the two static methods.
  *
  * <p>Ms and sysmon call it, so once each method has been called it must load no class and take no lock of the JDK's.
- * {@link Events} must not allocate either, since an event that is dropped is not reported again.
+ * {@link EventBatch} must not allocate either, since an event that is dropped is not reported again.
  */
 public interface KernelPoller {
     /** Tells whether this system has one, without linking it. */
@@ -28,16 +29,16 @@ public interface KernelPoller {
      */
     boolean arm(int descriptor, boolean forWriting, boolean edgeTriggered);
 
-    /** Ends every {@link Events#await}, now or later, until {@link Events#takeInterrupt}. Any thread may call it. */
+    /** Ends every {@link EventBatch#await}, now or later, until {@link EventBatch#takeInterrupt}. Any thread may call it. */
     void interrupt();
 
-    Events newEvents();
+    EventBatch newBatch();
 
     /** Comes once, after every other call. */
     void close();
 
     /** A buffer of events, for one thread at a time. */
-    interface Events {
+    interface EventBatch {
         /** Fills the buffer, and tells whether an event or an interrupt came. It may return early, and at 0 does not block. */
         boolean await(long nanos);
 
@@ -45,14 +46,14 @@ public interface KernelPoller {
         boolean takeInterrupt();
 
         /** Reports the descriptors in the buffer, and empties it. */
-        void drain(Listener listener);
+        void drain(ReadyListener listener);
 
         /** Comes once, after every other call. */
         void free();
     }
 
     /** Hears of ready descriptors. An error or a hang-up counts as ready. */
-    interface Listener {
+    interface ReadyListener {
         void ready(int descriptor, boolean forWriting);
     }
 }

@@ -1,10 +1,11 @@
 package dev.treadle.internal.os;
 
-import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.Downcalls;
-import java.lang.invoke.MethodHandle;
-import java.lang.foreign.Linker;
+import dev.treadle.internal.jdk.JavaBase;
 import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.invoke.MethodHandle;
+
 /** Binds functions of the C library. */
 final class Libc {
     private Libc() {}

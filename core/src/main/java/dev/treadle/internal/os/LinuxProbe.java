@@ -1,10 +1,10 @@
 package dev.treadle.internal.os;
-import dev.treadle.internal.jdk.ThreadControl;
-import dev.treadle.internal.jdk.NativeMemory;
-import dev.treadle.internal.jdk.NativeCall;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.treadle.internal.jdk.NativeCall;
+import dev.treadle.internal.jdk.NativeMemory;
+import dev.treadle.internal.jdk.ThreadControl;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;

@@ -1,13 +1,15 @@
 package dev.treadle.internal.os;
 
-import java.util.stream.Stream;
-import java.util.List;
-import java.util.Arrays;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.treadle.internal.jdk.JdkThreads;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.treadle.internal.jdk.JdkThreads;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+
 /** Finds threads that native code started. Such a thread may call back, and the JVM does not know of it until then. */
 public final class NativeThreads {
     private static final Path TASKS = Path.of("/proc/self/task");

@@ -1,15 +1,13 @@
 package dev.treadle.internal.os;
-import dev.treadle.internal.jdk.JdkProperties;
-import dev.treadle.internal.jdk.JdkSockets;
-import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.treadle.internal.jdk.JavaBase;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-import static java.lang.invoke.MethodType.methodType;
 
-import java.io.FileDescriptor;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.JdkProperties;
+import dev.treadle.internal.jdk.JdkSockets;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -17,13 +15,8 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout.PathElement;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.StructLayout;
-import java.lang.invoke.MethodHandles.Lookup;
-import java.net.ProtocolFamily;
-import java.net.StandardProtocolFamily;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.spi.SelectorProvider;
-import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -107,7 +100,8 @@ public final class UnixListener {
                 polling = true;
             }
             try {
-                while (call("poll", request.address(), 1, -1) < 0) LockSupport.parkNanos(PAUSE_NANOS); // Interrupted by a signal.
+                while (call("poll", request.address(), 1, -1) < 0)
+                    LockSupport.parkNanos(PAUSE_NANOS); // Interrupted by a signal.
             } finally {
                 endPolling();
             }
@@ -131,7 +125,6 @@ public final class UnixListener {
         polling = false;
         if (closed) call("close", descriptor, 0, 0);
     }
-
 
     private static UnixListener listen(MemorySegment address, Path path) throws IOException {
         int socket = call("socket", AF_UNIX, SOCK_STREAM | CLOEXEC, 0);

@@ -1,9 +1,8 @@
 package dev.treadle.internal.poll;
-import dev.treadle.internal.trace.Events;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.os.KernelPoller;
 import java.io.FileDescriptor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * {@linkplain dev.treadle.internal.jdk.SocketIdentity known socket} saves that system call: it arms the descriptor once,
  * edge-triggered, as Go does.
  */
-public final class Netpoller implements KernelPoller.Listener {
+public final class Netpoller implements KernelPoller.ReadyListener {
     private final KernelPoller kernel;
     private final WaiterTable readers = new WaiterTable();
     private final WaiterTable writers = new WaiterTable();
@@ -27,13 +26,13 @@ public final class Netpoller implements KernelPoller.Listener {
     private final AtomicBoolean interruptPending = new AtomicBoolean();
 
     /** Only one M at a time blocks here, and this is its buffer. */
-    private final KernelPoller.Events blockingEvents;
+    private final KernelPoller.EventBatch blockingEvents;
 
     private final SpinLock polling = new SpinLock();
 
     /** Null once it has been freed. */
     @GuardedBy("polling")
-    private KernelPoller.@Nullable Events pollingEvents;
+    private KernelPoller.@Nullable EventBatch pollingEvents;
 
     private final SpinLock closing = new SpinLock();
 
@@ -42,8 +41,8 @@ public final class Netpoller implements KernelPoller.Listener {
 
     private Netpoller(KernelPoller kernel) {
         this.kernel = kernel;
-        this.blockingEvents = kernel.newEvents();
-        this.pollingEvents = kernel.newEvents();
+        this.blockingEvents = kernel.newBatch();
+        this.pollingEvents = kernel.newBatch();
     }
 
     /** Returns null when the process is out of descriptors. */

@@ -2,10 +2,9 @@ package dev.treadle.internal.sysmon;
 
 import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.config.Portable;
-import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.os.KernelSlice;
-import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.sched.SystemMonitor.View;
 
 /**

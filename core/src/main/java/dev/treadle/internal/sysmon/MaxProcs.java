@@ -2,9 +2,9 @@ package dev.treadle.internal.sysmon;
 
 import dev.treadle.diagnostics.SchedulerStats.MaxProcsSource;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.os.Affinity;
 import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.os.Affinity;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.SystemMonitor.View;

@@ -3,8 +3,8 @@ package dev.treadle.internal.sysmon;
 import static dev.treadle.internal.policy.Policy.SLICE_NANOS;
 
 import dev.treadle.internal.config.Portable;
-import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.sched.Lease;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Processor;

@@ -1,14 +1,13 @@
 package dev.treadle.internal.sysmon;
 
+import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.config.Portable;
-import dev.treadle.diagnostics.SchedulerStats;
-import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadControl;
-import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.os.KernelSlice;
+import dev.treadle.internal.os.ThreadProbe;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;

@@ -77,7 +77,8 @@ final class ThreadSurvey implements Runnable {
         MachinePool machines = view.machines();
         try {
             int before = machines.count();
-            ThreadLimit nearest = Portable.LIMITS.isOn() ? null : ThreadLimit.nearest().orElse(null);
+            ThreadLimit nearest =
+                    Portable.LIMITS.isOn() ? null : ThreadLimit.nearest().orElse(null);
             if (nearest == null) {
                 machines.budget().grantAll(Clock.now());
                 return;

@@ -80,7 +80,8 @@ class CapabilityReportIT {
         for (var entry : type.constantPool()) {
             if (entry instanceof MemberRefEntry member
                     && (member.owner().asSymbol().displayName() + "." + member.name())
-                            .matches("JavaBase.(load|lookup.*)|(JdkUnsafe|VmStructs|Libc|NativeCall|Downcalls)\\..*|Patch.<init>")) {
+                            .matches(
+                                    "JavaBase.(load|lookup.*)|(JdkUnsafe|VmStructs|Libc|NativeCall|Downcalls)\\..*|Patch.<init>")) {
                 return true;
             }
         }
@@ -91,7 +92,8 @@ class CapabilityReportIT {
     private static List<Capability> misfits(Result result) {
         return Stream.of(Capability.values())
                 .filter(capability -> capability != Capability.KERNEL_SLICES)
-                .filter(capability -> result.out().lines().noneMatch(line -> line.matches("\\w+ +" + capability.title + " +fits")))
+                .filter(capability ->
+                        result.out().lines().noneMatch(line -> line.matches("\\w+ +" + capability.title + " +fits")))
                 .toList();
     }
 }

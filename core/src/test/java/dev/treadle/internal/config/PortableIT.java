@@ -3,7 +3,6 @@ package dev.treadle.internal.config;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.Go;
-import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.testing.ChildJvm;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -17,7 +16,8 @@ class PortableIT {
     static final class Parts {
         static void main() {
             Go.run(() -> Go.gosched());
-            IO.print(Stream.of(Portable.values()).filter(Portable::isOn).toList() + " " + Go.stats().usesNetpoller());
+            IO.print(Stream.of(Portable.values()).filter(Portable::isOn).toList() + " "
+                    + Go.stats().usesNetpoller());
         }
     }
 
@@ -38,8 +38,11 @@ class PortableIT {
     @ParameterizedTest
     @ValueSource(strings = {"poller,epoll", "true,probe", ","})
     void anotherWordIsAnError(String value) throws Exception {
-        ChildJvm.Result result = ChildJvm.agent().flags("-Dtreadle.portable=" + value).run(Parts.class);
+        ChildJvm.Result result =
+                ChildJvm.agent().flags("-Dtreadle.portable=" + value).run(Parts.class);
         assertThat(result.status()).isEqualTo(1);
-        assertThat(result.err()).hasLineCount(1).contains("treadle.portable=" + value, "poller, probe, slices and limits");
+        assertThat(result.err())
+                .hasLineCount(1)
+                .contains("treadle.portable=" + value, "poller, probe, slices and limits");
     }
 }

@@ -1,8 +1,9 @@
 package dev.treadle.internal.kit;
 
-import java.util.concurrent.locks.ReentrantLock;
 import dev.treadle.internal.jdk.JdkFrames;
 import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+
 /** Recognizes the JDK's waits by its private classes and methods. */
 public final class JdkWaits {
     private static final List<String> OUTSIDE_CALLS =

@@ -1,7 +1,5 @@
 package dev.treadle.internal.kit;
 
-import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.jdk.JavaBase;
 import static java.lang.classfile.ClassFile.ACC_FINAL;
 import static java.lang.classfile.ClassFile.ACC_PUBLIC;
 import static java.lang.classfile.ClassFile.ACC_STATIC;
@@ -11,6 +9,8 @@ import static java.lang.constant.ConstantDescs.CD_long;
 import static java.lang.constant.ConstantDescs.CD_void;
 import static java.lang.constant.ConstantDescs.MTD_void;
 
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.VirtualThreads;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.CodeBuilder;
 import java.lang.constant.ClassDesc;
@@ -69,9 +69,7 @@ final class TestHookFields {
         code.getstatic(FIELDS, field, CONSUMER)
                 .aload(1)
                 .getfield(
-                        ClassDesc.of(AbstractQueuedSynchronizer.class.getName()).nested("Node"),
-                        "waiter",
-                        THREAD)
+                        ClassDesc.of(AbstractQueuedSynchronizer.class.getName()).nested("Node"), "waiter", THREAD)
                 .invokeinterface(CONSUMER, "accept", MethodTypeDesc.of(CD_void, CD_Object));
     }
 
@@ -100,11 +98,12 @@ final class TestHookFields {
                 aboutThread("signalled", TestHooks::signalled),
                 aboutThread("unparked", TestHooks::unparked));
         int flags = ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE;
-        Class<?> holder = JavaBase.lookupIn(Thread.class).defineClass(ClassFile.of().build(FIELDS, type -> {
-            type.withFlags(ACC_PUBLIC | ACC_FINAL).withField("unblocking", THREAD, flags);
-            for (Field<?> field : fields)
-                type.withField(field.name(), ClassDesc.of(field.type().getName()), flags);
-        }));
+        Class<?> holder = JavaBase.lookupIn(Thread.class)
+                .defineClass(ClassFile.of().build(FIELDS, type -> {
+                    type.withFlags(ACC_PUBLIC | ACC_FINAL).withField("unblocking", THREAD, flags);
+                    for (Field<?> field : fields)
+                        type.withField(field.name(), ClassDesc.of(field.type().getName()), flags);
+                }));
         for (Field<?> field : fields) holder.getField(field.name()).set(null, field.hook());
     }
 

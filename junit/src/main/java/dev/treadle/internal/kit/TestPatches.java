@@ -1,34 +1,26 @@
 package dev.treadle.internal.kit;
 
-import java.util.concurrent.locks.LockSupport;
-import dev.treadle.internal.jdk.UnsupportedJvmException;
-import dev.treadle.internal.jdk.JavaBase;
-import dev.treadle.internal.jdk.JdkPatches;
-import dev.treadle.internal.jdk.Patch;
 import static dev.treadle.internal.kit.TestHookFields.mapLong;
 import static dev.treadle.internal.kit.TestHookFields.passFirstLocal;
 import static dev.treadle.internal.kit.TestHookFields.run;
 import static dev.treadle.internal.kit.TestHookFields.setUnblocking;
 
-import java.lang.classfile.ClassFile;
-import java.lang.classfile.ClassHierarchyResolver;
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.JdkPatches;
+import dev.treadle.internal.jdk.Patch;
+import dev.treadle.internal.jdk.UnsupportedJvmException;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.CodeModel;
-import java.lang.classfile.CodeTransform;
 import java.lang.classfile.MethodModel;
-import java.lang.classfile.MethodTransform;
 import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.classfile.instruction.ReturnInstruction;
 import java.lang.instrument.Instrumentation;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
@@ -120,7 +112,10 @@ public final class TestPatches {
         for (String name : OTHER_CLOCK_READERS) patches.add(new RedirectClocks(name));
         for (String name : LOCKS) {
             String lock = CONCURRENT + name;
-            first(lock, "(lock|readLock|writeLock|acquire)(Interruptibly|Uninterruptibly)?", code -> run(code, "jdkLock"));
+            first(
+                    lock,
+                    "(lock|readLock|writeLock|acquire)(Interruptibly|Uninterruptibly)?",
+                    code -> run(code, "jdkLock"));
             first(lock, "try(Read|Write)?Lock|tryAcquire", code -> run(code, "jdkTry"));
             first(lock, "unlock(Read|Write)?|release", code -> run(code, "jdkUnlock"));
         }
@@ -129,10 +124,16 @@ public final class TestPatches {
         patches.add(new NeverSpinOnTheClock());
         first(CONCURRENT + "ForkJoinPool", "signalWork|scheduleDelayedTask", code -> run(code, "forkJoin"));
         reportUnpark(LockSupport.class, "unpark");
-        first(CONCURRENT + "locks.AbstractQueuedSynchronizer", "enqueue", code -> TestHookFields.passWaiter(code, "signalled"));
+        first(
+                CONCURRENT + "locks.AbstractQueuedSynchronizer",
+                "enqueue",
+                code -> TestHookFields.passWaiter(code, "signalled"));
         reportStart(Thread.class, "start");
         last(VIRTUAL_THREAD, "start\\(Ljdk.*", code -> passFirstLocal(code, "started"));
-        first(VIRTUAL_THREAD, "parkOnCarrierThread", code -> mapLong(code.lload(2), "pinned").lstore(2));
+        first(
+                VIRTUAL_THREAD,
+                "parkOnCarrierThread",
+                code -> mapLong(code.lload(2), "pinned").lstore(2));
         // Only the JDK's unblocker thread calls these two, one after the other.
         first(VIRTUAL_THREAD, "compareAndSetOnWaitingList", code -> setUnblocking(code.aload(0)));
         last(VIRTUAL_THREAD, "unblock", code -> setUnblocking(code.aconst_null()));
@@ -174,7 +175,8 @@ public final class TestPatches {
         @Override
         protected boolean selects(MethodModel candidate) {
             String name = candidate.methodName().stringValue();
-            return names.matcher(name).matches() || names.matcher(name + candidate.methodType()).matches();
+            return names.matcher(name).matches()
+                    || names.matcher(name + candidate.methodType()).matches();
         }
 
         @Override
@@ -215,7 +217,8 @@ public final class TestPatches {
 
         @Override
         protected boolean replace(CodeBuilder code, CodeElement element) {
-            if (!(element instanceof ConstantInstruction constant && constant.constantValue().equals(1024L))) return false;
+            if (!(element instanceof ConstantInstruction constant
+                    && constant.constantValue().equals(1024L))) return false;
             code.lconst_0();
             return true;
         }

@@ -1,9 +1,9 @@
 package dev.treadle.internal.sched;
-import dev.treadle.internal.boot.Schedulers;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
+import dev.treadle.internal.boot.Schedulers;
 import java.lang.invoke.VarHandle;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
