@@ -22,8 +22,6 @@ public final class Frames {
             "dev.treadle.junit.Conductor",
             "dev.treadle.junit.RealStage",
             "dev.treadle.junit.Stage",
-            "dev.treadle.sync.MutexCore",
-            "dev.treadle.sync.WaitQueue",
             "org.junit.jupiter.engine.",
             "org.junit.platform.");
     private static final List<String> CALLERS_OF_JDK = List.of(
@@ -80,7 +78,7 @@ public final class Frames {
     }
 
     /** Names a wait in the JDK by the call that the program made, as Go names its own. */
-    static String jdkWait(List<StackTraceElement> stack) {
+    public static String jdkWait(List<StackTraceElement> stack) {
         return JdkFrames.waitName(stack);
     }
 
@@ -89,7 +87,7 @@ public final class Frames {
     }
 
     /** Returns the file and the line. */
-    static String location(StackTraceElement frame) {
+    public static String location(StackTraceElement frame) {
         String file = frame.getFileName() == null ? "?" : Text.inert(frame.getFileName());
         return file + ":" + Math.max(frame.getLineNumber(), 0); // Go's format has a line, so native code gets 0.
     }

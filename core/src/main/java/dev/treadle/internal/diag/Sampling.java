@@ -5,11 +5,14 @@ import dev.treadle.internal.sched.Stepper;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** Decides what is sampled. */
-final class Sampling {
+public final class Sampling {
     private Sampling() {}
 
-    /** Never in a test's bubble, where a draw would shift the seed's own. */
-    static boolean of(long chances, long outOf) {
+    /**
+     * Returns true with the given odds. Never under the test kit, where drawing a number would change a seed's
+     * schedule.
+     */
+    public static boolean of(long chances, long outOf) {
         return !(VirtualThreads.currentCarrier() instanceof Stepper)
                 && ThreadLocalRandom.current().nextLong(outOf) < chances;
     }
