@@ -43,7 +43,6 @@ import java.io.FileDescriptor;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.management.ManagementFactory;
-import java.lang.ref.Reference;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
@@ -223,7 +222,11 @@ final class SelfTests {
     static void allocations() {
         long before = Allocations.of(Thread.currentThread());
         expect(before >= 0, "the JVM does not tell");
-        while (Allocations.of(Thread.currentThread()) <= before) Reference.reachabilityFence(new byte[1 << 20]);
+        var kept = new ArrayList<byte[]>(); // The count moves only when an allocation buffer is used up.
+        while (Allocations.of(Thread.currentThread()) <= before) {
+            expect(kept.size() < 64, "the count stands still");
+            kept.add(new byte[1 << 20]);
+        }
     }
 
     static void collections() throws InterruptedException {

@@ -1,10 +1,6 @@
 package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.diag.GoroutineList;
-import dev.treadle.internal.diag.LatencyHistogram;
-import dev.treadle.internal.diag.LatencySampler;
-import dev.treadle.internal.diag.MetricsCollector;
 import dev.treadle.internal.diag.dump.GoroutineList;
 import dev.treadle.internal.diag.metrics.LatencyHistogram;
 import dev.treadle.internal.diag.metrics.LatencySampler;
