@@ -54,9 +54,9 @@ public final class Bubble {
         return Duration.ofNanos(current().elapsed());
     }
 
-    private static Conductor current() {
-        Conductor conductor = Conductor.ofCaller();
-        if (conductor != null) return conductor;
+    private static BubbleCarrier current() {
+        BubbleCarrier carrier = BubbleCarrier.ofCaller();
+        if (carrier != null) return carrier;
         throw new IllegalStateException("This thread is not in a bubble. Use @VirtualTime, @Explore or Bubble.run, and"
                 + " call this from the test or one of its goroutines.");
     }

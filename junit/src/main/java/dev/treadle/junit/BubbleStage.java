@@ -14,7 +14,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bubble, as the test's thread sees it. That thread gives the conductor an order and waits for the answer, which makes
+ * A bubble, as the test's thread sees it. That thread gives the carrier an order and waits for the answer, which makes
  * it the watchdog too. Between two orders nothing in the bubble runs.
  */
 final class BubbleStage implements Stage {
@@ -34,7 +34,7 @@ final class BubbleStage implements Stage {
 
     private final Explorer options;
     private final Report report;
-    private final Conductor conductor;
+    private final BubbleCarrier carrier;
     private final Schedule schedule;
     private final BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
     private final BlockingQueue<Answer> answers = new LinkedBlockingQueue<>();
@@ -43,7 +43,7 @@ final class BubbleStage implements Stage {
     private boolean partFailed;
     private boolean over;
 
-    // Only the conductor's thread, and the goroutines on it, use these.
+    // Only the carrier's thread, and the goroutines on it, use these.
     private Order order = STOP;
     private boolean partEnded;
     private @Nullable Throwable thrown;
@@ -54,17 +54,17 @@ final class BubbleStage implements Stage {
 
     /** Takes the line that tells how to replay the seed, if the user chose among seeds. */
     BubbleStage(Explorer options, long seed, @Nullable String replay) {
-        if (Conductor.ofCaller() != null) throw new IllegalStateException("A bubble cannot start inside another.");
+        if (BubbleCarrier.ofCaller() != null) throw new IllegalStateException("A bubble cannot start inside another.");
         this.options = options;
-        this.conductor = new Conductor(options, seed, this::noteUncaught, this::conduct);
-        this.schedule = conductor.schedule;
-        this.report = new Report(conductor, seed, options.strategy.forSeed(seed), replay);
-        conductor.scheduler().newThread(this::main).start();
-        conductor.start();
+        this.carrier = new BubbleCarrier(options, seed, this::noteUncaught, this::runCarrier);
+        this.schedule = carrier.schedule;
+        this.report = new Report(carrier, seed, options.strategy.forSeed(seed), replay);
+        carrier.scheduler().newThread(this::main).start();
+        carrier.start();
     }
 
     InstantSource clock() {
-        return conductor::instant;
+        return carrier::instant;
     }
 
     @Override
@@ -130,16 +130,16 @@ final class BubbleStage implements Stage {
         return answer.thrown();
     }
 
-    /** A loop that has a check is stopped for good. Anything else keeps the conductor, which is a daemon. */
+    /** A loop that has a check is stopped for good. Anything else keeps the carrier, which is a daemon. */
     private ScheduleFailure abandon(String why) {
         Member running = schedule.running();
         if (running != null)
-            why += "\n" + running + " neither blocks nor switches: it is in " + Site.of(running.thread());
+            why += "\n" + running + " neither blocks nor switches: it is in " + CallSite.of(running.thread());
         schedule.abandon();
         orders.add(STOP);
-        conductor.preempt();
+        carrier.preempt();
         try {
-            if (!conductor.join(GRACE) && running != null) running.thread().interrupt();
+            if (!carrier.join(GRACE) && running != null) running.thread().interrupt();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -163,7 +163,7 @@ final class BubbleStage implements Stage {
         if (uncaught == null) uncaught = new Uncaught(String.valueOf(schedule.running()), failure);
     }
 
-    private void conduct() {
+    private void runCarrier() {
         Answer answer;
         try {
             answer = followOrders();

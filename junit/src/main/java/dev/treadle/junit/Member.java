@@ -5,7 +5,7 @@ import dev.treadle.internal.sched.Routine;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
-/** A goroutine in a bubble. Its fields belong to the {@link Conductor}'s thread, and so to whatever is mounted on it. */
+/** A goroutine in a bubble. Its fields belong to the {@link BubbleCarrier}'s thread, and so to whatever is mounted on it. */
 final class Member {
     /** What it was doing when it last unmounted. */
     enum Pause {
@@ -23,7 +23,7 @@ final class Member {
     /** The number of the goroutine that started it, or 0. */
     final int creator;
 
-    final @Nullable Site origin;
+    final @Nullable CallSite origin;
 
     /** Its own, so that how much one goroutine draws changes nothing for another. */
     final SplittableRandom random;
@@ -34,12 +34,12 @@ final class Member {
     Pause pause = Pause.NEW;
 
     @Nullable
-    Site site;
+    CallSite site;
 
     /** Set while it yields at a switch point. */
     boolean switching;
 
-    Member(Routine routine, int number, @Nullable Member creator, @Nullable Site origin, Chooser chooser) {
+    Member(Routine routine, int number, @Nullable Member creator, @Nullable CallSite origin, Chooser chooser) {
         this.routine = routine;
         this.number = number;
         this.creator = creator == null ? 0 : creator.number;

@@ -14,14 +14,14 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** A bubble's live goroutines, and which of them can run. Only the conductor's thread uses it. */
+/** A bubble's live goroutines, and which of them can run. Only the carrier's thread uses it. */
 final class Members {
     private static final Comparator<Member> BY_NUMBER = Comparator.comparingInt(member -> member.number);
 
     private final Stepper stepper;
     private final Chooser chooser;
 
-    /** The test's thread reads it too, when the conductor is stuck. */
+    /** The test's thread reads it too, when the carrier is stuck. */
     private final Map<Routine, Member> live = new ConcurrentHashMap<>();
 
     /** By number, so that a choice does not depend on the order in which wake-ups arrived. */
@@ -58,7 +58,7 @@ final class Members {
         return atMonitors;
     }
 
-    Member add(Routine routine, @Nullable Member creator, @Nullable Site origin) {
+    Member add(Routine routine, @Nullable Member creator, @Nullable CallSite origin) {
         return live.computeIfAbsent(routine, _ -> new Member(routine, ++created, creator, origin, chooser));
     }
 

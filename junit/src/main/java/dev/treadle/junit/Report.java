@@ -25,13 +25,13 @@ final class Report {
         }
     }
 
-    private final Conductor conductor;
+    private final BubbleCarrier carrier;
     private final long seed;
     private final Strategy strategy;
     private final @Nullable String replay;
 
-    Report(Conductor conductor, long seed, Strategy strategy, @Nullable String replay) {
-        this.conductor = conductor;
+    Report(BubbleCarrier carrier, long seed, Strategy strategy, @Nullable String replay) {
+        this.carrier = carrier;
         this.seed = seed;
         this.strategy = strategy;
         this.replay = replay;
@@ -69,9 +69,9 @@ final class Report {
     }
 
     private ScheduleFailure failure(Kind kind, String headline, String stacks, @Nullable Throwable cause) {
-        List<String> steps = conductor.schedule.log.lines();
+        List<String> steps = carrier.schedule.log.lines();
         var text = new StringBuilder(headline).append('\n').append(handOver());
-        text.append("Seed " + seed + " (" + strategy + "), after " + Duration.ofNanos(conductor.elapsed()));
+        text.append("Seed " + seed + " (" + strategy + "), after " + Duration.ofNanos(carrier.elapsed()));
         text.append(" of virtual time.").append(replay == null ? "" : " Replay with:\n  " + replay);
         text.append('\n').append(stacks).append("\nLast steps:\n");
         for (String step : steps.subList(Math.max(steps.size() - STEPS_SHOWN, 0), steps.size())) {
@@ -81,14 +81,14 @@ final class Report {
     }
 
     private String handOver() {
-        Site site = conductor.schedule.outside.handOver();
+        CallSite site = carrier.schedule.outside.handOver();
         if (site == null) return "";
         return "It handed work to a thread outside the test in " + site
                 + "\nThe clock and the seed have no hold on that thread.\n";
     }
 
     private String stacks() {
-        List<Member> live = conductor.schedule.members.live();
+        List<Member> live = carrier.schedule.members.live();
         Map<Long, Member> byId = new HashMap<>();
         Map<String, String> names = new HashMap<>();
         for (Member member : live) {

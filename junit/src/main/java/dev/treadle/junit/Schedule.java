@@ -32,28 +32,28 @@ final class Schedule {
     record Problem(Kind kind, String text) {}
 
     final Members members;
-    final Outside outside;
+    final OutsideWaits outside;
     final StepLog log = new StepLog();
 
-    private final Conductor conductor;
+    private final BubbleCarrier carrier;
     private final Explorer options;
     private final Chooser chooser;
     private final List<Thread> awaitingBlocked = new ArrayList<>();
 
     private long steps;
 
-    // Written by the conductor.
+    // Written by the carrier.
     private volatile @Nullable Member running;
 
     // Written by the test's thread.
     private volatile boolean abandoned;
 
-    Schedule(Conductor conductor, Explorer options, long seed) {
-        this.conductor = conductor;
+    Schedule(BubbleCarrier carrier, Explorer options, long seed) {
+        this.carrier = carrier;
         this.options = options;
         this.chooser = new Chooser(options.strategy, seed);
-        this.members = new Members(conductor, chooser);
-        this.outside = new Outside(members);
+        this.members = new Members(carrier, chooser);
+        this.outside = new OutsideWaits(members);
     }
 
     /** Any thread may call this. */
@@ -90,7 +90,7 @@ final class Schedule {
      */
     @Nullable
     Problem advance(boolean timeRuns) {
-        if (steps % STEPS_BETWEEN_POLLS == 0) conductor.pollSockets();
+        if (steps % STEPS_BETWEEN_POLLS == 0) carrier.pollSockets();
         if (!members.collect()) return whenAllBlocked(timeRuns);
         if (steps == options.maxSteps) {
             return new Problem(
@@ -100,7 +100,7 @@ final class Schedule {
         }
         Member member = members.takeNext(++steps);
         Member.Pause pause = member.pause;
-        Site from = member.site;
+        CallSite from = member.site;
         log.step(steps, member, pause, from, settle(member, step(member)));
         return null;
     }
@@ -131,7 +131,7 @@ final class Schedule {
     }
 
     private int run(Member member) {
-        conductor.step(member.routine);
+        carrier.step(member.routine);
         return VirtualThreads.state(member.thread());
     }
 
@@ -148,7 +148,7 @@ final class Schedule {
         if (member.switching) return StepLog.End.SWITCHES;
         if (VirtualThreads.isYielded(state)) {
             member.pause = Member.Pause.IN_CALL;
-            member.site = Site.of(member.thread());
+            member.site = CallSite.of(member.thread());
             chooser.demote(member);
             return StepLog.End.SWITCHES;
         }
@@ -156,7 +156,7 @@ final class Schedule {
         outside.noteBlocked(member);
         WaitReason reason = member.routine.waitReason();
         if (WITHOUT_SWITCH_POINT.contains(reason)) {
-            Site site = Site.of(member.thread());
+            CallSite site = CallSite.of(member.thread());
             member.site = site;
             outside.noteCall(member, site);
         }
@@ -171,7 +171,7 @@ final class Schedule {
         }
         if (members.collect()) return null; // An outside thread let go of a lock just before that look.
         // While an answer from outside is likely, the clock goes no faster than the real one.
-        long untilTimer = conductor.earliestTimer() - Clock.now();
+        long untilTimer = carrier.earliestTimer() - Clock.now();
         long patience = outside.leftToAnswer(options.patienceNanos);
         if (patience > 0 && awaitOutside(timeRuns ? Math.min(patience, untilTimer) : patience)) return null;
         if (!awaitingBlocked.isEmpty()) {
@@ -180,13 +180,13 @@ final class Schedule {
             return null;
         }
         if (!timeRuns) return leak();
-        if (!conductor.jump()) return whenStuck();
-        log.jump(conductor.elapsed());
+        if (!carrier.jump()) return whenStuck();
+        log.jump(carrier.elapsed());
         return null;
     }
 
     private @Nullable Problem whenStuck() {
-        Set<String> atWork = Outside.threadsAtWork();
+        Set<String> atWork = OutsideWaits.threadsAtWork();
         // Such a thread may also have woken a goroutine, and ended, while they were being listed.
         if (members.collect() || (!atWork.isEmpty() && awaitOutside(options.patienceNanos))) return null;
         if (atWork.isEmpty() && outside.handOver() == null) {
@@ -225,7 +225,7 @@ final class Schedule {
         long start = System.nanoTime();
         while (true) {
             boolean late = abandoned || System.nanoTime() - start >= nanos;
-            conductor.pollSockets();
+            carrier.pollSockets();
             var _ = members.collect();
             if (done.getAsBoolean()) return true;
             if (late) return false;

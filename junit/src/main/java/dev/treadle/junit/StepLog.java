@@ -19,13 +19,13 @@ final class StepLog {
         ENDS
     }
 
-    /** The test's thread reads it when the conductor is stuck. */
+    /** The test's thread reads it when the carrier is stuck. */
     @GuardedBy("this")
     private final Deque<Supplier<String>> lines = new ArrayDeque<>();
 
     /** Records a step from one pause to the member's present one. */
-    void step(long number, Member member, Member.Pause pause, @Nullable Site from, End end) {
-        Site to = member.site;
+    void step(long number, Member member, Member.Pause pause, @Nullable CallSite from, End end) {
+        CallSite to = member.site;
         add(() -> number + ". " + member + " " + beginning(pause, from) + ending(end, from, to));
     }
 
@@ -42,7 +42,7 @@ final class StepLog {
         lines.addLast(line);
     }
 
-    private static String beginning(Member.Pause pause, @Nullable Site from) {
+    private static String beginning(Member.Pause pause, @Nullable CallSite from) {
         return switch (pause) {
             case NEW -> "starts";
             case BEFORE_CALL -> "calls " + from;
@@ -51,7 +51,7 @@ final class StepLog {
         };
     }
 
-    private static String ending(End end, @Nullable Site from, @Nullable Site to) {
+    private static String ending(End end, @Nullable CallSite from, @Nullable CallSite to) {
         return switch (end) {
             case SWITCHES -> "";
             case BLOCKS -> String.valueOf(to).equals(String.valueOf(from)) ? ", and blocks" : ", and blocks in " + to;

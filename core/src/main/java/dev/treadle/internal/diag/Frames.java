@@ -19,7 +19,7 @@ public final class Frames {
             "dev.treadle.GoroutineHandle",
             "dev.treadle.AwaitedGoroutine",
             "dev.treadle.junit.BubbleStage",
-            "dev.treadle.junit.Conductor",
+            "dev.treadle.junit.BubbleCarrier",
             "dev.treadle.junit.RealStage",
             "dev.treadle.junit.Stage",
             "org.junit.jupiter.engine.",

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * their lock's owner. A wait on a channel or a future shows nothing, since any thread might complete it; there the
  * evidence is that the bubble has handed work out, or that other threads are at work.
  */
-final class Outside {
+final class OutsideWaits {
 
     /** Their threads run other tests, or wait for this one. */
     private static final List<String> TEST_RUNNERS = List.of(
@@ -41,24 +41,24 @@ final class Outside {
     private final Map<Member, Stacks.Monitors> monitors = new HashMap<>();
 
     /** Where work was last handed to an outside thread. The test's thread reads it too. */
-    private volatile @Nullable Site handOver;
+    private volatile @Nullable CallSite handOver;
 
     private long handedOverAt;
 
-    Outside(Members members) {
+    OutsideWaits(Members members) {
         this.members = members;
     }
 
     /** The running goroutine has started or woken a thread that is not the bubble's. */
     void noteHandOver() {
-        Site site = Site.here();
+        CallSite site = CallSite.here();
         if (site.toString().startsWith("ReentrantLock.unlock")) return; // Sharing a lock hands no work over.
         handOver = site;
         handedOverAt = System.nanoTime();
     }
 
     @Nullable
-    Site handOver() {
+    CallSite handOver() {
         return handOver;
     }
 
@@ -78,7 +78,7 @@ final class Outside {
     }
 
     /** Takes a goroutine that has just blocked in the JDK's code. */
-    void noteCall(Member member, Site site) {
+    void noteCall(Member member, CallSite site) {
         List<StackTraceElement> frames = site.inside();
         boolean waitsOnMonitor = !frames.isEmpty() && JdkFrames.isObjectWait(frames.getFirst());
         if (waitsOnMonitor || isBlockedOnMonitor(member)) members.noteAtMonitor(member);

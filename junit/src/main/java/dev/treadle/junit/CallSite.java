@@ -10,7 +10,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A stack, read as a call into Treadle or the JDK and the line of the user's that made it. */
-final class Site {
+final class CallSite {
     private static final Map<String, String> KNOWN_AS = Map.of(
             "GoroutineHandle", "Goroutine",
             "ContextNode", "Context",
@@ -19,18 +19,18 @@ final class Site {
 
     private final Supplier<StackTraceElement[]> stack;
 
-    private Site(Supplier<StackTraceElement[]> stack) {
+    private CallSite(Supplier<StackTraceElement[]> stack) {
         this.stack = stack;
     }
 
     /** Resolving the frames costs several times as much as capturing them, and most are never read. */
-    static Site here() {
-        return new Site(new Throwable()::getStackTrace);
+    static CallSite here() {
+        return new CallSite(new Throwable()::getStackTrace);
     }
 
-    static Site of(Thread thread) {
+    static CallSite of(Thread thread) {
         StackTraceElement[] frames = Stacks.of(thread);
-        return new Site(() -> frames);
+        return new CallSite(() -> frames);
     }
 
     /** Returns the line that made the call. */

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * A bubble's one thread. It holds the clock, and turns what the patched code tells it into switch points: a goroutine
  * yields before each operation, and after each that starts or wakes another. {@link Schedule} decides who goes on.
  */
-final class Conductor extends Stepper implements TestHooks {
+final class BubbleCarrier extends Stepper implements TestHooks {
     /** Where the clock of Go's {@code synctest} starts too. */
     private static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
 
@@ -47,7 +47,7 @@ final class Conductor extends Stepper implements TestHooks {
     private volatile long elapsed;
     private boolean triesLocks;
 
-    Conductor(Explorer options, long seed, UncaughtExceptionHandler handler, Runnable body) {
+    BubbleCarrier(Explorer options, long seed, UncaughtExceptionHandler handler, Runnable body) {
         super(Schedulers.unstarted(prepareJvm(), handler));
         this.schedule = new Schedule(this, options, seed);
         this.body = body;
@@ -55,8 +55,8 @@ final class Conductor extends Stepper implements TestHooks {
     }
 
     /** Returns the bubble that the caller runs in, if it does. */
-    static @Nullable Conductor ofCaller() {
-        return settings != null && VirtualThreads.currentCarrier() instanceof Conductor conductor ? conductor : null;
+    static @Nullable BubbleCarrier ofCaller() {
+        return settings != null && VirtualThreads.currentCarrier() instanceof BubbleCarrier carrier ? carrier : null;
     }
 
     private static synchronized Settings prepareJvm() {
@@ -160,7 +160,8 @@ final class Conductor extends Stepper implements TestHooks {
     @Override
     public void started(Thread thread) {
         Routine routine = Routine.of(thread);
-        if (routine != null && schedule.members.includes(thread)) schedule.members.add(routine, running(), Site.here());
+        if (routine != null && schedule.members.includes(thread))
+            schedule.members.add(routine, running(), CallSite.here());
         unparked(thread);
     }
 
@@ -195,7 +196,7 @@ final class Conductor extends Stepper implements TestHooks {
     private void switchAt(Member.Pause pause) {
         Member running = running();
         if (running == null) return;
-        running.site = Site.here();
+        running.site = CallSite.here();
         running.pause = pause;
         running.switching = true;
         try {
@@ -211,7 +212,7 @@ final class Conductor extends Stepper implements TestHooks {
 
     private static boolean isCalledByUser() {
         return CALLERS.walk(frames -> frames.map(StackWalker.StackFrame::getDeclaringClass)
-                .filter(type -> type != Conductor.class
+                .filter(type -> type != BubbleCarrier.class
                         && !type.getPackageName().equals(TestHooks.class.getPackageName())
                         && !type.getPackageName().startsWith("java.util.concurrent"))
                 .findFirst()
