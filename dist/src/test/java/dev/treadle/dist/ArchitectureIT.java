@@ -35,7 +35,8 @@ class ArchitectureIT {
                     "internal.launch internal.agent sync time internal.api . diagnostics internal.boot internal.control internal.doctor",
                     "internal.diag.profile internal.diag.leak internal.diag.metrics internal.diag.dump internal.diag",
                     "internal.trace internal.chan internal.sync internal.context internal.spawn internal.sysmon",
-                    "internal.sched internal.policy internal.timer internal.poll internal.os internal.config internal.jdk")
+                    "internal.capability internal.sched internal.policy internal.timer internal.poll",
+                    "internal.os internal.config internal.jdk")
             .flatMap(line -> Stream.of(line.split(" ")))
             .map(name -> name.equals(".") ? "dev.treadle" : "dev.treadle." + name)
             .toList();
@@ -99,13 +100,10 @@ class ArchitectureIT {
     /** An M that stayed suspended with a spin lock would stop every thread that wants it, sysmon too. */
     @Test
     void spinLocksAreHeldOnlyWhereNoThreadStaysSuspended() throws IOException {
-        var runtime = new ArrayList<String>();
-        Path stopSites = Path.of("../core/target/classes/dev/treadle/internal/jdk/StopSites.class");
-        for (var constant : ClassFile.of().parse(stopSites).constantPool()) {
-            if (constant instanceof StringEntry text && text.stringValue().startsWith("Ldev/treadle/")) {
-                runtime.add(text.stringValue().substring(1).replace('/', '.'));
-            }
-        }
+        List<String> runtime = strings("dev.treadle.internal.jdk.StopSites")
+                .filter(text -> text.startsWith("Ldev/treadle/"))
+                .map(text -> text.substring(1).replace('/', '.'))
+                .toList();
         assertThat(CORE.stream()
                         .flatMap(type -> type.getAccessesFromSelf().stream())
                         .filter(ArchitectureIT::takesSpinLock)
@@ -121,14 +119,39 @@ class ArchitectureIT {
     }
 
     @Test
-    void onlyOnePackageCallsNativeCodeOrRewritesTheJdk() {
+    void onlyTheSeamCallsNativeCodeOrOpensTheJdk() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("dev.treadle.internal.jdk")
+                .resideOutsideOfPackages("..internal.jdk", "..internal.os", "..internal.capability")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("java.lang.foreign", "sun..", "jdk.internal..")
                 .check(CORE);
+        assertThat(CORE.stream()
+                        .flatMap(type -> type.getMethodCallsFromSelf().stream())
+                        .filter(call -> call.getTargetOwner().getSimpleName().equals("JavaBase"))
+                        .filter(call -> Set.of("load", "lookupIn").contains(call.getName()))
+                        .map(call -> call.getOriginOwner().getPackageName()))
+                .containsOnly("dev.treadle.internal.jdk");
+    }
+
+    @Test
+    void onlyOnePackageSpellsTheJdksPrivateNames() throws IOException {
+        var packages = new TreeSet<String>();
+        for (JavaClass type : CORE) {
+            if (strings(type.getName()).anyMatch(text -> text.matches("(?s)L?(sun[./]nio|jdk[./]internal).*|wait0")))
+                packages.add(type.getPackageName());
+        }
+        assertThat(packages).containsExactly("dev.treadle.internal.jdk");
+    }
+
+    private static Stream<String> strings(String className) throws IOException {
+        Path file = Path.of("../core/target/classes", className.replace('.', '/') + ".class");
+        var strings = new ArrayList<String>();
+        for (var constant : ClassFile.of().parse(file).constantPool()) {
+            if (constant instanceof StringEntry text) strings.add(text.stringValue());
+        }
+        return strings.stream();
     }
 
     @Test
