@@ -6,7 +6,7 @@ import dev.treadle.internal.jdk.CarrierWaits;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Routine;
 import java.util.List;
@@ -29,7 +29,7 @@ final class Preloading {
         "jdk.OwnStack",
         "jdk.Prefetch",
         "jdk.Stacks$JvmLocks",
-        "jdk.KernelSlice",
+        "os.KernelSlice",
         "os.ServiceThread",
         "poll.Netpoller",
         "sched.HandOffHint",
@@ -83,7 +83,7 @@ final class Preloading {
         CarrierWaits.prepare();
         var _ = new TreeMap<Long, Routine>().values().iterator(); // For SchedDetail.
         var _ = Allocations.of(Thread.currentThread());
-        var _ = ThreadProbe.ofCurrentThread(Portable.isOn());
+        var _ = ThreadProbe.ofCurrentThread(Portable.PROBE.isOn());
     }
 
     private static void load(String name) {

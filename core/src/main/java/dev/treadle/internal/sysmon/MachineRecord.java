@@ -1,8 +1,8 @@
 package dev.treadle.internal.sysmon;
 
 import dev.treadle.internal.config.Portable;
-import dev.treadle.internal.jdk.KernelSlice;
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.KernelSlice;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.SystemMonitor;
 import java.util.function.LongSupplier;
@@ -68,7 +68,7 @@ final class MachineRecord implements SystemMonitor.MachineWatch, LongSupplier {
     @Override
     public void attachToCurrentThread() {
         if (probe != null) return;
-        ThreadProbe own = ThreadProbe.ofCurrentThread(Portable.isOn());
+        ThreadProbe own = ThreadProbe.ofCurrentThread(Portable.PROBE.isOn());
         meterProbe = own.copy();
         probe = own;
     }

@@ -99,7 +99,7 @@ public record SchedulerSnapshot(
                 view.retaker().handOffs(),
                 view.retaker().preemptions(),
                 view.retaker().detaches(),
-                !Portable.isOn(),
+                !Portable.POLLER.isOn(),
                 view.sockets().waiting(),
                 view.sockets().declined());
     }

@@ -2,9 +2,9 @@ package dev.treadle.internal.sysmon;
 
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.jdk.KernelSlice;
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.sched.GlobalQueue;
 import dev.treadle.internal.sched.IdleSet;
 import dev.treadle.internal.sched.IdleWatcher;
@@ -162,7 +162,7 @@ public final class Sysmon extends Thread implements SystemMonitor {
 
     @Override
     public void prepareCpuClocks() {
-        if (!cpuClocksAreExact) ThreadProbe.link(Portable.isOn());
+        if (!cpuClocksAreExact) ThreadProbe.link(Portable.PROBE.isOn());
         if (!cpuClocksAreExact) cpuClocksAreExact = true;
     }
 

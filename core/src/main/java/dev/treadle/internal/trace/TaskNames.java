@@ -14,7 +14,6 @@ import java.util.concurrent.ConcurrentHashMap;
  * each such class, and never again.
  */
 final class TaskNames {
-    private static final String LAMBDA = "$$Lambda";
     private static final int MOST_LAMBDAS = 10_000;
 
     /** By the class's name, which keeps no class loader alive. */
@@ -57,7 +56,7 @@ final class TaskNames {
     /** A lambda of the JDK's or of ours wraps all kinds of tasks, so the first one's line would mislead. */
     private boolean needsStack(String type) {
         boolean wraps = type.startsWith("java.") || type.startsWith("dev.treadle.internal.");
-        return type.contains(LAMBDA) && !wraps && lambdas.size() < MOST_LAMBDAS;
+        return type.contains(ThreadTasks.LAMBDA_MARK) && !wraps && lambdas.size() < MOST_LAMBDAS;
     }
 
     private String remember(String type, String name) {
@@ -70,7 +69,7 @@ final class TaskNames {
     }
 
     private static String host(String type) {
-        int end = type.indexOf(LAMBDA);
+        int end = type.indexOf(ThreadTasks.LAMBDA_MARK);
         return end < 0 ? type : type.substring(0, end);
     }
 

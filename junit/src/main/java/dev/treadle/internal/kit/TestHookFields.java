@@ -1,4 +1,4 @@
-package dev.treadle.internal.jdk;
+package dev.treadle.internal.kit;
 
 import static java.lang.classfile.ClassFile.ACC_FINAL;
 import static java.lang.classfile.ClassFile.ACC_PUBLIC;
@@ -9,6 +9,8 @@ import static java.lang.constant.ConstantDescs.CD_long;
 import static java.lang.constant.ConstantDescs.CD_void;
 import static java.lang.constant.ConstantDescs.MTD_void;
 
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.VirtualThreads;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.CodeBuilder;
 import java.lang.constant.ClassDesc;
@@ -30,6 +32,7 @@ final class TestHookFields {
     static final String NAME = "java.lang.TreadleTestHooks";
 
     private static final ClassDesc FIELDS = ClassDesc.of(NAME);
+    private static final ClassDesc THREAD = ClassDesc.of(Thread.class.getName());
     private static final ClassDesc ON_LONG = ClassDesc.of(LongUnaryOperator.class.getName());
     private static final ClassDesc ON_OBJECT = ClassDesc.of(UnaryOperator.class.getName());
     private static final ClassDesc RUNNABLE = ClassDesc.of(Runnable.class.getName());
@@ -66,14 +69,12 @@ final class TestHookFields {
         code.getstatic(FIELDS, field, CONSUMER)
                 .aload(1)
                 .getfield(
-                        ClassDesc.of(AbstractQueuedSynchronizer.class.getName()).nested("Node"),
-                        "waiter",
-                        JdkPatches.THREAD)
+                        ClassDesc.of(AbstractQueuedSynchronizer.class.getName()).nested("Node"), "waiter", THREAD)
                 .invokeinterface(CONSUMER, "accept", MethodTypeDesc.of(CD_void, CD_Object));
     }
 
     static void setUnblocking(CodeBuilder code) {
-        code.putstatic(FIELDS, "unblocking", JdkPatches.THREAD);
+        code.putstatic(FIELDS, "unblocking", THREAD);
     }
 
     static void define() throws ReflectiveOperationException {
@@ -97,11 +98,12 @@ final class TestHookFields {
                 aboutThread("signalled", TestHooks::signalled),
                 aboutThread("unparked", TestHooks::unparked));
         int flags = ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE;
-        Class<?> holder = JavaBase.lookup().defineClass(ClassFile.of().build(FIELDS, type -> {
-            type.withFlags(ACC_PUBLIC | ACC_FINAL).withField("unblocking", JdkPatches.THREAD, flags);
-            for (Field<?> field : fields)
-                type.withField(field.name(), ClassDesc.of(field.type().getName()), flags);
-        }));
+        Class<?> holder = JavaBase.lookupIn(Thread.class)
+                .defineClass(ClassFile.of().build(FIELDS, type -> {
+                    type.withFlags(ACC_PUBLIC | ACC_FINAL).withField("unblocking", THREAD, flags);
+                    for (Field<?> field : fields)
+                        type.withField(field.name(), ClassDesc.of(field.type().getName()), flags);
+                }));
         for (Field<?> field : fields) holder.getField(field.name()).set(null, field.hook());
     }
 

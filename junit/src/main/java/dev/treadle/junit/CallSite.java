@@ -1,6 +1,8 @@
 package dev.treadle.junit;
 
 import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.kit.JdkWaits;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -8,28 +10,27 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A stack, read as a call into Treadle or the JDK and the line of the user's that made it. */
-final class Site {
+final class CallSite {
     private static final Map<String, String> KNOWN_AS = Map.of(
             "GoroutineHandle", "Goroutine",
             "ContextNode", "Context",
             "CancellableContext", "Context",
-            "OwnerlessLock", "Lock",
-            "ProcessImpl", "Process");
+            "OwnerlessLock", "Lock");
 
     private final Supplier<StackTraceElement[]> stack;
 
-    private Site(Supplier<StackTraceElement[]> stack) {
+    private CallSite(Supplier<StackTraceElement[]> stack) {
         this.stack = stack;
     }
 
     /** Resolving the frames costs several times as much as capturing them, and most are never read. */
-    static Site here() {
-        return new Site(new Throwable()::getStackTrace);
+    static CallSite here() {
+        return new CallSite(new Throwable()::getStackTrace);
     }
 
-    static Site of(Thread thread) {
-        StackTraceElement[] frames = thread.getStackTrace();
-        return new Site(() -> frames);
+    static CallSite of(Thread thread) {
+        StackTraceElement[] frames = Stacks.of(thread);
+        return new CallSite(() -> frames);
     }
 
     /** Returns the line that made the call. */
@@ -71,6 +72,6 @@ final class Site {
     private static String call(StackTraceElement frame) {
         String name = frame.getClassName();
         String type = name.substring(name.lastIndexOf('.') + 1).replace('$', '.');
-        return KNOWN_AS.getOrDefault(type, type) + "." + frame.getMethodName();
+        return KNOWN_AS.getOrDefault(type, JdkWaits.publicName(type)) + "." + frame.getMethodName();
     }
 }

@@ -3,9 +3,9 @@ package dev.treadle.junit;
 import dev.treadle.Channel;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.jdk.TestHooks;
-import dev.treadle.internal.jdk.TestPatches;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.kit.TestHooks;
+import dev.treadle.internal.kit.TestPatches;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
@@ -26,13 +26,14 @@ import org.jspecify.annotations.Nullable;
  * A bubble's one thread. It holds the clock, and turns what the patched code tells it into switch points: a goroutine
  * yields before each operation, and after each that starts or wakes another. {@link Schedule} decides who goes on.
  */
-final class Conductor extends Stepper implements TestHooks {
-    /** As in Go (T8). */
+final class BubbleCarrier extends Stepper implements TestHooks {
+    /** Where the clock of Go's {@code synctest} starts too. */
     private static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
 
     private static final StackWalker CALLERS =
             StackWalker.getInstance(Set.of(Option.RETAIN_CLASS_REFERENCE, Option.DROP_METHOD_INFO));
 
+    /** Null until the JVM has been patched. */
     private static volatile @Nullable Settings settings;
 
     final Schedule schedule;
@@ -42,11 +43,11 @@ final class Conductor extends Stepper implements TestHooks {
     /** Starts at the real time, so that a deadline that was set just before the bubble means about the same inside. */
     private final long origin = System.nanoTime();
 
-    // Written by this thread.
+    // Only this thread writes these.
     private volatile long elapsed;
     private boolean triesLocks;
 
-    Conductor(Explorer options, long seed, UncaughtExceptionHandler handler, Runnable body) {
+    BubbleCarrier(Explorer options, long seed, UncaughtExceptionHandler handler, Runnable body) {
         super(Schedulers.unstarted(prepareJvm(), handler));
         this.schedule = new Schedule(this, options, seed);
         this.body = body;
@@ -54,14 +55,14 @@ final class Conductor extends Stepper implements TestHooks {
     }
 
     /** Returns the bubble that the caller runs in, if it does. */
-    static @Nullable Conductor ofCaller() {
-        return settings != null && VirtualThreads.currentCarrier() instanceof Conductor conductor ? conductor : null;
+    static @Nullable BubbleCarrier ofCaller() {
+        return settings != null && VirtualThreads.currentCarrier() instanceof BubbleCarrier carrier ? carrier : null;
     }
 
     private static synchronized Settings prepareJvm() {
         Settings prepared = settings;
         if (prepared != null) return prepared;
-        var _ = TestPatches.instrumentation(); // Without the agent, this is the error to give.
+        var _ = TestPatches.requireAgent(); // Without the agent, this is the error to give.
         var _ = Schedulers.defaultScheduler(); // It readies the JVM, and must not start inside a bubble.
         var _ = Clock.now(); // Its origin must be the real clock's.
         new TestPatches()
@@ -76,7 +77,6 @@ final class Conductor extends Stepper implements TestHooks {
                 .announce(RWMutexCore.class, "unlockRead|unlockWrite")
                 .announce(WeightedSemaphore.class, "release")
                 .install();
-        LoopChecks.install();
         prepared = Settings.read();
         settings = prepared;
         return prepared;
@@ -160,7 +160,8 @@ final class Conductor extends Stepper implements TestHooks {
     @Override
     public void started(Thread thread) {
         Routine routine = Routine.of(thread);
-        if (routine != null && schedule.members.includes(thread)) schedule.members.add(routine, running(), Site.here());
+        if (routine != null && schedule.members.includes(thread))
+            schedule.members.add(routine, running(), CallSite.here());
         unparked(thread);
     }
 
@@ -195,7 +196,7 @@ final class Conductor extends Stepper implements TestHooks {
     private void switchAt(Member.Pause pause) {
         Member running = running();
         if (running == null) return;
-        running.site = Site.here();
+        running.site = CallSite.here();
         running.pause = pause;
         running.switching = true;
         try {
@@ -211,7 +212,7 @@ final class Conductor extends Stepper implements TestHooks {
 
     private static boolean isCalledByUser() {
         return CALLERS.walk(frames -> frames.map(StackWalker.StackFrame::getDeclaringClass)
-                .filter(type -> type != Conductor.class
+                .filter(type -> type != BubbleCarrier.class
                         && !type.getPackageName().equals(TestHooks.class.getPackageName())
                         && !type.getPackageName().startsWith("java.util.concurrent"))
                 .findFirst()
