@@ -37,12 +37,9 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     /** A job that waits for a P while another group waits for its lock. */
     private @Nullable J urgent;
 
-    /** Takes over from the root's policy, with the jobs that it has. */
+    /** Changes nothing until {@link #start}, and so needs no lock. */
     public GroupedPolicy(PolicyGroup<J> root) {
         this.root = root;
-        this.now = root.policy.now;
-        this.processors = root.policy.processors;
-        root.clock = now;
     }
 
     /** Returns the policy for one more group. It changes nothing, and so needs no lock. */
@@ -53,8 +50,11 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         return policy;
     }
 
-    /** Comes first. */
+    /** Takes over from the root's policy, with the jobs that it has. */
     public void start() {
+        now = root.policy.now;
+        processors = root.policy.processors;
+        root.clock = now;
         root.policy.whole = this;
         activate(root);
     }

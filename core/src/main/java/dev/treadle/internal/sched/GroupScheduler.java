@@ -79,16 +79,17 @@ public final class GroupScheduler {
 
     private Groups turnOn() {
         var _ = PolicyGroup.Work.SHORT; // An M must not be the one to load it.
+        // This loads classes, and so must not be under a lock that Ms spin for.
+        var fresh = new Groups(new GroupedPolicy<>(work.ungrouped), new AtomicReferenceArray<>(Group.MOST_GROUPS));
         work.lock.lock();
         try {
             Groups known = groups;
             if (known != null) return known;
-            known = new Groups(new GroupedPolicy<>(work.ungrouped), new AtomicReferenceArray<>(Group.MOST_GROUPS));
-            known.policy().start();
-            work.policy = known.policy();
-            dividing = known.policy().live() > 0 || known.policy().held() > 0;
-            groups = known;
-            return known;
+            fresh.policy().start();
+            work.policy = fresh.policy();
+            dividing = fresh.policy().live() > 0 || fresh.policy().held() > 0;
+            groups = fresh;
+            return fresh;
         } finally {
             work.lock.unlock();
         }
