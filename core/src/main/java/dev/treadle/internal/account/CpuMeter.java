@@ -48,7 +48,13 @@ public final class CpuMeter {
 
     @GuardedBy("lock")
     private void charge() {
-        long now = clock.getAsLong();
+        long now;
+        try {
+            now = clock.getAsLong();
+        } catch (OutOfMemoryError e) {
+            chargedUntil = Long.MAX_VALUE; // The time on both sides goes uncounted. An M must not drop its G for this.
+            return;
+        }
         if (account != null && now > chargedUntil) account.chargeCpu(now - chargedUntil);
         chargedUntil = now;
     }

@@ -18,6 +18,10 @@ public final class Group {
 
     private static final Map<String, Group> BY_NAME = new ConcurrentHashMap<>();
 
+    static {
+        new LatencyHistogram().add(0); // Links its calls, for which an M must load no class and need no memory.
+    }
+
     final AtomicLong cpuNanos = new AtomicLong();
     final AtomicLong waitNanos = new AtomicLong();
     final AtomicLong goroutines = new AtomicLong();
