@@ -1,5 +1,6 @@
 package dev.treadle.internal.sysmon;
 
+import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.os.KernelSlice;
@@ -74,7 +75,7 @@ public final class Sysmon extends Thread implements SystemMonitor {
 
     private final AtomicInteger state = new AtomicInteger(ACTIVE);
 
-    private volatile boolean cpuClocksAreExact;
+    private volatile boolean cpuClocksArePrepared;
 
     // Sysmon only.
     private long now = Clock.now();
@@ -162,8 +163,13 @@ public final class Sysmon extends Thread implements SystemMonitor {
 
     @Override
     public void prepareCpuClocks() {
-        if (!cpuClocksAreExact) ThreadProbe.link(Portable.PROBE.isOn());
-        if (!cpuClocksAreExact) cpuClocksAreExact = true;
+        if (cpuClocksArePrepared) return;
+        try {
+            ThreadProbe.link(Portable.PROBE.isOn());
+        } catch (RuntimeException | LinkageError e) {
+            Capability.NATIVE_CALLS.warnLeftOut(e);
+        }
+        cpuClocksArePrepared = true;
     }
 
     @Override
