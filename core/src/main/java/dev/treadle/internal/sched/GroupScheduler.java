@@ -168,7 +168,6 @@ public final class GroupScheduler {
 
     @GuardedBy("work.lock")
     private void beginTurn(Processor processor, Routine routine, boolean newcomer) {
-        if (routine.account != null) routine.account.isNewcomer = false;
         GroupQueue queue = queueOf(routine);
         policy().beginShortTurn(queue);
         processor.serves = queue;

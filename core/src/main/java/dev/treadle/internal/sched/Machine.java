@@ -298,6 +298,7 @@ public class Machine extends Thread {
         }
         Account account = next.account;
         if (account != null) {
+            account.isNewcomer = false;
             account.endWait();
             cpuMeter.switchTo(account);
         }
