@@ -187,10 +187,20 @@ public final class GroupScheduler {
 
     /** For the owner of a P that may not come back to {@link #next} soon. */
     void leave(Processor processor) {
-        if (!dividing) return;
+        if (processor.serves == null) return; // Only a P's owner sets it.
         work.lock.lock();
         try {
             endTurn(processor, true);
+        } finally {
+            work.lock.unlock();
+        }
+    }
+
+    /** For a scheduler that has ended, whose groups would otherwise stay as sysmon last saw them. */
+    void close() {
+        work.lock.lock();
+        try {
+            if (isOn()) policy().reviewOverload();
         } finally {
             work.lock.unlock();
         }

@@ -210,6 +210,7 @@ public final class SchedulerCore {
                 }
             }
         }
+        groups.close();
         sockets.close();
         processors.dropTimers();
     }
