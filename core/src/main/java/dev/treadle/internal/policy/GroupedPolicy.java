@@ -74,9 +74,10 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         PolicyGroup<J> previous = null;
         for (PolicyGroup<J> group = active; group != null; group = group.nextActive) {
             int held = group.processors();
+            followWeight(group);
             charge(group, nanos * held);
             if (held > 0) run(group, held, nanos);
-            if (held > 0 || group.waits() || group.policy.live() > 0) {
+            if (held > 0 || group.waits() || group.policy.live() > 0 || now < group.sponsorsUntil) {
                 previous = group;
                 continue;
             }
@@ -101,11 +102,23 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         if (used > 0 || onProcessors > 0) group.virtualTime += virtual(group, used + onProcessors / 16);
     }
 
+    /** Or a group that is made heavy would first sit out the debt that it ran up while it was light. */
+    private void followWeight(PolicyGroup<J> group) {
+        int weight = group.weight();
+        if (weight != group.chargedWeight) group.virtualTime = floor + lead(group) * group.chargedWeight / weight;
+        group.chargedWeight = weight;
+    }
+
     private void run(PolicyGroup<J> group, int held, long nanos) {
+        for (J job = group.policy.running.first; job != null; job = job.next) {
+            if (job.sponsor != null) job.sponsor.virtualTime += virtual(job.sponsor, nanos);
+            if (job.favourLeft <= nanos) job.sponsor = null;
+        }
         group.clock += nanos;
         group.policy.processors = held;
         // A group of short work alone has nothing that depends on the time.
-        if (group.policy.live() > 0 || group.policy.watchesStarts()) group.policy.advance(group.clock, held);
+        if (group.policy.live() > 0 || group.policy.watchesStarts() || group.policy.savesMemory())
+            group.policy.advance(group.clock, held);
     }
 
     private void raiseFloor() {
@@ -127,6 +140,7 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         if (group.isActive) return;
         long lag = virtual(group, LAG_NANOS);
         group.virtualTime = floor + Math.clamp(lead(group), -lag, lag);
+        group.chargedWeight = group.weight();
         group.chargedCpu = group.cpuNanos();
         group.isActive = true;
         group.nextActive = active;
@@ -235,6 +249,7 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public void await(J job) {
+        if (!job.equals(urgent)) job.sponsor = null;
         groupOf(job).policy.await(job);
     }
 
@@ -255,13 +270,20 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         groupOf(job).policy.favour(job);
     }
 
-    /** That group waits for a lock of this job's. If the job is another group's, it goes first whatever its weight. */
+    /**
+     * That group waits for a lock of this job's. A job of another group may run on the waiter's share, and on no more, or two
+     * light groups that share a lock could starve the rest.
+     */
     public void favourFor(J job, PolicyGroup<J> waiter) {
         Policy<J> own = groupOf(job).policy;
         own.favour(job);
         if (waiter.equals(groupOf(job)) || job.list == null || own.running.equals(job.list)) return;
-        job.isUrgent = true;
-        if (urgent == null) urgent = job;
+        activate(waiter);
+        waiter.sponsorsUntil = now + LAG_NANOS;
+        PolicyGroup<J> first = firstWaiting();
+        if (urgent != null || (first != null && deadline(first) < lead(waiter))) return;
+        job.sponsor = waiter;
+        urgent = job;
     }
 
     @Override
@@ -338,8 +360,7 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     private @Nullable J youngestMovable(Policy<J> policy) {
         J found = null;
         for (J job = policy.running.first; job != null; job = job.next) {
-            job.isUrgent &= job.favourLeft > 0;
-            if (!job.isUrgent && policy.isMovable(job) && (found == null || job.order > found.order)) found = job;
+            if (job.sponsor == null && policy.isMovable(job) && (found == null || job.order > found.order)) found = job;
         }
         return found;
     }

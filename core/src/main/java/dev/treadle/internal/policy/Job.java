@@ -39,8 +39,9 @@ public abstract class Job<J extends Job<J>> {
     @Nullable
     PolicyGroup<J> group;
 
-    /** Whether another group waits for its lock, which matters while it is favoured. */
-    boolean isUrgent;
+    /** Another group that waits for its lock, and pays for its turn while it is favoured. */
+    @Nullable
+    PolicyGroup<J> sponsor;
 
     /** Null while it is away. */
     @Nullable

@@ -39,6 +39,12 @@ public abstract class PolicyGroup<J extends Job<J>> {
 
     long explicableCpu;
 
+    /** The weight by which its distance from the floor was worked out. */
+    int chargedWeight = 1;
+
+    /** It stays active until then, so that it is not forgiven what it pays for the holder of a lock. */
+    long sponsorsUntil;
+
     boolean isActive;
 
     @Nullable
