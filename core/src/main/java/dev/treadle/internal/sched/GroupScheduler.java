@@ -42,6 +42,10 @@ public final class GroupScheduler {
     @GuardedBy("work.lock")
     private int urgentCount;
 
+    /** The holder that was last looked for since the last review. Each of a lock's waiters would look again. */
+    @GuardedBy("work.lock")
+    private long soughtId;
+
     /** Written under the lock. It is true whenever there is a job, or a G in a group's queue. */
     private volatile boolean dividing;
 
@@ -266,6 +270,7 @@ public final class GroupScheduler {
         }
         work.lock.lock();
         try {
+            soughtId = 0;
             policy().reviewOverload();
             boolean hasWork = policy().live() > 0 || policy().held() > 0 || queued() > 0;
             dividing = hasWork || now - shortAt < LINGER_NANOS;
@@ -289,25 +294,30 @@ public final class GroupScheduler {
             GroupQueue queue = queueOf(holder);
             GroupQueue waiting = queueOf(waiter);
             LongJob job = holder.job;
-            if (job != null) policy().favourFor(job, waiting);
-            else if (queue.release(holder, MOST_SEARCHED)) makeUrgent(holder);
-            else if (!queue.equals(waiting) && VirtualThreads.isRunnable(VirtualThreads.state(holder.thread())))
-                hurry(queue, holder);
+            if (job != null) {
+                policy().favourFor(job, waiting);
+            } else if (holder.id() != soughtId && (holder.held || !queue.equals(waiting))) {
+                soughtId = holder.id();
+                if (queue.release(holder, MOST_SEARCHED)) makeUrgent(holder);
+                else if (VirtualThreads.isRunnable(VirtualThreads.state(holder.thread()))) hurry(queue, holder);
+            }
         } finally {
             work.lock.unlock();
         }
     }
 
     /**
-     * For a goroutine that waits for a monitor. Nothing says which short work holds that, so each time the first in line of
-     * one other group goes ahead, if it has run before.
+     * For a goroutine that waits for a monitor. Nothing says which short work holds that, so each time one other group's
+     * first in line of those that have run before goes ahead.
      */
     public void nudgeOthers(Routine waiter) {
         work.lock.lock();
         try {
             if (policy().activeAfter(nextToNudge++) instanceof GroupQueue queue && !queue.equals(queueOf(waiter))) {
                 Routine first = queue.runnable.peek();
-                if (first != null && first.isRegistered()) hurry(queue, first);
+                for (int left = MOST_SEARCHED; first != null && !first.isRegistered(); left--)
+                    first = left > 0 ? first.next : null;
+                if (first != null) hurry(queue, first);
             }
         } finally {
             work.lock.unlock();
