@@ -142,6 +142,17 @@ public final class GroupScheduler {
         return null;
     }
 
+    /** Takes over a G that the caller has found elsewhere, so that it waits like all else, unless dividing has stopped. */
+    boolean offer(Routine routine) {
+        work.lock.lock();
+        try {
+            if (dividing) enqueue(routine);
+            return dividing;
+        } finally {
+            work.lock.unlock();
+        }
+    }
+
     /** One that is in no group may be about to enter one, so it starts unless memory is short, and is held there. */
     private boolean isNewcomer(Routine routine, GroupQueue queue) {
         if (routine.neverHeld) return false;

@@ -127,8 +127,8 @@ public class Machine extends Thread {
         Processor own = Objects.requireNonNull(processor);
         boolean timed = stolen;
         stolen = false;
-        if (!admitted && scheduler.longWork.isDividing()) {
-            own.ownQueue().push(next); // From there it goes to its group's queue, like all else.
+        if (!admitted && scheduler.longWork.isDividing() && scheduler.groups.offer(next)) {
+            owesWake = true;
             return true;
         }
         boolean watched = scheduler.longWork.watchesStarts() && isNew(next) && !next.neverHeld;
