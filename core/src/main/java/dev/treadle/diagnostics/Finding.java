@@ -25,6 +25,8 @@ public final class Finding implements Report {
         CPU_HOG,
         /** Goroutines do less work than it takes to start them. */
         GOROUTINE_CHURN,
+        /** A scheduling group's work has a standing wait for a P. */
+        OVERLOADED_GROUP,
         /** Runnable goroutines arrive faster than they are run. */
         GROWING_QUEUE,
         /** One P has a long queue, and the others do not. */

@@ -48,6 +48,11 @@ public final class GoroutineInfo implements Report {
         return snapshot.name();
     }
 
+    /** Returns the name of the scheduling group that it is in. */
+    public Optional<String> schedulingGroup() {
+        return Optional.of(snapshot.group()).filter(name -> !name.isEmpty());
+    }
+
     /** Returns what it is doing. */
     public State state() {
         return State.valueOf(snapshot.state().name());

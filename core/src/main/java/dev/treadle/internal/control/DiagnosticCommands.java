@@ -6,6 +6,7 @@ import dev.treadle.internal.diag.Json;
 import dev.treadle.internal.diag.dump.GoroutineDump;
 import dev.treadle.internal.diag.dump.GoroutineList;
 import dev.treadle.internal.diag.leak.Leaks;
+import dev.treadle.internal.diag.metrics.GroupTable;
 import dev.treadle.internal.diag.metrics.LatencySampler;
 import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.diag.metrics.SchedTraceLines;
@@ -79,7 +80,10 @@ final class DiagnosticCommands {
             LatencySampler.stop();
         }
         MetricsCollector metrics = MetricsCollector.read();
-        send(metrics.text(), metrics.json());
+        GroupTable groups = GroupTable.read();
+        Json json = metrics.json();
+        groups.addTo(json);
+        send(metrics.text() + groups.metrics(), json);
     }
 
     /** A form feed ends each screen of text. The first comes soon, so that the user sees something. */

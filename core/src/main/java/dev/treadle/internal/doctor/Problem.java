@@ -37,6 +37,9 @@ public record Problem(Cause cause, @Nullable StackTraceElement method, String ev
         CPU_HOG("CPU hog", "If the loop polls, make it wait instead. If computing is its job, profile it with JFR."),
         GOROUTINE_CHURN(
                 "Churn of tiny goroutines", "Give each goroutine a batch of items, or do such small work in line."),
+        OVERLOADED_GROUP(
+                "Overloaded scheduling group",
+                "Refuse its new work while isOverloaded() is true, raise its weight, or add CPUs."),
         GROWING_QUEUE(
                 "The run queue keeps growing",
                 "Work arrives faster than it is done. Bound it with a buffered channel or a semaphore, or add CPUs."),

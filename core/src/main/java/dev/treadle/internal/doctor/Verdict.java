@@ -26,7 +26,9 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         if (time.compareTo(SHORTEST) < 0 || time.compareTo(LONGEST) > 0) {
             throw new IllegalArgumentException("The doctor watches for 1 to 3,600 seconds, not for " + time);
         }
-        Evidence evidence = Evidence.collect(time, pause);
+        var groups = new GroupRule();
+        Evidence evidence = Evidence.collect(time, groups.sampling(pause));
+        List<Problem> overloaded = groups.findings();
         if (evidence.samples.size() < Evidence.FEWEST_SAMPLES || !pause.test(Duration.ZERO)) {
             throw new CancellationException("The doctor was interrupted");
         }
@@ -43,6 +45,7 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         List<Problem> findings = new ArrayList<>(waits.findings);
         findings.addAll(ThreadRules.apply(evidence));
         findings.addAll(load.findings);
+        findings.addAll(overloaded);
         findings.sort(Comparator.comparing(Problem::cause));
         notes.addAll(waits.notes);
         notes.addAll(load.notes);

@@ -118,6 +118,12 @@ public final class Routine extends IntrusiveQueue.Node<Routine> implements Execu
         return own == null ? null : own.group();
     }
 
+    /** Returns an empty name for a goroutine in no group. */
+    public String groupName() {
+        Group group = group();
+        return group == null ? "" : group.name();
+    }
+
     public @Nullable LongJob job() {
         return job;
     }

@@ -94,6 +94,7 @@ public final class GoroutineDump {
         return json.put("state", goroutine.state().name().toLowerCase(Locale.ROOT))
                 .put("status", goroutine.status())
                 .put("delay", goroutine.delayLabel())
+                .put("schedulingGroup", goroutine.group().isEmpty() ? null : goroutine.group())
                 .put("lockedToThread", goroutine.locked())
                 .put("pinned", goroutine.pinned())
                 .put("lockOwner", goroutine.lockOwner())
@@ -104,7 +105,8 @@ public final class GoroutineDump {
     private static String marks(GoroutineSnapshot goroutine) {
         return (goroutine.locked() ? ", locked to thread" : "")
                 + (goroutine.pinned() ? ", pinned" : "")
-                + (goroutine.lockOwner() == null ? "" : ", held by " + goroutine.lockOwner());
+                + (goroutine.lockOwner() == null ? "" : ", held by " + goroutine.lockOwner())
+                + (goroutine.group().isEmpty() ? "" : ", group \"" + Text.inert(goroutine.group()) + "\"");
     }
 
     private static String createdBy(StackTraceElement site, String parent) {

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Goroutines that are alike in status, stack and creator's line. */
+/** Goroutines that are alike in status, scheduling group, stack and creator's line. */
 public final class GoroutineGroup {
     private static final int MOST_IDS = 5;
 
@@ -27,7 +27,7 @@ public final class GoroutineGroup {
         Map<List<Object>, GoroutineGroup> groups = new LinkedHashMap<>();
         snapshots.forEachOrdered(next -> {
             List<Object> key =
-                    Arrays.asList(next.fullStatus(), next.locked(), next.pinned(), next.creator(), next.stack());
+                    Arrays.asList(next.fullStatus(), next.group(), next.locked(), next.pinned(), next.creator(), next.stack());
             groups.computeIfAbsent(key, _ -> new GoroutineGroup(next)).add(next);
         });
         return groups.values().stream()

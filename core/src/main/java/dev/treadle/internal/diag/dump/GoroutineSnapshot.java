@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One goroutine at one moment. It does not keep the goroutine reachable.
  *
+ * @param group its scheduling group's name, or empty
  * @param status the wait reason, or else the state's name
  * @param delay why the policy keeps it runnable
  * @param timed whether a timeout will end the wait
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public record GoroutineSnapshot(
         long id,
         String name,
+        String group,
         State state,
         String status,
         @Nullable Delay delay,
@@ -73,6 +75,7 @@ public record GoroutineSnapshot(
             return new GoroutineSnapshot(
                     routine.id(),
                     thread.getName(),
+                    routine.groupName(),
                     state,
                     switch (state) {
                         case RUNNING -> activity == Activity.DETACHED ? "running, detached" : "running";
@@ -113,6 +116,7 @@ public record GoroutineSnapshot(
         return new GoroutineSnapshot(
                 number,
                 name,
+                group,
                 state,
                 status,
                 delay,

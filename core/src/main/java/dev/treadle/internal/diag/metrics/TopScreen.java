@@ -58,6 +58,7 @@ public final class TopScreen {
     public static TopScreen watch(Duration time, Predicate<Duration> pause) {
         long start = Clock.now();
         MetricsCollector before = MetricsCollector.read();
+        GroupTable groupsBefore = GroupTable.read();
         Map<Slot, Integer> busy = new HashMap<>();
         int samples = 0;
         do {
@@ -74,6 +75,9 @@ public final class TopScreen {
         for (SchedulerCore scheduler : LiveSchedulers.list())
             schedulers.add(screen.addScheduler(scheduler, busy, samples));
         screen.json.put("schedulers", schedulers);
+        GroupTable groups = GroupTable.read().since(groupsBefore);
+        screen.text.append(groups.screen());
+        groups.addTo(screen.json);
         screen.addPlaces();
         return screen;
     }

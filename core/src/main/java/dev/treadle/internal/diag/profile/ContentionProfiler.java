@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Records a block or a mutex profile: it samples the waits that begin and end while it is on, and scales them up. A
  * wait for a lock is charged to the unlocker's stack. The JVM does not say who left a monitor, so a wait for one is
- * charged to the waiter's.
+ * charged to the waiter's. Either way, a sample is labelled with the waiter's scheduling group.
  */
 public final class ContentionProfiler implements Observer, AutoCloseable {
     /** About what a stack costs, so that recording takes no longer than the waits themselves. */
@@ -43,7 +43,20 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
     private final SpinLock lock = new SpinLock();
     // For each stack, the number of waits and their nanoseconds.
     @GuardedBy("lock")
-    private final Map<List<StackTraceElement>, double[]> totals = new HashMap<>();
+    private final Map<Site, double[]> totals = new HashMap<>();
+
+    /** A record's own methods would be linked on an M. */
+    private record Site(String group, List<StackTraceElement> stack) {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Site site && group.equals(site.group) && stack.equals(site.stack);
+        }
+
+        @Override
+        public int hashCode() {
+            return 31 * group.hashCode() + stack.hashCode();
+        }
+    }
 
     /** Needs no lock: only the thread that parks, wakes or runs its goroutine touches it. */
     private static final class Wait {
@@ -76,7 +89,7 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
         // Load the classes that the callbacks need now, since an M must not load one.
         var _ = waits[0].swap(0, new Wait());
         var _ = Stacks.isWaiting(0) || LockWaits.isLock(this) || weight(1) > 0;
-        add(new StackTraceElement[0], 0, 0);
+        add("", new StackTraceElement[0], 0, 0);
     }
 
     /** Records each wait of at least this long, and shorter ones in proportion. */
@@ -113,7 +126,7 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
             // If an M woke it, its wait timed out, and there is no unlocker to charge.
             if (locksOnly && !wait.monitor && !(Thread.currentThread() instanceof Machine)) {
                 double weight = weight(wait.end - wait.start);
-                if (weight > 0) add(new Throwable().getStackTrace(), weight, wait.end - wait.start);
+                if (weight > 0) add(routine.groupName(), new Throwable().getStackTrace(), weight, wait.end - wait.start);
             } else {
                 var _ = stripe(routine).swap(routine.id(), wait);
             }
@@ -129,7 +142,7 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
             if (wait == null || wait.end == 0) return; // It was woken before it had left its M.
             double weight = weight(wait.end - wait.start);
             StackTraceElement[] stack = weight > 0 ? Stacks.beforeStep(routine.thread()) : null;
-            if (stack != null) add(stack, weight, wait.end - wait.start);
+            if (stack != null) add(routine.groupName(), stack, weight, wait.end - wait.start);
         } catch (OutOfMemoryError e) {
             // A lost sample.
         }
@@ -137,7 +150,7 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
 
     /** Writes what it has recorded so far. */
     public void writeTo(OutputStream out) throws IOException {
-        Map<List<StackTraceElement>, double[]> copy = new HashMap<>();
+        Map<Site, double[]> copy = new HashMap<>();
         lock.lock();
         try {
             copy.putAll(totals);
@@ -146,12 +159,13 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
         }
         var profile = new Pprof("contentions/count", "delay/nanoseconds");
         profile.setDuration(Math.min(endedAt, Clock.now()) - startedAt);
-        copy.forEach((raw, total) -> {
+        copy.forEach((site, total) -> {
+            List<StackTraceElement> raw = site.stack();
             List<StackTraceElement> stack = Frames.visible(raw.toArray(StackTraceElement[]::new));
             stack.removeIf(frame -> Frames.method(frame).endsWith(".LockSupport.unpark"));
             String wait = Frames.jdkWait(stack);
             if (raw.isEmpty() || wait.equals(WaitReason.SLEEP.label()) || wait.equals(WaitReason.IO.label())) return;
-            profile.add(stack, Math.round(total[0]), Math.round(total[1]));
+            profile.add(site.group(), stack, Math.round(total[0]), Math.round(total[1]));
         });
         profile.writeTo(out);
     }
@@ -177,8 +191,8 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
         return Sampling.of(chances, rate) ? (double) rate / chances : 0;
     }
 
-    private void add(StackTraceElement[] stack, double weight, long nanos) {
-        List<StackTraceElement> key = Arrays.asList(stack);
+    private void add(String group, StackTraceElement[] stack, double weight, long nanos) {
+        var key = new Site(group, Arrays.asList(stack));
         lock.lock();
         try {
             double[] total = totals.get(key);

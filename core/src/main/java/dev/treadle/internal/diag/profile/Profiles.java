@@ -13,7 +13,7 @@ public final class Profiles {
     public static void goroutine(OutputStream out) throws IOException {
         var profile = new Pprof("goroutine/count");
         for (GoroutineGroup group : GoroutineGroup.of(GoroutineList.snapshots()))
-            profile.add(group.first().stack(), group.count());
+            profile.add(group.first().group(), group.first().stack(), group.count());
         profile.writeTo(out);
     }
 
@@ -22,10 +22,10 @@ public final class Profiles {
         Leaks leaks = Leaks.find(Long.MAX_VALUE, collecting);
         if (leaks.limit() != null) throw new IllegalStateException("no leak can be proved, since " + leaks.limit());
         var profile = new Pprof("goroutineleak/count");
-        for (GoroutineGroup group : leaks.proved()) profile.add(group.first().stack(), group.count());
+        for (GoroutineGroup group : leaks.proved()) profile.add(group.first().group(), group.first().stack(), group.count());
         Leaks.members(leaks.provedCycles())
                 .filter(member -> member.id() != 0)
-                .forEach(member -> profile.add(member.stack(), 1));
+                .forEach(member -> profile.add(member.group(), member.stack(), 1));
         profile.writeTo(out);
     }
 
