@@ -19,6 +19,7 @@ final class Analysis implements Step.Listener {
     final Account all = new Account();
     final Map<String, Account> groups = new TreeMap<>();
     final Map<String, Account> regions = new TreeMap<>();
+    final Map<String, Account> schedulingGroups = new TreeMap<>();
     final Map<String, Account> gaps = new TreeMap<>();
     final Top<Account> busiest = new Top<>();
     final Top<Wait> worstWaits = new Top<>();
@@ -149,6 +150,10 @@ final class Analysis implements Step.Listener {
         Account account = region.account();
         addTimesOf(region.owner(), time, account, 1);
         account.sample(time - region.start());
+        if (account.name.startsWith(Step.GROUP_REGION)) {
+            named(schedulingGroups, account.name.substring(Step.GROUP_REGION.length())).add(account);
+            return;
+        }
         named(regions, account.name).add(account);
         slowestRegions.offer(account.total, () -> region);
     }

@@ -40,7 +40,7 @@ final class Checker {
                 Goroutine goroutine = world.goroutine(event);
                 Queue queue = world.queue(event);
                 if (goroutine != null && goroutine.state.is(State.UNKNOWN) && queue != null) {
-                    progress.queued(goroutine, queue, false, event.thread());
+                    progress.queued(goroutine, queue, queue.isHeld(), event.thread());
                 }
             }
             case CREATE, ENQUEUE, STEAL, RUN, BLOCK, YIELD, PREEMPT, END -> {
@@ -128,9 +128,10 @@ final class Checker {
             String rule = brokenRule(event, goroutine);
             if (rule != null) report(rule, describe(goroutine) + ", yet " + thread + " " + does(event));
         }
+        // Each scheduling group holds goroutines in a line of its own.
+        boolean jumps = event.text().equals(EventTexts.GLOBAL_FRONT) || goroutine.scheduler.ofGroups.equals(goroutine.queue);
         switch (kind) {
-            case ENQUEUE, STEAL, CREATE, YIELD, PREEMPT ->
-                progress.queued(goroutine, world.queue(event), event.text().equals(EventTexts.GLOBAL_FRONT), thread);
+            case ENQUEUE, STEAL, CREATE, YIELD, PREEMPT -> progress.queued(goroutine, world.queue(event), jumps, thread);
             default -> progress.left(goroutine);
         }
     }
@@ -162,8 +163,9 @@ final class Checker {
         // A waker that loses the race for runnext tries again.
         if (from.equals(to))
             return from.name.equals(EventTexts.RUNNEXT) && progress.wasQueuedBy(goroutine, event.thread());
-        // An M takes a new goroutine from its own P or from the global queue, and only then asks the policy about it.
-        if (to != null && to.isHeld()) {
+        if (from.isOfGroups()) return to != null && to.isHeld();
+        // An M takes a goroutine from its own P or from the global queue, and only then asks the policy about it.
+        if (to != null && (to.isHeld() || to.isOfGroups())) {
             return source == null ? from.equals(goroutine.scheduler.global) : holds(event.thread(), source);
         }
         if (source == null) {

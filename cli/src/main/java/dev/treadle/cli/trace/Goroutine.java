@@ -11,6 +11,10 @@ final class Goroutine {
     final Scheduler scheduler;
     String name = "";
     String task = "";
+
+    /** The scheduling group that it is in now, or empty. */
+    String schedulingGroup = "";
+
     long creator;
     State state = State.UNKNOWN;
     long since;

@@ -33,8 +33,10 @@ final class Page implements Step.Listener {
     /** About 500 MB of heap in the browser. */
     static final int MOST_STEPS = 5_000_000;
 
-    /** The index of the first P's queue, which comes after the global queue and the policy's queues. */
-    private static final int FIRST_LOCAL_QUEUE = 1 + Delay.values().length;
+    /** The index of the scheduling groups' queue, which comes after the global queue and the policy's queues. */
+    private static final int GROUP_QUEUE = 1 + Delay.values().length;
+
+    private static final int FIRST_LOCAL_QUEUE = GROUP_QUEUE + 1;
 
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\S+)}}");
     private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
@@ -186,6 +188,7 @@ final class Page implements Step.Listener {
     private static int queue(Change change) {
         Queue queue = change.queue();
         if (queue == null) return -1;
+        if (queue.isOfGroups()) return GROUP_QUEUE;
         Processor owner = queue.processor;
         if (owner == null) return queue.delay == null ? 0 : 1 + queue.delay.ordinal();
         return FIRST_LOCAL_QUEUE + 2 * owner.index + (queue.equals(owner.ring) ? 1 : 0);

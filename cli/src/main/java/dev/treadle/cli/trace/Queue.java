@@ -1,6 +1,7 @@
 package dev.treadle.cli.trace;
 
 import dev.treadle.internal.sched.Inspector.Delay;
+import dev.treadle.internal.trace.EventTexts;
 import org.jspecify.annotations.Nullable;
 
 /** A place where runnable goroutines wait. Each goroutine knows its own, so this lists none. */
@@ -27,12 +28,18 @@ final class Queue {
         return delay == Delay.HELD || delay == Delay.HELD_FOR_MEMORY;
     }
 
+    /** Tells whether it stands for the queues of all scheduling groups, which are served by weight. */
+    boolean isOfGroups() {
+        return name.equals(EventTexts.GROUP);
+    }
+
     boolean isFirstComeFirstServed() {
-        return delay == null || isHeld();
+        return (delay == null && !isOfGroups()) || isHeld();
     }
 
     @Override
     public String toString() {
+        if (isOfGroups()) return "its group's queue";
         return switch (delay) {
             case null -> processor == null ? "the " + name + " queue" : processor + "'s " + name;
             case SUSPENDED -> "suspension";

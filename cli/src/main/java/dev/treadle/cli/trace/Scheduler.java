@@ -9,6 +9,7 @@ import java.util.Map;
 final class Scheduler {
     final int index;
     final Queue global = new Queue(EventTexts.GLOBAL, null);
+    final Queue ofGroups = new Queue(EventTexts.GROUP, null);
     final Queue suspended = new Queue(Delay.SUSPENDED);
     final Queue longWork = new Queue(Delay.LONG_WORK);
     final Queue held = new Queue(Delay.HELD);

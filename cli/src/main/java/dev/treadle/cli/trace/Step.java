@@ -20,6 +20,9 @@ record Step(
         long other,
         String text) {
 
+    /** A goroutine's stay in a scheduling group is a region, whose name is this and the group's. */
+    static final String GROUP_REGION = "scheduling group ";
+
     enum Action {
         /** A state that began before the recording or the window. */
         FOUND,

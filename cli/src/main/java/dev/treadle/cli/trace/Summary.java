@@ -35,6 +35,8 @@ final class Summary {
         heading("Time of all goroutines");
         split(analysis.all.times, "  ");
         accounts("Groups", "group", "wait", analysis.groups.values());
+        if (!analysis.schedulingGroups.isEmpty())
+            accounts("Scheduling groups", "scheduling group", "stay", analysis.schedulingGroups.values());
         accounts("Busiest goroutines", "goroutine", "wait", analysis.busiest.heaviestFirst());
         latency();
         if (!analysis.regions.isEmpty()) regions();

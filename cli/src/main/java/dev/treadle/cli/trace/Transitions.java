@@ -53,6 +53,7 @@ final class Transitions {
             }
             case ALIVE -> introduce(event, goroutine);
             case NAME -> goroutine.name = event.text();
+            case GROUP -> changeGroup(goroutine, event.text(), thread);
             case STATE -> find(event, goroutine);
             case EARLY_WAKE -> goroutine.earlyWaker = event.other();
             case ENQUEUE -> enqueue(event, goroutine);
@@ -72,6 +73,7 @@ final class Transitions {
             case YIELD -> emit(Action.YIELD, thread, change(goroutine, State.RUNNABLE, null), 0);
             case PREEMPT -> emit(Action.PREEMPT, thread, change(goroutine, State.RUNNABLE, null), 0);
             case END -> {
+                changeGroup(goroutine, "", thread);
                 emit(Action.END, thread, change(goroutine, State.ENDED, null), 0);
                 world.bury(goroutine);
             }
@@ -213,6 +215,19 @@ final class Transitions {
         steps.accept(new Step(now, action, thread, thread.processor, null, event.subject(), event.text()));
     }
 
+    private void changeGroup(Goroutine goroutine, String group, Actor thread) {
+        if (group.equals(goroutine.schedulingGroup)) return;
+        stay(Action.REGION_END, goroutine, thread);
+        goroutine.schedulingGroup = group;
+        stay(Action.REGION_BEGIN, goroutine, thread);
+    }
+
+    private void stay(Action action, Goroutine goroutine, Actor thread) {
+        if (goroutine.schedulingGroup.isEmpty()) return;
+        String name = Step.GROUP_REGION + goroutine.schedulingGroup;
+        steps.accept(new Step(now, action, thread, thread.processor, null, goroutine.id, name));
+    }
+
     /** An event that names only the M does not confirm a snapshot, which may be of a later moment. */
     private Change changeOnMachine(Goroutine goroutine, State state, @Nullable Queue queue) {
         boolean certain = goroutine.certain;
@@ -264,12 +279,14 @@ final class Transitions {
             goroutine.since = time;
             goroutine.queuedSince = time;
             if (goroutine.state.isLive()) show(goroutine, anyThread());
+            stay(Action.REGION_BEGIN, goroutine, anyThread());
         }
     }
 
     void forgetAll(long time) {
         now = time;
         for (Goroutine goroutine : world.goroutines.values()) {
+            goroutine.schedulingGroup = "";
             if (goroutine.state.isLive()) emit(Action.FORGET, anyThread(), change(goroutine, State.UNKNOWN, null), 0);
         }
         for (Actor thread : world.threads.values()) thread.processor = null;

@@ -76,6 +76,7 @@ final class World {
             case EventTexts.RUNNEXT -> processor(event).runnext;
             case EventTexts.RING -> processor(event).ring;
             case EventTexts.GLOBAL, EventTexts.GLOBAL_FRONT -> scheduler(event).global;
+            case EventTexts.GROUP -> scheduler(event).ofGroups;
             case EventTexts.SPENT -> scheduler(event).longWork;
             case EventTexts.SUSPENDED -> scheduler(event).suspended;
             case EventTexts.HELD -> scheduler(event).held;
@@ -90,7 +91,7 @@ final class World {
             case EventTexts.RUNNING -> State.RUNNING;
             case EventTexts.SYSCALL -> State.SYSCALL;
             case EventTexts.DETACHED -> State.DETACHED;
-            case EventTexts.RUNNEXT, EventTexts.RING, EventTexts.GLOBAL, EventTexts.NO_QUEUE -> State.RUNNABLE;
+            case EventTexts.RUNNEXT, EventTexts.RING, EventTexts.GLOBAL, EventTexts.GROUP, EventTexts.NO_QUEUE -> State.RUNNABLE;
             case EventTexts.SPENT, EventTexts.SUSPENDED, EventTexts.HELD, EventTexts.HELD_FOR_MEMORY -> State.RUNNABLE;
             default -> reasons.computeIfAbsent(event.text(), this::reason);
         };

@@ -16,6 +16,7 @@ class Charts {
     this.plots = [
       ['Goroutines by state', [...[RUNNING, RUNNABLE, SYSCALL, DETACHED].map(state), ['blocked (right axis)', FIRST_REASON, '#6f8bb0', 'right']]],
       ['Queue lengths', [['global', QUEUES + GLOBAL, '#1d2733'], ...DELAYS.map(delay),
+        ...model.queue.includes(GROUP) ? [['scheduling groups', QUEUES + GROUP, '#0f8b8d']] : [],
         ...locals.map((name, i) => [name, QUEUES + FIRST_LOCAL + i, `hsl(${210 + i * 137} 65% 48%)`])]],
       ['Threads', [['all Ms', THREADS, '#1d2733'], ['with a P', WITH_P, model.stateColor(RUNNING)], ...[SYSCALL, DETACHED].map(state), delay(SUSPENDED)]],
     ].map(([title, lines]) => ({ lines, plot: this.plot(title, lines) }));

@@ -1,7 +1,9 @@
 // States, as State.java numbers them. Each from FIRST_REASON on is a reason for blocking.
 const UNKNOWN = 0, ENDED = 1, RUNNING = 2, RUNNABLE = 3, SYSCALL = 4, DETACHED = 5, FIRST_REASON = 6;
-// Queues: the global one, and one for each of the policy's delays. From FIRST_LOCAL on, each P has two: its runnext and its ring.
-const GLOBAL = 0, SUSPENDED = 1, LONG_WORK = 2, HELD = 3, HELD_FOR_MEMORY = 4, FIRST_LOCAL = 5;
+// Queues: the global one, one for each of the policy's delays, and one for all scheduling groups. From FIRST_LOCAL on, each P has two: its runnext and its ring.
+const GLOBAL = 0, SUSPENDED = 1, LONG_WORK = 2, HELD = 3, HELD_FOR_MEMORY = 4, GROUP = 5, FIRST_LOCAL = 6;
+// A stay in a scheduling group is a region, whose name begins with this.
+const GROUP_REGION = 'scheduling group ';
 const DELAYS = [SUSPENDED, LONG_WORK, HELD, HELD_FOR_MEMORY];
 const isRing = queue => queue >= FIRST_LOCAL && (queue - FIRST_LOCAL) % 2 === 1;
 const WORST_WAITS = 10;
@@ -150,6 +152,12 @@ class Model {
     return `${this.id(goroutine)} ${this.texts[this.goroutineName[goroutine]] || this.texts[this.goroutineGroup[goroutine]]}`;
   }
 
+  /** Returns the names of the scheduling groups that it has been in. */
+  schedulingGroups(goroutine) {
+    const names = (this.regionsOf.get(goroutine) ?? []).map(region => this.texts[region.name]).filter(name => name.startsWith(GROUP_REGION));
+    return [...new Set(names)].map(name => name.slice(GROUP_REGION.length));
+  }
+
   color(goroutine) {
     return this.groupColor.get(this.goroutineGroup[goroutine]);
   }
@@ -178,6 +186,7 @@ class Model {
 
   queueName(queue) {
     if (queue === GLOBAL) return 'the global queue';
+    if (queue === GROUP) return 'its group’s queue';
     if (queue === SUSPENDED) return 'suspension';
     if (queue < FIRST_LOCAL) return `the queue of ${queue === LONG_WORK ? '' : 'those '}${this.delayName(queue)}`;
     return `${this.processorName((queue - FIRST_LOCAL) >> 1)}’s ${isRing(queue) ? 'ring' : 'runnext'}`;

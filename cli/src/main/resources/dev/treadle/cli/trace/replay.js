@@ -71,7 +71,7 @@ class Replay {
     const P = model.processor[step] < 0 ? '' : model.processorName(model.processor[step]);
     const queue = model.queue[step] < 0 ? '' : model.queueName(model.queue[step]);
     const state = model.stateName(model.state[step]), from = before >= 0 ? ' from ' + model.queueName(before) : '';
-    const suspended = model.queue[step] === SUSPENDED;
+    const suspended = model.queue[step] === SUSPENDED, region = model.texts[model.other[step]];
     switch (model.actions[model.action[step]]) {
       case 'FOUND': return `${G} is ${suspended ? 'suspended' : queue ? 'in ' + queue : state} already.`;
       case 'FORGET': return `Events are lost here, so what becomes of ${goroutine < 0 ? P : G} is unknown.`;
@@ -95,13 +95,14 @@ class Replay {
       case 'PROCESSOR_PASS': return `${M} passes ${P} on, for a goroutine that has an M already: a suspended, detached or locked one.`;
       case 'MACHINE_START': return `Thread ${M} is there to run goroutines.`;
       case 'MACHINE_END': return `Thread ${M} ends.`;
-      default: return `${goroutine < 0 ? M : G} ${model.action[step] === model.ACTION.REGION_BEGIN ? 'enters' : 'leaves'} region ${model.texts[model.other[step]]}.`;
+      default: return `${goroutine < 0 ? M : G} ${model.action[step] === model.ACTION.REGION_BEGIN ? 'enters' : 'leaves'} ${region.startsWith(GROUP_REGION) ? '' : 'region '}${region}.`;
     }
   }
 
   whyMoved(from, to) {
     if (to === HELD) return ', since the last few new goroutines have all turned out long';
     if (to === HELD_FOR_MEMORY) return ', since long work has much of the heap';
+    if (to === GROUP) return ', since Ps are short, and scheduling groups split them by weight';
     if (from < 0) return '';
     if (from === GLOBAL) return ', as part of that P’s share';
     if (isRing(from)) return ', since the ring is full';
@@ -126,6 +127,7 @@ class Replay {
     const card = (title, ...places) => element('div', { className: 'card' }, element('h2', {}, title), ...places);
     $('diagram').replaceChildren(element('div', { className: 'processors' }, ...cards), element('div', { className: 'processors' },
       card('Shared by all Ps', this.place('global queue', queued.get(GLOBAL)),
+        ...queued.has(GROUP) ? [this.place('scheduling groups', queued.get(GROUP))] : [],
         ...[LONG_WORK, HELD, HELD_FOR_MEMORY].map(queue => this.place(model.delayName(queue), queued.get(queue))), this.place('in transit', queued.get(-1))),
       card('Ms without a P', ...[SYSCALL, DETACHED].map(state => this.place(model.states[state],
         absent.filter(at => model.state[at] === state), mounted)),

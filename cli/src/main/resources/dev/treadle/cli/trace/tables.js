@@ -88,7 +88,9 @@ class Tables {
       element('td', {}, link(model.label(model.goroutine[span]), () => this.reveal(model.goroutine[span], span, model.time[span], model.end(span)))),
       element('td', {}, duration(nanos)), element('td', {}, 'from ' + instant(model.time[span]))));
     const chart = element('div'), creator = goroutines.length === 1 && model.goroutineCreator[goroutines[0]];
-    $('detail').replaceChildren(element('h2', {}, title + (creator ? `, created by G${creator}` : '')), this.breakdown(times, delays),
+    const groups = goroutines.length === 1 ? model.schedulingGroups(goroutines[0]).join(', ') : '';
+    $('detail').replaceChildren(element('h2', {}, title + (creator ? `, created by G${creator}` : '') + (groups && ', in ' + GROUP_REGION + groups)),
+      this.breakdown(times, delays),
       element('h2', {}, 'Scheduling latency: waits from runnable to running'), chart,
       element('h2', {}, 'Worst waits'), element('table', { className: 'data', id: 'worst' }, ...waits));
     this.drawHistogram(chart, histogram);

@@ -37,6 +37,8 @@ public enum EventKind {
     ALIVE("GoroutineAlive", "scheduler", null, "goroutine", "creator", "task"),
     STATE("GoroutineState", "scheduler", "processor", "goroutine", "machine", "state"),
     NAME("GoroutineName", "scheduler", null, "goroutine", null, "name"),
+    /** The scheduling group that it is in from now on. An empty name means none. */
+    GROUP("GoroutineGroup", "scheduler", null, "goroutine", null, "group"),
     ENQUEUE("GoroutineEnqueue", "scheduler", "processor", "goroutine", "waker", "queue"),
     EARLY_WAKE("GoroutineEarlyWake", "scheduler", null, "goroutine", "waker", null),
     STEAL("GoroutineSteal", "scheduler", "processor", "goroutine", "victim", "queue"),

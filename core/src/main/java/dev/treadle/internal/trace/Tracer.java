@@ -4,7 +4,6 @@ import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Processor;
-import dev.treadle.internal.sched.QueueListener.Place;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.WaitReason;
@@ -33,6 +32,12 @@ final class Tracer implements Observer {
         Events out = events(Machine.current());
         out.add(EventKind.CREATE, routine.scheduler().number(), 0, routine.id(), routine.creatorId(), task);
         addName(out, routine);
+        if (routine.group() != null) addGroup(out, routine);
+    }
+
+    @Override
+    public void groupChanged(Routine routine) {
+        addGroup(events(Machine.current()), routine);
     }
 
     @Override
@@ -167,6 +172,10 @@ final class Tracer implements Observer {
     static void addName(Events out, Routine routine) {
         String name = routine.thread().getName();
         if (!name.isEmpty()) out.add(EventKind.NAME, routine.scheduler().number(), 0, routine.id(), 0, name);
+    }
+
+    static void addGroup(Events out, Routine routine) {
+        out.add(EventKind.GROUP, routine.scheduler().number(), 0, routine.id(), 0, routine.groupName());
     }
 
     /** Reads no stack, so a wait in the JDK is named by the class of what the thread parked on. */

@@ -102,6 +102,7 @@ public final class Tracing implements Recorder.Source {
             out.add(EventKind.STATE, scheduler.number(), processor, routine.id(), machine, state);
             out.add(EventKind.ALIVE, scheduler.number(), 0, routine.id(), routine.creatorId(), tasks.ofLive(routine));
             Tracer.addName(out, routine);
+            if (routine.group() != null) Tracer.addGroup(out, routine);
         }
     }
 }
