@@ -25,7 +25,7 @@ public final class Profiles {
         for (GoroutineGroup group : leaks.proved()) profile.add(group.first().group(), group.first().stack(), group.count());
         Leaks.members(leaks.provedCycles())
                 .filter(member -> member.id() != 0)
-                .forEach(member -> profile.add(member.group(), member.stack(), 1));
+                .forEach(member -> profile.add(member.stack(), 1));
         profile.writeTo(out);
     }
 
