@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It is weighted fair queueing. A group's <i>virtual time</i> advances by its CPU time divided by its weight, and a
  * free P serves the group whose next quantum would end first in that time. So a heavy group that wakes goes before a light
- * one, and a light one still has every P that nobody else wants. The <i>floor</i> follows the least served of the groups
- * that wait. One that does not wait is kept close to it, so that it can neither save up nor run into debt on idle Ps.
+ * one, and a light one still has every P that nobody else wants. The <i>floor</i> follows the weighted mean of the groups
+ * that want Ps, as in EEVDF. One that does not wait is kept close to it, so that it can neither save up nor run into debt on
+ * idle Ps. The least served would not do: a light group is far behind for most of the time, and newcomers would start there.
  *
  * <p>Unlike the other policies it is told of short work too, since a group can flood the Ps with that.
  */
@@ -122,13 +123,19 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     }
 
     private void raiseFloor() {
-        long leastWaiting = Long.MAX_VALUE;
+        long weightedLeads = 0;
+        long weights = 0;
         long most = 0;
+        boolean anyWaits = false;
         for (PolicyGroup<J> group = active; group != null; group = group.nextActive) {
-            if (group.waits()) leastWaiting = Math.min(leastWaiting, lead(group));
             most = Math.max(most, lead(group));
+            boolean waits = group.waits();
+            anyWaits |= waits;
+            if (!waits && group.processors() == 0) continue;
+            weightedLeads += lead(group) * group.chargedWeight;
+            weights += group.chargedWeight;
         }
-        long rise = leastWaiting == Long.MAX_VALUE ? most : leastWaiting;
+        long rise = anyWaits ? weightedLeads / weights : most;
         if (rise <= 0) return;
         floor += rise;
         for (PolicyGroup<J> group = active; group != null; group = group.nextActive) {
