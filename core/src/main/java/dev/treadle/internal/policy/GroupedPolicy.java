@@ -401,11 +401,10 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         return any;
     }
 
+    /** A job that is favoured only inside a light group may wait for long, and must not keep others from being favoured. */
     @Override
     public boolean hasFavoured() {
-        boolean any = false;
-        for (PolicyGroup<J> group = active; group != null; group = group.nextActive) any |= group.policy.hasFavoured();
-        return any;
+        return urgent != null;
     }
 
     @Override

@@ -71,7 +71,7 @@ final class LockHolders {
         if (monitorWaiter == null && !platformWantsMonitor) return false;
         Routine owner = policy.favourMonitorOwner();
         if (groups.isOn() && owner != null) groups.favour(owner, monitorWaiter);
-        else if (groups.isOn() && monitorWaiter != null) groups.nudgeOthers(monitorWaiter);
+        if (groups.isOn() && monitorWaiter != null) groups.nudgeOthers(monitorWaiter);
         return true;
     }
 
