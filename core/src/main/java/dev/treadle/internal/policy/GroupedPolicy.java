@@ -126,16 +126,17 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         long weightedLeads = 0;
         long weights = 0;
         long most = 0;
-        boolean anyWaits = false;
+        long leastWaiting = Long.MAX_VALUE;
         for (PolicyGroup<J> group = active; group != null; group = group.nextActive) {
             most = Math.max(most, lead(group));
             boolean waits = group.waits();
-            anyWaits |= waits;
-            if (!waits && group.processors() == 0) continue;
+            if (waits) leastWaiting = Math.min(leastWaiting, lead(group));
+            // One that is deep in debt would lift the floor, and so each newcomer, above all the others.
+            if ((!waits && group.processors() == 0) || lead(group) > virtual(group, LAG_NANOS)) continue;
             weightedLeads += lead(group) * group.chargedWeight;
             weights += group.chargedWeight;
         }
-        long rise = anyWaits ? weightedLeads / weights : most;
+        long rise = leastWaiting == Long.MAX_VALUE ? most : weights == 0 ? leastWaiting : weightedLeads / weights;
         if (rise <= 0) return;
         floor += rise;
         for (PolicyGroup<J> group = active; group != null; group = group.nextActive) {
