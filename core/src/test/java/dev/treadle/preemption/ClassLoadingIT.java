@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.Channel;
 import dev.treadle.Go;
+import dev.treadle.SchedulingGroup;
 import dev.treadle.sync.Mutex;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -117,6 +119,7 @@ class ClassLoadingIT {
             loops.awaitRound();
             Await.until(() -> Go.stats().suspended() > 0);
             waitInEveryWay();
+            waitInGroups();
             stop = true;
             Go.setMaxProcs(3);
             var cats = new ArrayList<Process>();
@@ -129,6 +132,22 @@ class ClassLoadingIT {
             Thread.sleep(1100); // Sysmon does some things once a second.
             for (Process cat : cats) cat.getOutputStream().close();
             Work.start(() -> IO.print("done")).join();
+        }
+
+        /** Beside the loops, so that the Ps are split by weight. The light group has more work than it can do. */
+        private static void waitInGroups() throws Exception {
+            SchedulingGroup light = SchedulingGroup.named("light");
+            light.setWeight(25);
+            var overloaded = new AtomicBoolean();
+            try (var _ = light.enter()) {
+                for (int i = 0; i < 3; i++) Work.start(() -> Spin.preemptiblyUntil(overloaded::get));
+            }
+            try (var _ = SchedulingGroup.named("heavy").enter()) {
+                waitInEveryWay();
+            }
+            Await.until(light::isOverloaded);
+            overloaded.set(true);
+            Await.until(() -> !light.isOverloaded());
         }
 
         private static void waitInEveryWay() throws Exception {

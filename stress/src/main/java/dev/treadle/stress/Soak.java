@@ -68,9 +68,10 @@ final class Soak {
         var threads = new ArrayList<Integer>();
         long start = System.nanoTime();
         for (int report = 1; report <= REPORTS; report++) {
-            while (System.nanoTime() - start < time.toNanos() / REPORTS * report) round(random);
+            // A scheduler that has seen a group runs other code from then on, so each kind has half of the time.
+            while (System.nanoTime() - start < time.toNanos() / REPORTS * report) round(random, report > REPORTS / 2);
             observers.check();
-            while (Go.numGoroutine() > idle) Go.sleep(Duration.ofMillis(1));
+            while (Go.numGoroutine() > idle || !Tenants.areAtRest()) Go.sleep(Duration.ofMillis(1));
             System.gc();
             heaps.add(ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
             // Each goroutine that was suspended or blocked has left an idle M, which takes seconds to retire.
@@ -92,7 +93,7 @@ final class Soak {
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only one thread writes it.
-    private void round(Random random) {
+    private void round(Random random, boolean inGroups) {
         var all = new WaitGroup();
         var chosen = new ArrayList<Activity>();
         for (int i = 1 + random.nextInt(6); i > 0; i--) chosen.add(ACTIVITIES.get(random.nextInt(ACTIVITIES.size())));
@@ -100,7 +101,8 @@ final class Soak {
         if (rounds % 3 == 0) chosen.add(Activity.COMPUTATIONS);
         for (Activity activity : chosen) {
             var own = new Random(random.nextLong());
-            all.go(() -> Objects.requireNonNull(totals.get(activity)).add(activity.work.run(own)));
+            all.go(() -> Objects.requireNonNull(totals.get(activity))
+                    .add(inGroups ? Tenants.run(activity, own) : activity.work.run(own)));
         }
         all.await();
         rounds++;

@@ -57,6 +57,28 @@ class CheckerTest {
     }
 
     @Test
+    void anMMovesOnlyItsOwnAndTheGlobalWorkToTheGroupsQueues() {
+        holds(new Script().spawn(2, "global").enqueue(1, 2, "group", 0).run(1, 2, 1));
+        holds(new Script().spawn(2, "ring").enqueue(0, 2, "group", 0).enqueue(1, 2, "held", 0).run(1, 2, 1));
+        breaks(new Script().spawn(2, "ring").enqueue(1, 2, "group", 0), "yet M1 puts it in its group's queue");
+        breaks(new Script().spawn(2, "group").enqueue(1, 2, "group", 0), "G2 is in its group's queue");
+        breaks(new Script().spawn(2, "group").enqueue(1, 2, "ring", 1), "G2 is in its group's queue");
+    }
+
+    @Test
+    void oneGroupMayOvertakeAnother() {
+        holds(new Script().spawn(2, "group").seconds(3).spawn(3, "group").run(1, 3, 1));
+        holds(new Script()
+                .spawn(2, "group")
+                .enqueue(1, 2, "held", 0)
+                .seconds(3)
+                .spawn(3, "group")
+                .enqueue(1, 3, "held", 0)
+                .run(1, 3, 1));
+        breaks(new Script().processor(1, PROCESSOR_IDLE, 1).spawn(2, "group").seconds(3), "while a P was idle");
+    }
+
+    @Test
     void eachGoroutineIsInOnePlace() {
         breaks(new Script().run(1, 1, 1), "not one place for each G: G1 is running on M0, yet M1 runs it on P1");
         breaks(new Script().enqueue(1, 1, "global", 0), "G1 is running on M0, yet M1 puts it in the global queue");

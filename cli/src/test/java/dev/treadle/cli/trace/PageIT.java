@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.treadle.Scheduler;
+import dev.treadle.SchedulingGroup;
 import dev.treadle.diagnostics.Trace;
 import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.testing.Await;
+import dev.treadle.testing.Spin;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -216,6 +219,36 @@ class PageIT {
             assertThat(find("#" + panel).getText()).contains(name);
         }
         find("[data-panel=replay]").click();
+        assertThat(script("document.querySelectorAll('img').length")).isEqualTo("0");
+    }
+
+    @Test
+    void showsAGoroutinesSchedulingGroupAndItsQueue() throws Exception {
+        String name = "<img src=x onerror=alert()>";
+        SchedulingGroup group = SchedulingGroup.named(name);
+        Path file = directory.resolve("groups.jfr");
+        try (var _ = Trace.start(file);
+                var scheduler = Scheduler.builder().maxProcs(1).build()) {
+            var stop = new AtomicBoolean();
+            for (int i = 0; i < 3; i++) {
+                scheduler.go("member", () -> {
+                    try (var _ = group.enter()) {
+                        Spin.preemptiblyUntil(stop::get);
+                    }
+                });
+            }
+            Await.until(group::isOverloaded);
+            scheduler.go("late", () -> stop.set(true));
+        }
+        assertThat(Recorded.sound(file).analysis().schedulingGroups.get(name).count).isEqualTo(3);
+        open(file);
+        find("[data-panel=goroutines]").click();
+        script("app.select(app.model.goroutineName.indexOf(app.model.texts.indexOf('member')))");
+        assertThat(find("#detail h2").getText()).endsWith("member, in scheduling group " + name);
+        find("[data-panel=replay]").click();
+        script("app.replay.seek(app.model.queue.lastIndexOf(GROUP))");
+        assertThat(find("#story").getText()).contains("to its group’s queue, since Ps are short");
+        assertThat(chips("scheduling groups")).isEqualTo("late");
         assertThat(script("document.querySelectorAll('img').length")).isEqualTo("0");
     }
 
