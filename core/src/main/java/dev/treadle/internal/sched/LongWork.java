@@ -26,6 +26,7 @@ public final class LongWork extends Padded {
     @GuardedBy("lock")
     public final Policy<LongJob> policy;
 
+    private final SpinLock spin = new SpinLock();
     private final SchedulerCore scheduler;
     private final boolean responsive;
 
@@ -176,14 +177,16 @@ public final class LongWork extends Padded {
         }
     }
 
+    /** For dumps, on any thread and at any depth of stack. So it runs none of the policy's code, and no observer. */
+    @SuppressWarnings("GuardedBy") // The spin lock is that lock.
     public List<Routine> listHeld() {
         var copy = new ArrayList<Routine>(publishedHeld);
-        lock.lock();
+        spin.lock();
         try {
             held.copyTo(copy);
             return copy;
         } finally {
-            lock.unlock();
+            spin.unlock();
         }
     }
 
@@ -212,8 +215,6 @@ public final class LongWork extends Padded {
 
     @SuppressWarnings("GuardedBy") // This is that lock.
     private final class PolicyLock implements PlainLock {
-        private final SpinLock spin = new SpinLock();
-
         @Override
         public void lock() {
             spin.lock();
