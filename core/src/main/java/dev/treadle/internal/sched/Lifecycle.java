@@ -94,6 +94,7 @@ public final class Lifecycle {
 
     /** Sysmon only. Once this is true, nothing more is admitted. */
     public boolean isDrained() {
+        if (drained) return true; // Another count could meet a goroutine that is being refused, and say no.
         if (!closing || liveGoroutines() != 0) return false;
         counting = true;
         try {
