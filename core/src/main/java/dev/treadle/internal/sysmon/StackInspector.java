@@ -62,7 +62,7 @@ final class StackInspector extends Thread {
         while (!Thread.interrupted() && end - System.nanoTime() > 0) LockSupport.parkNanos(end - System.nanoTime());
     }
 
-    private void inspect(Suspension suspension) {
+    void inspect(Suspension suspension) {
         // The JVM can crash if a virtual thread switches while it is read, so the M must stay stopped.
         if (!suspension.state.compareAndSet(Suspension.STOPPED, Suspension.INSPECTED)) {
             probe(suspension);
@@ -74,7 +74,7 @@ final class StackInspector extends Thread {
         } finally {
             suspension.state.set(Suspension.STOPPED);
             // Pairs with the suspender's reading of the state after a release.
-            if (suspension.wanted == null) Suspender.postResume(suspension);
+            if (suspension.wanted == null) suspender.postResume(suspension);
         }
     }
 

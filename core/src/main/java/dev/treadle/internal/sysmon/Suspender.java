@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>If this thread ends, by an interrupt or an error, it resumes every M first, and the schedulers only detach.
  * </ul>
  */
-public final class Suspender extends ThreadControl {
+public class Suspender extends ThreadControl {
     private static final long BEAT_NANOS = 50_000_000;
     /** Counted, not timed, so that a collection or a SIGSTOP is one beat at most. */
     private static final int MOST_MISSED_BEATS = 10;
@@ -58,7 +58,8 @@ public final class Suspender extends ThreadControl {
     private @Nullable Suspension newestStopped;
     private long beatAt;
 
-    private Suspender(ThreadGroup group) {
+    @SuppressWarnings("this-escape") // Only to be stored.
+    Suspender(ThreadGroup group) {
         super(group, "treadle-suspender");
         this.scout = new StackInspector(group, this);
         this.watchdog = new ResumeWatchdog(group, this);
@@ -107,9 +108,8 @@ public final class Suspender extends ThreadControl {
         else stops.post(suspension.toStop);
     }
 
-    static void postResume(Suspension suspension) {
-        Suspender started = instance;
-        if (started != null) started.resumptions.post(suspension.toResume);
+    void postResume(Suspension suspension) {
+        resumptions.post(suspension.toResume);
     }
 
     /** Has the calling thread get a busy core as soon as it wakes. */
@@ -172,7 +172,7 @@ public final class Suspender extends ThreadControl {
     }
 
     /** A stop goes first, so that the thread which is resumed in its place finds a free core. */
-    private void serve() {
+    void serve() {
         Suspension toStop = stops.poll();
         if (toStop != null && toStop.wanted != null && !toStop.isStopped() && !stop(toStop)) toStop.refused = true;
         Suspension toResume = resumptions.poll();
@@ -191,22 +191,38 @@ public final class Suspender extends ThreadControl {
     }
 
     private boolean stop(Suspension suspension) {
-        long address = addressOf(suspension.carrier);
-        if (address == 0 || !runsJava(address) || !suspendThread(address)) return false;
+        long address = suspendCarrier(suspension.carrier);
+        if (address == 0) return false;
         boolean stays = false;
         try {
             Thread wanted = suspension.wanted;
-            stays = wanted != null && isMounted(wanted, suspension.carrier) && mayStay(address, wanted);
+            stays = wanted != null && mayKeep(suspension.carrier, address, wanted);
         } finally {
             if (stays) {
                 keepStopped(suspension, address);
             } else {
                 watchdog.beginWatch();
-                resumeThread(address);
+                resumeCarrier(address);
                 watchdog.endWatch();
             }
         }
         return stays;
+    }
+
+    // The protocol's three calls into the JVM, which a model checker replaces.
+
+    /** Returns the stopped thread's address, or 0 if it has not been stopped. */
+    long suspendCarrier(Thread carrier) {
+        long address = addressOf(carrier);
+        return address != 0 && runsJava(address) && suspendThread(address) ? address : 0;
+    }
+
+    boolean mayKeep(Thread carrier, long address, Thread goroutine) {
+        return isMounted(goroutine, carrier) && mayStay(address, goroutine);
+    }
+
+    void resumeCarrier(long address) {
+        resumeThread(address);
     }
 
     @SuppressWarnings({"ReferenceEquality", "ShortCircuitBoolean"}) // The rehearsal must run both.
@@ -232,7 +248,7 @@ public final class Suspender extends ThreadControl {
         if (suspension.older != null) suspension.older.newer = suspension.newer;
         suspension.older = null;
         suspension.newer = null;
-        resumeThread(suspension.address);
+        resumeCarrier(suspension.address);
         suspension.state.set(Suspension.RUNNING);
         return true;
     }

@@ -34,6 +34,9 @@ public final class Suspension {
     volatile boolean refused;
     volatile @Nullable JvmLocks locks;
 
+    /** Who was given the last request. Used under the scheduler's lock. */
+    private @Nullable Suspender asked;
+
     // The suspender's own, while the M is stopped.
     long address;
     int lastBeat;
@@ -53,6 +56,7 @@ public final class Suspension {
 
     /** Asks for the M to be stopped in this goroutine. Ask again after {@link #isRefused}. */
     public void requestStop(Thread goroutine, Suspender suspender) {
+        asked = suspender;
         wanted = goroutine;
         refused = false;
         suspender.postStop(this);
@@ -60,9 +64,10 @@ public final class Suspension {
 
     /** Lets the M run, whatever has become of the request. */
     public void release() {
-        if (wanted == null) return;
+        Suspender suspender = asked;
+        if (wanted == null || suspender == null) return;
         wanted = null;
-        Suspender.postResume(this);
+        suspender.postResume(this);
     }
 
     /** Also true for the moment that a resumption takes. */
