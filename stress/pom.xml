@@ -67,7 +67,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>${treadle.opens} -XX:+EnableDynamicAgentLoading</argLine>
+          <argLine>${treadle.opens} ${treadle.checks} -XX:+EnableDynamicAgentLoading</argLine>
         </configuration>
       </plugin>
       <plugin>

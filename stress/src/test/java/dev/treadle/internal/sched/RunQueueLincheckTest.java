@@ -1,28 +1,32 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.stress.Effort;
+import static dev.treadle.stress.Interleavings.explore;
+import static dev.treadle.stress.Interleavings.race;
+import static dev.treadle.stress.Interleavings.shared;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import org.jetbrains.lincheck.Lincheck;
 import org.junit.jupiter.api.Test;
 
 /** Every interleaving that Lincheck finds, of the owner and two thieves on a ring of four. */
 class RunQueueLincheckTest {
-    private static final int INVOCATIONS = 200 * Effort.FACTOR;
+    private static final int SCHEDULES = 200;
 
     private static RunQueue<Integer> queue(List<Integer> overflow) {
-        return new RunQueue<>(
+        return shared(new RunQueue<>(
+                0,
                 4,
                 Integer[]::new,
-                (batch, count) -> overflow.addAll(Arrays.asList(batch).subList(0, count)));
+                (batch, count) -> overflow.addAll(Arrays.asList(batch).subList(0, count)),
+                new QueueListener<>() {}));
     }
 
     @Test
     void q1q3s2EachItemIsTakenExactlyOnce() {
-        Lincheck.runConcurrentTest(INVOCATIONS, () -> {
+        explore(SCHEDULES, () -> {
             var ownersShare = new ArrayList<Integer>();
             RunQueue<Integer> victim = queue(ownersShare);
             for (int item = 0; item < 3; item++) victim.push(item);
@@ -48,7 +52,7 @@ class RunQueueLincheckTest {
 
     @Test
     void q7AQueueThatAlwaysHoldsAnItemNeverLooksEmpty() {
-        Lincheck.runConcurrentTest(INVOCATIONS, () -> {
+        explore(SCHEDULES, () -> {
             RunQueue<Integer> queue = queue(new ArrayList<>());
             queue.pushNext(1);
             boolean[] lookedEmpty = {false};
@@ -64,23 +68,12 @@ class RunQueueLincheckTest {
 
     private static void steal(RunQueue<Integer> victim, List<Integer> loot) {
         RunQueue<Integer> own = queue(loot);
-        loot.add(own.stealFrom(victim));
+        loot.add(victim.stealInto(own));
         loot.add(victim.pollNext());
         drain(own, loot);
     }
 
     private static void drain(RunQueue<Integer> queue, List<Integer> into) {
         for (Integer item = queue.poll(); item != null; item = queue.poll()) into.add(item);
-    }
-
-    private static void race(Runnable... actors) {
-        var threads = new ArrayList<Thread>();
-        for (Runnable actor : actors) threads.add(new Thread(actor));
-        for (Thread thread : threads) thread.start();
-        try {
-            for (Thread thread : threads) thread.join();
-        } catch (InterruptedException e) {
-            throw new AssertionError(e);
-        }
     }
 }

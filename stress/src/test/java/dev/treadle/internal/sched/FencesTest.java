@@ -10,9 +10,10 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class RacesTest {
+/** Runs the jcstress tests, named {@code *Fence}: a missing fence shows only when real CPUs reorder. */
+class FencesTest {
     @Test
-    void w3y2JcstressFindsNoForbiddenOutcome(@TempDir Path folder) throws Exception {
+    void w3JcstressFindsNoForbiddenOutcome(@TempDir Path folder) throws Exception {
         assumeTrue(Runtime.getRuntime().availableProcessors() >= 2, "each actor needs a CPU");
         var command = new ProcessBuilder(
                 System.getProperty("java.home") + "/bin/java",
@@ -28,16 +29,19 @@ class RacesTest {
                 "-iters",
                 "1",
                 "-time",
-                "" + 300 * Effort.FACTOR,
+                "" + 1000 * Effort.FACTOR,
                 "-sc",
+                "false",
+                "-pth",
                 "false",
                 "-af",
                 "NONE",
                 "-jvmArgs",
-                "--add-opens=java.base/java.lang=ALL-UNNAMED -XX:-TieredCompilation");
+                // G1's write barrier can hold a fence, which would stand in for a missing one.
+                "--add-opens=java.base/java.lang=ALL-UNNAMED -XX:-TieredCompilation -XX:+UseSerialGC");
         ChildJvm.Result result = Checkout.finish(command.directory(folder.toFile()));
         assertThat(result.successfulOut())
-                .containsPattern("All remaining tests: 6 matching")
+                .containsPattern("All remaining tests: 3 matching")
                 .contains("Failed tests: No matches", "Error tests: No matches");
     }
 }
