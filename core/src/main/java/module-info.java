@@ -21,9 +21,13 @@ module dev.treadle {
             dev.treadle.junit;
     exports dev.treadle.internal.diag to
             dev.treadle.junit;
+    exports dev.treadle.internal.diag.dump to
+            dev.treadle.junit;
     exports dev.treadle.internal.jdk to
             dev.treadle.junit;
     exports dev.treadle.internal.sched to
+            dev.treadle.junit;
+    exports dev.treadle.internal.sync to
             dev.treadle.junit;
     exports dev.treadle.internal.timer to
             dev.treadle.junit;
