@@ -67,7 +67,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>${treadle.opens} ${treadle.checks} -XX:+EnableDynamicAgentLoading</argLine>
+          <!-- Lincheck instruments anew for each test, so the optimizing compiler would only start over. -->
+          <argLine>${treadle.opens} ${treadle.checks} -XX:+EnableDynamicAgentLoading -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>
       </plugin>
       <plugin>

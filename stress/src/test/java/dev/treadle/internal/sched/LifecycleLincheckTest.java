@@ -3,6 +3,7 @@ package dev.treadle.internal.sched;
 import static dev.treadle.stress.Interleavings.check;
 import static dev.treadle.stress.Interleavings.explore;
 import static dev.treadle.stress.Interleavings.race;
+import static dev.treadle.stress.Interleavings.shared;
 
 import dev.treadle.internal.sched.BareScheduler.Actor;
 import org.junit.jupiter.api.Test;
@@ -12,26 +13,26 @@ class LifecycleLincheckTest {
     @Test
     void noneIsAdmittedFromOutsideToADrainedScheduler() {
         explore(60, () -> {
-            SchedulerCore core = BareScheduler.withoutThreads(1).core;
+            Lifecycle lifecycle = lifecycle();
             boolean[] admitted = {false};
             boolean[] drained = {false};
-            race(() -> admitted[0] = core.lifecycle.admitFromOutside(), () -> {
-                core.shutdown();
-                drained[0] = core.lifecycle.isDrained();
+            race(() -> admitted[0] = lifecycle.admitFromOutside(), () -> {
+                lifecycle.beginClosing();
+                drained[0] = lifecycle.isDrained();
             });
             check(!(admitted[0] && drained[0]), "it does not end under a goroutine");
-            check(core.lifecycle.isDrained() != admitted[0], "it ends unless one was admitted");
+            check(lifecycle.isDrained() != admitted[0], "it ends unless one was admitted");
         });
     }
 
     @Test
     void aTimersFunctionIsAdmittedUntilTheVeryEndAndNoLater() {
         explore(120, () -> {
-            SchedulerCore core = BareScheduler.withoutThreads(1).core;
-            core.shutdown();
+            Lifecycle lifecycle = lifecycle();
+            lifecycle.beginClosing();
             boolean[] admitted = {false};
             boolean[] drained = {false};
-            race(() -> admitted[0] = core.lifecycle.admitDeferred(), () -> drained[0] = core.lifecycle.isDrained());
+            race(() -> admitted[0] = lifecycle.admitDeferred(), () -> drained[0] = lifecycle.isDrained());
             check(admitted[0] != drained[0], "either it is admitted or the scheduler ends");
         });
     }
@@ -40,12 +41,12 @@ class LifecycleLincheckTest {
     @Test
     void aDrainedSchedulerStaysDrained() {
         explore(100, () -> {
-            SchedulerCore core = BareScheduler.withoutThreads(1).core;
-            core.shutdown();
-            check(core.lifecycle.isDrained(), "it has no goroutine");
+            Lifecycle lifecycle = lifecycle();
+            lifecycle.beginClosing();
+            check(lifecycle.isDrained(), "it has no goroutine");
             race(
-                    () -> check(!core.lifecycle.admitDeferred(), "nothing more is admitted"),
-                    () -> check(core.lifecycle.isDrained(), "it is still drained"));
+                    () -> check(!lifecycle.admitDeferred(), "nothing more is admitted"),
+                    () -> check(lifecycle.isDrained(), "it is still drained"));
         });
     }
 
@@ -65,5 +66,10 @@ class LifecycleLincheckTest {
                     },
                     () -> check(bare.core.lifecycle.liveGoroutines() > 0, "the parent is counted"));
         });
+    }
+
+    /** Returns one whose Ms have run nothing. */
+    private static Lifecycle lifecycle() {
+        return shared(new Lifecycle(() -> new Lifecycle.Count(0, 0), true));
     }
 }

@@ -22,6 +22,7 @@ class SuspensionLincheckTest {
             var model = shared(new Model());
             model.request();
             race(model::serveOnce, model.suspension::release);
+            check(!(model.stoppedAfterRelease && model.kept), "an M that was released first is resumed at once");
             model.checkEndsStopped(false);
         });
     }
@@ -89,6 +90,8 @@ class SuspensionLincheckTest {
 
     private static final class Model extends Suspender {
         final Suspension suspension = suspension();
+        boolean stoppedAfterRelease;
+        boolean kept;
         private volatile boolean suspended;
 
         Model() {
@@ -114,11 +117,13 @@ class SuspensionLincheckTest {
         long suspendCarrier(Thread carrier) {
             check(!suspended, "only a thread that runs is suspended");
             suspended = true;
+            stoppedAfterRelease = !suspension.isRequested();
             return 1;
         }
 
         @Override
         boolean mayKeep(Thread carrier, long address, Thread goroutine) {
+            kept = true;
             return true;
         }
 
