@@ -16,7 +16,7 @@ import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.JdkProperties;
-import dev.treadle.internal.jdk.PlatformServer;
+import dev.treadle.internal.jdk.MBeanServerHook;
 import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.os.KernelPoller;
@@ -91,7 +91,7 @@ final class Agent {
 
     private static void registerMXBean() {
         try {
-            PlatformServer.whenCreated(() -> {
+            MBeanServerHook.whenCreated(() -> {
                 try {
                     Diagnostics.registerMXBean();
                 } catch (RuntimeException | LinkageError e) {

@@ -25,12 +25,12 @@ import dev.treadle.internal.jdk.JdkSockets;
 import dev.treadle.internal.jdk.JdkThreads;
 import dev.treadle.internal.jdk.JdkTimeouts;
 import dev.treadle.internal.jdk.Locks;
+import dev.treadle.internal.jdk.MBeanServerHook;
 import dev.treadle.internal.jdk.MainGoroutine;
 import dev.treadle.internal.jdk.ManualStart;
 import dev.treadle.internal.jdk.NativeCall;
 import dev.treadle.internal.jdk.NativeMemory;
 import dev.treadle.internal.jdk.OwnStack;
-import dev.treadle.internal.jdk.PlatformServer;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.RecordField;
 import dev.treadle.internal.jdk.SelfTest;
@@ -152,7 +152,7 @@ public enum Capability {
             SelfTests::controlSocket,
             UnixListener.class,
             ThisProcess.class),
-    MXBEAN(OPTIONAL, "the MXBean", "treadle.jmx does nothing", SelfTests::platformServer, PlatformServer.class),
+    MXBEAN(OPTIONAL, "the MXBean", "treadle.jmx does nothing", SelfTests::platformServer, MBeanServerHook.class),
     TRACING(
             OPTIONAL,
             "pauses and task names",

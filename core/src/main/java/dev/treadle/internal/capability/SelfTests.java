@@ -16,13 +16,13 @@ import dev.treadle.internal.jdk.JdkRoots;
 import dev.treadle.internal.jdk.JdkThreads;
 import dev.treadle.internal.jdk.JdkTimeouts;
 import dev.treadle.internal.jdk.Locks;
+import dev.treadle.internal.jdk.MBeanServerHook;
 import dev.treadle.internal.jdk.MainGoroutine;
 import dev.treadle.internal.jdk.ManualStart;
 import dev.treadle.internal.jdk.NativeCall;
 import dev.treadle.internal.jdk.NativeMemory;
 import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.jdk.Patch;
-import dev.treadle.internal.jdk.PlatformServer;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.RecordField;
 import dev.treadle.internal.jdk.SocketIdentity;
@@ -261,9 +261,9 @@ final class SelfTests {
     }
 
     static void platformServer() throws Throwable {
-        JdkPatches.dryRun(new PlatformServer());
+        JdkPatches.dryRun(new MBeanServerHook());
         var _ = ManagementFactory.getPlatformMBeanServer();
-        expect(PlatformServer.exists(), "the server is not seen");
+        expect(MBeanServerHook.exists(), "the server is not seen");
     }
 
     static void tracing() {

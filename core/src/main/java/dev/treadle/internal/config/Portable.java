@@ -1,8 +1,8 @@
 package dev.treadle.internal.config;
 
 /**
- * The parts of Treadle that use Linux's own interfaces. Each is <i>on</i> when this JVM does without them, which is decided
- * once, before the first scheduler starts.
+ * Switches that each replace a Linux-only part of Treadle with a portable one. So {@code POLLER.isOn()} means that the JDK's
+ * pollers serve. They are decided once, before the first scheduler starts.
  */
 public enum Portable {
     /** The JDK's pollers serve sockets, in place of the netpoller. */

@@ -4,7 +4,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.VarHandle;
 
-/** Finds and readies handles. */
+/** Looks up {@link VarHandle}s, and precompiles {@link MethodHandle}s so that later calls do not allocate. */
 public final class Handles {
     private Handles() {}
 

@@ -227,7 +227,7 @@ public final class JdkPatches {
                         HOOKS,
                         hooks -> hooks.withFlags(ACC_PUBLIC | ACC_FINAL)
                                 .withField(FirstVirtualThread.HOOK, RUNNABLE, ACC_STATIC | ACC_VOLATILE)
-                                .withField(PlatformServer.HOOK, RUNNABLE, ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE)
+                                .withField(MBeanServerHook.HOOK, RUNNABLE, ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE)
                                 .withField("adopter", EXECUTOR, ACC_STATIC | ACC_VOLATILE)
                                 .withField("monitored", JdkMonitoring.FUNCTION, ACC_STATIC | ACC_VOLATILE)
                                 .withField("mainId", CD_long, ACC_STATIC | ACC_VOLATILE)

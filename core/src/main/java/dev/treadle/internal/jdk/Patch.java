@@ -14,7 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A change to a method of a loaded class, which {@link JdkPatches} applies. One that changes nothing does not fit. */
+/** A change to a method of a loaded class, which {@link JdkPatches} applies. One that matches nothing is a misfit. */
 public abstract class Patch {
     final String className;
     protected final String method;

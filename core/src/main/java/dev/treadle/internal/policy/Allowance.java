@@ -1,7 +1,7 @@
 package dev.treadle.internal.policy;
 
 /**
- * For how long a job runs on without regard for younger ones. No scheduler can tell a long job from an endless loop, so this
+ * How long a job may run before it drops to the level that takes turns. No scheduler can tell a long job from an endless loop, so this
  * learns: it halves when a job uses it up, and rises to twice what a finished job has needed.
  */
 final class Allowance {

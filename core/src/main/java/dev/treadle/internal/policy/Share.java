@@ -1,8 +1,8 @@
 package dev.treadle.internal.policy;
 
 /**
- * The account of one kind of work that has a right to a fraction of some Ps. It is due whole Ps, so that nothing switches
- * while the split is right: one more while it makes up for what it has lacked, and one fewer while it repays an overrun.
+ * Tracks the time on Ps that one kind of work has had, against a target fraction. It answers in whole Ps, so that nothing
+ * switches while the split is right: one more when the work is behind, and one fewer when it is ahead.
  */
 final class Share {
     private final int divisor;

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * One scheduler's waits for sockets. It has no thread: Ms and sysmon poll it, and a ready descriptor unparks its waiter.
  *
  * <p>Each wait arms its descriptor for one level-triggered event. So readiness that came first is not lost, and a number that
- * was closed and reused needs no telling, which matters because the JDK tells us of no close. A wait that ends otherwise leaves
+ * was closed and reused needs no deregistration, which matters because the JDK tells us of no close. A wait that ends otherwise leaves
  * the descriptor armed; at worst that wakes a later waiter, which tries its call and waits again. A reader of a
  * {@linkplain dev.treadle.internal.jdk.SocketIdentity known socket} saves that system call: it arms the descriptor once,
  * edge-triggered, as Go does.

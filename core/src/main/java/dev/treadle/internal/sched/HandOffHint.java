@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
  * Learns which goroutines block right after they wake another.
  *
  * <p>Such a wake-up need not start an idle P: the woken G will run here before a thief could arrive, and waking the
- * thief costs many hand-offs. But a producer that computes on would keep its consumer waiting. So a G must earn the right
- * to skip that, through wake-ups that no thief could take, and loses it at the first theft. If it changes its ways, sysmon
+ * thief costs many hand-offs. But a producer that computes on would keep its consumer waiting. So a G skips it only
+ * after eight wake-ups in a row that no thief could take, and a theft resets that count. If it computes on after all, sysmon
  * finds the G left in runnext and starts the thief.
  *
  * <p>The same goes for a G that wakes a few others, if those are <i>brief</i>: when a thief last ran each, its turn was over

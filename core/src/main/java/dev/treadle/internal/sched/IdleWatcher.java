@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The role of the one M without a P that waits for the earliest timer and for sockets, on behalf of the idle Ps. So no
- * thread exists just to poll. While jobs hold every P it watches for those too, which is quicker than sysmon.
+ * thread exists just to poll. While jobs hold every P it watches for those Ps too, and so reacts sooner than sysmon.
  *
  * <p>The danger is a timer armed just as the watcher picks its deadline. The watcher first shows itself, with no
  * deadline, and then reads the heaps; whoever arms a timer writes its heap and then looks for the watcher.

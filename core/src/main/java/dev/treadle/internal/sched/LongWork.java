@@ -13,7 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A scheduler's way to its {@link Policy}, which orders the <i>jobs</i>, goroutines that compute, and may <i>hold</i> new
+ * Holds a scheduler's {@link Policy}, which orders the <i>jobs</i>, goroutines that compute, and may <i>hold</i> new
  * goroutines unstarted behind them. While there are none of either, an M reads {@link #isActive} and nothing else.
  *
  * <p>The policy is not thread-safe, so it has a lock. Taking that tells the policy the time, and releasing it publishes

@@ -11,7 +11,7 @@ import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** How our own calls wait, on any kind of thread. */
+/** Parks and wakes any kind of thread for Treadle's blocking calls, and records the {@link WaitReason}. */
 public final class Parking {
     private static final long MEMORY_RETRY_NANOS = 10_000_000;
 

@@ -132,7 +132,7 @@ public final class RunQueue<T> extends Padded implements RemoteQueue<T> {
             int available = tail - first;
             int count = available - available / 2;
             if (count == 0) return null;
-            if (count > slots.length / 2) continue; // The head was stale by the time the tail was read.
+            if (count > slots.length / 2) continue; // No theft is larger, so the head was stale when the tail was read.
             for (int i = 0; i < count; i++) own.slots[(end + i) & mask] = slots[(first + i) & mask];
             own.wipedAt = end - 1;
             if (HEAD.compareAndSet(this, first, first + count)) return own.publishStolen(count, id);

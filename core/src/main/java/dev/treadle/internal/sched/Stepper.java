@@ -5,7 +5,7 @@ import dev.treadle.internal.timer.TimerBatch;
 import java.util.function.Consumer;
 
 /**
- * The only thread of a scheduler that has no sysmon, for the test kit. Goroutines, timers and sockets reach it as they
+ * The test kit's single M, whose scheduler runs without sysmon. Goroutines, timers and sockets reach it as they
  * reach any M, but a subclass decides what runs next. Unless it says otherwise, a method is for this thread alone.
  */
 public abstract class Stepper extends Machine {

@@ -1,7 +1,10 @@
 package dev.treadle.internal.sched;
 
-/** Why a goroutine waits in one of our calls, in Go's words. Dumps, traces and profiles show the label, so a
- * new reason needs only a constant here, and a call of {@code Parking.park} with it. */
+/**
+ * Why a goroutine waits in one of our calls, in Go's words. Dumps, traces and profiles show the label of whichever is passed
+ * to {@code Parking.park}. A new wait for a lock also belongs in {@code LockWaits} and {@code GoroutineSnapshot}. One that
+ * something outside the program can end must be treated wherever {@link #IO} is, or it would pass for a deadlock.
+ */
 public enum WaitReason {
     NONE(""),
     CHANNEL_RECEIVE("chan receive"),

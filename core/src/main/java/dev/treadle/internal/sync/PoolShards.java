@@ -4,7 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.VirtualThreads;
-import dev.treadle.internal.sched.Locality;
+import dev.treadle.internal.sched.ShardIndex;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +26,7 @@ public final class PoolShards<T> {
 
     @SuppressWarnings("unchecked")
     public PoolShards() {
-        shards = (Shard<T>[]) new Shard<?>[Locality.places()];
+        shards = (Shard<T>[]) new Shard<?>[ShardIndex.places()];
         for (int i = 0; i < shards.length; i++) shards[i] = new Shard<>();
         slots = (Slot<T>[]) new Slot<?>[SLOTS_PER_SHARD * shards.length];
     }
@@ -43,7 +43,7 @@ public final class PoolShards<T> {
             if (slot.item != item) slot.item = item;
             slot.full = true;
         } else {
-            shards[Locality.place() & (shards.length - 1)].put(item);
+            shards[ShardIndex.place() & (shards.length - 1)].put(item);
         }
     }
 
@@ -56,7 +56,7 @@ public final class PoolShards<T> {
     }
 
     private @Nullable T takeShared() {
-        int place = Locality.place();
+        int place = ShardIndex.place();
         T item = null;
         for (int i = 0; item == null && i < shards.length; i++) {
             item = shards[(place + i) & (shards.length - 1)].take(i == 0);

@@ -5,7 +5,7 @@ import dev.treadle.internal.jdk.ThreadControl;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Does for the {@link Suspender} what allocates or may take long.
+ * The {@link Suspender}'s helper thread, for the two steps that allocate or may take long.
  *
  * <ul>
  *   <li>Where counted loops have no polls, it first tries whether an M answers a handshake promptly. A plain handshake

@@ -7,15 +7,15 @@ import java.lang.invoke.VarHandle;
 import java.util.List;
 
 /**
- * Tells when the platform's MBean server comes to exist. Creating it would fix the log manager and the server's builder,
+ * Runs a task once the platform's MBean server exists. Creating it early would lock in the log manager and the server's builder,
  * which programs choose in {@code main}. {@code ManagementFactory.getPlatformMBeanServer} now ends with a call of the task.
  */
-public final class PlatformServer extends Patch {
+public final class MBeanServerHook extends Patch {
     static final String HOOK = "afterPlatformServer";
 
     private static final String FACTORY = "java.lang.management.ManagementFactory";
 
-    public PlatformServer() {
+    public MBeanServerHook() {
         super(FACTORY, "getPlatformMBeanServer");
     }
 
@@ -26,7 +26,7 @@ public final class PlatformServer extends Patch {
             Runnable once = () -> {
                 if ((Runnable) hook.getAndSet((Runnable) null) != null) task.run();
             };
-            JdkPatches.install(List.of(new PlatformServer()));
+            JdkPatches.install(List.of(new MBeanServerHook()));
             hook.setVolatile(once);
             if (exists()) once.run();
         } catch (Throwable e) {

@@ -1,8 +1,8 @@
 package dev.treadle.internal.sched;
 
-/** Spreads the users of a cache so that those who run at once seldom share a place. */
-public final class Locality {
-    private Locality() {}
+/** Picks a shard of a cache by the caller's P, so that goroutines which run at once seldom contend. */
+public final class ShardIndex {
+    private ShardIndex() {}
 
     /** Returns the id of the caller's P, which may be stale at once, or else some number for its thread. */
     public static int place() {
