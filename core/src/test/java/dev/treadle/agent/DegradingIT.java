@@ -1,18 +1,14 @@
 package dev.treadle.agent;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ChildJvm.Result;
 import java.io.IOException;
-import java.lang.instrument.ClassFileTransformer;
-import java.lang.instrument.Instrumentation;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.SocketTimeoutException;
 import java.nio.file.Path;
-import java.security.ProtectionDomain;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -27,27 +23,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DegradingIT {
     @TempDir
     Path directory;
-
-    /** Stands in for such a JDK, by misspelling a name in one of Treadle's classes. Takes {@code CLASS:NAME}. */
-    public static final class Misspeller {
-        private Misspeller() {}
-
-        public static void premain(String arguments, Instrumentation instrumentation) {
-            String[] words = arguments.split(":", 2);
-            String target = "/" + words[0];
-            String wrong = words[1].substring(0, words[1].length() - 1) + "X";
-            instrumentation.addTransformer(new ClassFileTransformer() {
-                @Override
-                public byte[] transform(
-                        ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
-                    if (name == null || !name.startsWith("dev/treadle/") || !name.endsWith(target)) return null;
-                    return new String(bytes, ISO_8859_1)
-                            .replace(words[1], wrong)
-                            .getBytes(ISO_8859_1);
-                }
-            });
-        }
-    }
 
     /** Uses timers, a monitor and a socket. */
     static final class Work {
@@ -143,8 +118,6 @@ class DegradingIT {
     }
 
     private ChildJvm misspelling(String name) throws IOException {
-        return ChildJvm.stock()
-                .flags("-javaagent:" + Programs.agentJar(directory, Misspeller.class) + "=" + name)
-                .flags("-javaagent:" + ChildJvm.treadleJar());
+        return ChildJvm.stock().flags(Misspeller.flag(directory, name)).flags("-javaagent:" + ChildJvm.treadleJar());
     }
 }

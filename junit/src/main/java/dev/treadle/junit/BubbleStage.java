@@ -14,7 +14,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bubble, as the test's thread sees it. That thread gives the conductor an order and waits for the answer, which makes
+ * A bubble, as the test's thread sees it. That thread gives the carrier an order and waits for the answer, which makes
  * it the watchdog too. Between two orders nothing in the bubble runs.
  */
 final class BubbleStage implements Stage {
@@ -22,7 +22,7 @@ final class BubbleStage implements Stage {
     private static final boolean DEBUGGED = ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
             .anyMatch(argument -> argument.contains("jdwp"));
 
-    /** How long a goroutine gets to reach one of the {@link LoopChecks}, once the time is up. */
+    /** How long a goroutine gets to reach the check in one of its loops, once the time is up. */
     private static final Duration GRACE = Duration.ofSeconds(2);
 
     private static final Order STOP = new Order(() -> {}, true);
@@ -34,16 +34,16 @@ final class BubbleStage implements Stage {
 
     private final Explorer options;
     private final Report report;
-    private final Conductor conductor;
+    private final BubbleCarrier carrier;
     private final Schedule schedule;
     private final BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
     private final BlockingQueue<Answer> answers = new LinkedBlockingQueue<>();
 
-    // The test's thread.
+    // Only the test's thread uses these.
     private boolean partFailed;
     private boolean over;
 
-    // The conductor's thread, and the goroutines on it.
+    // Only the carrier's thread, and the goroutines on it, use these.
     private Order order = STOP;
     private boolean partEnded;
     private @Nullable Throwable thrown;
@@ -54,17 +54,17 @@ final class BubbleStage implements Stage {
 
     /** Takes the line that tells how to replay the seed, if the user chose among seeds. */
     BubbleStage(Explorer options, long seed, @Nullable String replay) {
-        if (Conductor.ofCaller() != null) throw new IllegalStateException("A bubble cannot start inside another.");
+        if (BubbleCarrier.ofCaller() != null) throw new IllegalStateException("A bubble cannot start inside another.");
         this.options = options;
-        this.conductor = new Conductor(options, seed, this::noteUncaught, this::conduct);
-        this.schedule = conductor.schedule;
-        this.report = new Report(conductor, seed, options.strategy.forSeed(seed), replay);
-        conductor.scheduler().newThread(this::main).start();
-        conductor.start();
+        this.carrier = new BubbleCarrier(options, seed, this::noteUncaught, this::runCarrier);
+        this.schedule = carrier.schedule;
+        this.report = new Report(carrier, seed, options.strategy.forSeed(seed), replay);
+        carrier.scheduler().newThread(this::main).start();
+        carrier.start();
     }
 
     InstantSource clock() {
-        return conductor::instant;
+        return carrier::instant;
     }
 
     @Override
@@ -130,16 +130,16 @@ final class BubbleStage implements Stage {
         return answer.thrown();
     }
 
-    /** A loop that has a check is stopped for good. Anything else keeps the conductor, which is a daemon. */
+    /** A loop that has a check is stopped for good. Anything else keeps the carrier, which is a daemon. */
     private ScheduleFailure abandon(String why) {
         Member running = schedule.running();
         if (running != null)
-            why += "\n" + running + " neither blocks nor switches: it is in " + Site.of(running.thread());
+            why += "\n" + running + " neither blocks nor switches: it is in " + CallSite.of(running.thread());
         schedule.abandon();
         orders.add(STOP);
-        conductor.preempt();
+        carrier.preempt();
         try {
-            if (!conductor.join(GRACE) && running != null) running.thread().interrupt();
+            if (!carrier.join(GRACE) && running != null) running.thread().interrupt();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -147,7 +147,7 @@ final class BubbleStage implements Stage {
         return earlier != null ? earlier : report.of(new Problem(Kind.TIME_LIMIT, why));
     }
 
-    /** Goroutine 1. */
+    /** The body of goroutine 1, which runs each part of the test. */
     @SuppressWarnings({"ThreadPriorityCheck", "ReferenceEquality"})
     private void main() {
         while (true) {
@@ -163,7 +163,7 @@ final class BubbleStage implements Stage {
         if (uncaught == null) uncaught = new Uncaught(String.valueOf(schedule.running()), failure);
     }
 
-    private void conduct() {
+    private void runCarrier() {
         Answer answer;
         try {
             answer = followOrders();

@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,12 +19,13 @@ final class StepLog {
         ENDS
     }
 
-    // Guarded by this, since the test's thread reads it when the conductor is stuck.
+    /** The test's thread reads it when the carrier is stuck. */
+    @GuardedBy("this")
     private final Deque<Supplier<String>> lines = new ArrayDeque<>();
 
     /** Records a step from one pause to the member's present one. */
-    void step(long number, Member member, Member.Pause pause, @Nullable Site from, End end) {
-        Site to = member.site;
+    void step(long number, Member member, Member.Pause pause, @Nullable CallSite from, End end) {
+        CallSite to = member.site;
         add(() -> number + ". " + member + " " + beginning(pause, from) + ending(end, from, to));
     }
 
@@ -40,7 +42,7 @@ final class StepLog {
         lines.addLast(line);
     }
 
-    private static String beginning(Member.Pause pause, @Nullable Site from) {
+    private static String beginning(Member.Pause pause, @Nullable CallSite from) {
         return switch (pause) {
             case NEW -> "starts";
             case BEFORE_CALL -> "calls " + from;
@@ -49,7 +51,7 @@ final class StepLog {
         };
     }
 
-    private static String ending(End end, @Nullable Site from, @Nullable Site to) {
+    private static String ending(End end, @Nullable CallSite from, @Nullable CallSite to) {
         return switch (end) {
             case SWITCHES -> "";
             case BLOCKS -> String.valueOf(to).equals(String.valueOf(from)) ? ", and blocks" : ", and blocks in " + to;

@@ -13,6 +13,7 @@ import dev.treadle.internal.diag.metrics.TopScreen;
 import dev.treadle.internal.diag.profile.ContentionProfiler;
 import dev.treadle.internal.diag.profile.Profiles;
 import dev.treadle.internal.doctor.Verdict;
+import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.timer.Clock;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
@@ -34,7 +35,7 @@ final class DiagnosticCommands {
     /** One line for {@code treadle ps}: three numbers and the main class, whose arguments may hold secrets. */
     void describe() throws IOException {
         MetricsCollector now = MetricsCollector.read();
-        String program = System.getProperty("sun.java.command", "").split(" ", 2)[0];
+        String program = JdkProperties.command().split(" ", 2)[0];
         send(now.goroutines() + " " + now.threads() + " " + now.maxProcs() + " " + program);
     }
 

@@ -4,7 +4,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.VarHandle;
 
-/** Finds and readies handles. */
+/** Looks up {@link VarHandle}s, and precompiles {@link MethodHandle}s so that later calls do not allocate. */
 public final class Handles {
     private Handles() {}
 
@@ -20,7 +20,7 @@ public final class Handles {
      * For handles that are called where nothing may fail. Outside C2's code, the JDK generates a class for each handle at its
      * 128th call, which needs memory. This does that now.
      */
-    static void compileNow(MethodHandle... handles) {
+    public static void compileNow(MethodHandle... handles) {
         try {
             MethodHandle customize =
                     JavaBase.lookup().unreflect(JavaBase.accessible(MethodHandle.class.getDeclaredMethod("customize")));

@@ -1,6 +1,6 @@
 package dev.treadle.internal.sysmon;
 
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.policy.Policy;
 import dev.treadle.internal.sched.Lease;
 import dev.treadle.internal.sched.Machine;

@@ -1,8 +1,8 @@
 package dev.treadle.internal.sysmon;
 
 import dev.treadle.internal.config.Portable;
-import dev.treadle.internal.jdk.KernelSlice;
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.KernelSlice;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.SystemMonitor;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +63,7 @@ final class MachineRecord implements SystemMonitor.MachineWatch {
 
     @Override
     public void attachToCurrentThread() {
-        if (probe == null) probe = ThreadProbe.ofCurrentThread(Portable.isOn());
+        if (probe == null) probe = ThreadProbe.ofCurrentThread(Portable.PROBE.isOn());
     }
 
     /** It must get a job's core as soon as it is woken. */

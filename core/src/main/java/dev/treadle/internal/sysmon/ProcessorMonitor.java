@@ -3,8 +3,8 @@ package dev.treadle.internal.sysmon;
 import static dev.treadle.internal.policy.Policy.SLICE_NANOS;
 
 import dev.treadle.internal.config.Portable;
-import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.sched.Lease;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Processor;
@@ -152,7 +152,7 @@ final class ProcessorMonitor {
         PreemptedMachines preempted = sysmon.preempted;
         if (!preempted.isCrowded()) return STILL_NANOS;
         // The portable probe is fooled by a wait for a CPU, which grows with the number of busy threads.
-        return Portable.isOn() ? SLICE_NANOS * Math.max(preempted.detached(), 1) : SLICE_NANOS;
+        return Portable.PROBE.isOn() ? SLICE_NANOS * Math.max(preempted.detached(), 1) : SLICE_NANOS;
     }
 
     /** As in Go, a short call keeps its P while nothing waits for it, and another P is free for new work. */

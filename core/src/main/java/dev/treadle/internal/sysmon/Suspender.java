@@ -1,12 +1,13 @@
 package dev.treadle.internal.sysmon;
 
 import dev.treadle.diagnostics.SchedulerStats;
-import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.jdk.KernelSlice;
+import dev.treadle.internal.capability.Capability;
+import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.ThreadControl;
-import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.os.KernelSlice;
+import dev.treadle.internal.os.ThreadProbe;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -41,7 +42,6 @@ public class Suspender extends ThreadControl {
     private static final AtomicReference<SchedulerStats.Suspension> STATUS =
             new AtomicReference<>(SchedulerStats.Suspension.NOT_NEEDED_YET);
     private static volatile @Nullable Suspender instance;
-    private static volatile boolean portable;
 
     final StackInspector scout;
     final Mailbox stops = new Mailbox(this);
@@ -87,10 +87,9 @@ public class Suspender extends ThreadControl {
     }
 
     /** Begins to take JVMTI's capability, on a new thread, unless that has been done. */
-    public static void start(ThreadGroup group, boolean withoutLinux) {
+    public static void start(ThreadGroup group) {
         if (!STATUS.compareAndSet(SchedulerStats.Suspension.NOT_NEEDED_YET, SchedulerStats.Suspension.STARTING)) return;
         try {
-            portable = withoutLinux;
             var started = new Suspender(group);
             instance = started;
             started.start();
@@ -135,13 +134,13 @@ public class Suspender extends ThreadControl {
             }
         }
         Throwable cause = failure;
-        if (cause != null && !portable) StandardError.warnLeftOut("suspension", cause);
+        if (cause != null && !Portable.PROBE.isOn()) Capability.SUSPENSION.warnLeftOut(cause);
     }
 
     private void prepare() throws CapabilityTakenException {
-        ThreadProbe.link(portable);
+        ThreadProbe.link(Portable.PROBE.isOn());
         connect(null);
-        if (!portable) KernelSlice.link();
+        if (!Portable.SLICES.isOn()) KernelSlice.link();
         scoutsFirst = !countedLoopsPoll();
         watchdog.startAndAwait();
         StackInspector.prepare();
@@ -152,7 +151,7 @@ public class Suspender extends ThreadControl {
 
     /** Runs every step on the watchdog, which is idle, until the JDK has nothing left to link or compile. */
     private void rehearse() {
-        var dummy = new Suspension(watchdog, ThreadProbe.ofCurrentThread(portable), new AtomicInteger());
+        var dummy = new Suspension(watchdog, ThreadProbe.ofCurrentThread(Portable.PROBE.isOn()), new AtomicInteger());
         Thread unstarted = Thread.ofVirtual().unstarted(watchdog);
         long address = addressOf(watchdog);
         for (int i = 0; i < WARM_UP_CALLS; i++) {
