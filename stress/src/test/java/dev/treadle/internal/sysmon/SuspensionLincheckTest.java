@@ -5,7 +5,7 @@ import static dev.treadle.stress.Interleavings.explore;
 import static dev.treadle.stress.Interleavings.race;
 import static dev.treadle.stress.Interleavings.shared;
 
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.ThreadProbe;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
