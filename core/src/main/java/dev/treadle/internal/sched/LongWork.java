@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A scheduler's way to its {@link Policy}, which orders the <i>jobs</i>, goroutines that compute, and may <i>hold</i> new
+ * Holds a scheduler's {@link Policy}, which orders the <i>jobs</i>, goroutines that compute, and may <i>hold</i> new
  * goroutines unstarted behind them. While there are none of either, an M reads {@link #isActive} and nothing else.
  *
  * <p>The policy is not thread-safe, so it has a lock. Taking that tells the policy the time, and releasing it publishes
@@ -31,6 +31,7 @@ public final class LongWork extends Padded {
 
     final GroupScheduler groups;
 
+    private final SpinLock spin = new SpinLock();
     private final SchedulerCore scheduler;
     private final boolean responsive;
 
@@ -173,16 +174,18 @@ public final class LongWork extends Padded {
         }
     }
 
-    /** Visits the goroutines that wait here and are not jobs. */
+    /** Visits the goroutines that wait here and are not jobs. Any thread may dump, at any depth of stack, so
+     * this runs none of the policy's code under the lock. */
+    @SuppressWarnings("GuardedBy") // The spin lock is that lock.
     void forEachQueued(QueueListener<Routine> visitor) {
         var held = new ArrayList<Routine>(publishedHeld);
         var runnable = new ArrayList<Routine>(queuedByGroup);
-        lock.lock();
+        spin.lock();
         try {
             ungrouped.held.copyTo(held);
             groups.copyTo(held, runnable);
         } finally {
-            lock.unlock();
+            spin.unlock();
         }
         for (Routine routine : held) visitor.queued(routine, savesMemory ? Place.HELD_FOR_MEMORY : Place.HELD, 0);
         for (Routine routine : runnable) visitor.queued(routine, Place.GROUP, 0);
@@ -219,8 +222,6 @@ public final class LongWork extends Padded {
 
     @SuppressWarnings("GuardedBy") // This is that lock.
     private final class PolicyLock implements PlainLock {
-        private final SpinLock spin = new SpinLock();
-
         @Override
         public void lock() {
             spin.lock();

@@ -5,7 +5,7 @@ import dev.treadle.internal.jdk.ThreadControl;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Does for the {@link Suspender} what allocates or may take long.
+ * The {@link Suspender}'s helper thread, for the two steps that allocate or may take long.
  *
  * <ul>
  *   <li>Where counted loops have no polls, it first tries whether an M answers a handshake promptly. A plain handshake
@@ -62,7 +62,7 @@ final class StackInspector extends Thread {
         while (!Thread.interrupted() && end - System.nanoTime() > 0) LockSupport.parkNanos(end - System.nanoTime());
     }
 
-    private void inspect(Suspension suspension) {
+    void inspect(Suspension suspension) {
         // The JVM can crash if a virtual thread switches while it is read, so the M must stay stopped.
         if (!suspension.state.compareAndSet(Suspension.STOPPED, Suspension.INSPECTED)) {
             probe(suspension);
@@ -74,7 +74,7 @@ final class StackInspector extends Thread {
         } finally {
             suspension.state.set(Suspension.STOPPED);
             // Pairs with the suspender's reading of the state after a release.
-            if (suspension.wanted == null) Suspender.postResume(suspension);
+            if (suspension.wanted == null) suspender.postResume(suspension);
         }
     }
 
