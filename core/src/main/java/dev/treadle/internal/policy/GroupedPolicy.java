@@ -173,6 +173,7 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     public void noteQueued(PolicyGroup<J> group, int change) {
         activate(group);
         group.queuedShort += change;
+        if (change < 0) group.shortServed -= change;
     }
 
     public void beginShortTurn(PolicyGroup<J> group) {
@@ -258,7 +259,9 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     @Override
     public void await(J job) {
         if (!job.equals(urgent)) job.sponsor = null;
-        groupOf(job).policy.await(job);
+        PolicyGroup<J> group = groupOf(job);
+        job.shortTicket = group.shortServed + group.queuedShort;
+        group.policy.await(job);
     }
 
     @Override

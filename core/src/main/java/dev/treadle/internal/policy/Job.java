@@ -39,6 +39,9 @@ public abstract class Job<J extends Job<J>> {
     @Nullable
     PolicyGroup<J> group;
 
+    /** How much of its group's short work had been queued when it began to wait. */
+    long shortTicket;
+
     /** Another group that waits for its lock, and pays for its turn while it is favoured. */
     @Nullable
     PolicyGroup<J> sponsor;

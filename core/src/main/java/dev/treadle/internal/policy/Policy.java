@@ -93,8 +93,8 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
         return 0;
     }
 
-    /** Tells whether a job goes before its own group's short work. */
-    boolean isOwedInGroup() {
+    /** Tells whether a job goes before its own group's short work, of which so much has left the queue. */
+    boolean isOwedInGroup(long shortServed) {
         return isOwed();
     }
 

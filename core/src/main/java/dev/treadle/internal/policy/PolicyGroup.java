@@ -25,6 +25,7 @@ public abstract class PolicyGroup<J extends Job<J>> {
     public final Policy<J> policy;
 
     int queuedShort;
+    long shortServed;
     int runningShort;
     int shortTurns;
 
@@ -73,7 +74,7 @@ public abstract class PolicyGroup<J extends Job<J>> {
     public final Work nextWork() {
         policy.processors = processors() + 1;
         if (policy.releasesHeld() && (queuedShort == 0 || shortTurns % HELD_CHECK_TURNS == 0)) return Work.HELD;
-        if (queuedShort > 0 && !policy.isOwedInGroup()) return Work.SHORT;
+        if (queuedShort > 0 && !policy.isOwedInGroup(shortServed)) return Work.SHORT;
         if (policy.next() != null) return Work.JOB;
         return policy.held() > 0 ? Work.HELD : Work.SHORT;
     }

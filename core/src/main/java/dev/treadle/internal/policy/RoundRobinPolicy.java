@@ -40,10 +40,10 @@ public final class RoundRobinPolicy<J extends Job<J>> extends Policy<J> {
         return new RoundRobinPolicy<>();
     }
 
-    /** A group has no global queue in which a job could have its place, so each waits for a slice. */
+    /** A job has its place in line with the group's short work, as it would in the global queue. */
     @Override
-    boolean isOwedInGroup() {
-        return queue.first != null && now - queue.first.waitingSince >= SLICE_NANOS;
+    boolean isOwedInGroup(long shortServed) {
+        return queue.first != null && queue.first.shortTicket <= shortServed;
     }
 
     @Override

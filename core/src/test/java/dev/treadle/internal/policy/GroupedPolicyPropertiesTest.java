@@ -120,6 +120,23 @@ class GroupedPolicyPropertiesTest {
     }
 
     @Property
+    void neitherShortNorLongWorkStarvesTheOtherInsideAGroup(int processors, boolean responsive, long seed) {
+        var random = new SplittableRandom(seed);
+        GroupModel model = model(processors, responsive);
+        if (random.nextBoolean()) anyLoad(model, model.group(100), random);
+        Tenant tenant = model.group(100);
+        List<Request> loops = Stream.generate(() -> tenant.start(ENDLESS)).limit(4L * processors).toList();
+        model.runFor(8 * SECOND);
+        Request late = tenant.start(TICK);
+        model.runFor(SECOND);
+        assertThat(late.ran).isEqualTo(TICK);
+        load(model, tenant, Load.SHORT, random);
+        loops.forEach(loop -> loop.ran = 0);
+        model.runFor(3 * SECOND);
+        assertThat(loops).allMatch(loop -> loop.ran > 0);
+    }
+
+    @Property
     void aLightGroupHasAllThatIsIdleAndOwesNothingForIt(int processors, boolean responsive, long seed) {
         var random = new SplittableRandom(seed);
         GroupModel model = model(processors, responsive);
