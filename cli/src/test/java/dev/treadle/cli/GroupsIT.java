@@ -134,7 +134,8 @@ class GroupsIT {
     void aTraceKeepsTheRulesAndSumsUpEachGroup() throws Exception {
         String file = directory.resolve("groups.jfr").toString();
         var _ = patient.ask("trace", "--seconds", ".3", "-o", file);
-        assertThat(Checkout.finish(Checkout.THIS.treadle("view", "--summary", file)).successfulOut())
+        assertThat(Checkout.finish(Checkout.THIS.treadle("view", "--summary", file))
+                        .successfulOut())
                 .contains("The scheduler's rules held.", "\nScheduling groups\n", SHOWN)
                 .containsPattern("\n  orders +2 ")
                 .doesNotContain("\033", "blocked in group");

@@ -56,7 +56,8 @@ class GroupsIT {
         }
 
         private static void report(String who) {
-            IO.println(who + ": " + SchedulingGroup.current().map(SchedulingGroup::name).orElse("none"));
+            IO.println(who + ": "
+                    + SchedulingGroup.current().map(SchedulingGroup::name).orElse("none"));
         }
     }
 
@@ -90,7 +91,8 @@ class GroupsIT {
             var entry = Load.newGroup(100).enter();
             Load.compute(MICROS);
             entry.close();
-            IO.print(entry.cpuTime().toNanos() / 1000 + " " + entry.runnableTime().toNanos() / 1000);
+            IO.print(entry.cpuTime().toNanos() / 1000 + " "
+                    + entry.runnableTime().toNanos() / 1000);
         }
     }
 }

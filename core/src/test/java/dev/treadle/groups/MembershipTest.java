@@ -131,7 +131,9 @@ class MembershipTest {
         for (String name : new String[] {"", " \t\n", "x".repeat(201)})
             assertThatIllegalArgumentException().isThrownBy(() -> SchedulingGroup.named(name));
         for (int weight : new int[] {0, -1, 10_001})
-            assertThatIllegalArgumentException().isThrownBy(() -> outer.setWeight(weight)).withMessageContaining("1 to 10000");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> outer.setWeight(weight))
+                    .withMessageContaining("1 to 10000");
         assertThat(outer.weight()).isEqualTo(100);
         assertThat(SchedulingGroup.named("x".repeat(200)).weight()).isEqualTo(100);
         assertThat(SchedulingGroup.named("a\nb\033")).hasToString("a\\x0ab\\x1b");

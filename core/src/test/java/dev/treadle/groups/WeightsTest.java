@@ -38,7 +38,12 @@ class WeightsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"RESPONSIVE, SHORT, SHORT, 200", "RESPONSIVE, LONG, SHORT, 200", "RESPONSIVE, LONG, LONG, 8", "GO, SHORT, LONG, 8"})
+    @CsvSource({
+        "RESPONSIVE, SHORT, SHORT, 200",
+        "RESPONSIVE, LONG, SHORT, 200",
+        "RESPONSIVE, LONG, LONG, 8",
+        "GO, SHORT, LONG, 8"
+    })
     void aHeavyGroupOfFewOutworksALightOneOfMany(Policy policy, Kind ofHeavy, Kind ofLight, int many) {
         try (var scheduler = oneP(policy);
                 var heavy = new Load(scheduler, newGroup(300), ofHeavy, 4);
@@ -47,7 +52,8 @@ class WeightsTest {
             long heavyBefore = heavy.steps();
             long lightBefore = light.steps();
             light.awaitSteps(600);
-            assertThat((double) (heavy.steps() - heavyBefore) / (light.steps() - lightBefore)).isBetween(1.5, 6.0);
+            assertThat((double) (heavy.steps() - heavyBefore) / (light.steps() - lightBefore))
+                    .isBetween(1.5, 6.0);
         }
     }
 
@@ -126,11 +132,14 @@ class WeightsTest {
         var wanted = new AtomicBoolean();
         try (var scheduler = oneP(Policy.RESPONSIVE);
                 var crowd = new Load(scheduler, light, Kind.SHORT, 20)) {
-            Load.start(scheduler, light, () -> guard.holder().accept(() -> {
-                holds.set(true);
-                while (!wanted.get()) kind.step();
-                for (int i = 0; i < steps; i++) kind.step();
-            }));
+            Load.start(
+                    scheduler,
+                    light,
+                    () -> guard.holder().accept(() -> {
+                        holds.set(true);
+                        while (!wanted.get()) kind.step();
+                        for (int i = 0; i < steps; i++) kind.step();
+                    }));
             Await.until(holds::get);
             crowd.awaitSteps(100);
             try (var rivals = new Load(scheduler, heavy, Kind.SHORT, 4)) {

@@ -151,7 +151,8 @@ final class Analysis implements Step.Listener {
         addTimesOf(region.owner(), time, account, 1);
         account.sample(time - region.start());
         if (account.name.startsWith(Step.GROUP_REGION)) {
-            named(schedulingGroups, account.name.substring(Step.GROUP_REGION.length())).add(account);
+            named(schedulingGroups, account.name.substring(Step.GROUP_REGION.length()))
+                    .add(account);
             return;
         }
         named(regions, account.name).add(account);

@@ -129,9 +129,11 @@ final class Checker {
             if (rule != null) report(rule, describe(goroutine) + ", yet " + thread + " " + does(event));
         }
         // Each scheduling group holds goroutines in a line of its own.
-        boolean jumps = event.text().equals(EventTexts.GLOBAL_FRONT) || goroutine.scheduler.ofGroups.equals(goroutine.queue);
+        boolean jumps =
+                event.text().equals(EventTexts.GLOBAL_FRONT) || goroutine.scheduler.ofGroups.equals(goroutine.queue);
         switch (kind) {
-            case ENQUEUE, STEAL, CREATE, YIELD, PREEMPT -> progress.queued(goroutine, world.queue(event), jumps, thread);
+            case ENQUEUE, STEAL, CREATE, YIELD, PREEMPT ->
+                progress.queued(goroutine, world.queue(event), jumps, thread);
             default -> progress.left(goroutine);
         }
     }

@@ -91,7 +91,8 @@ final class World {
             case EventTexts.RUNNING -> State.RUNNING;
             case EventTexts.SYSCALL -> State.SYSCALL;
             case EventTexts.DETACHED -> State.DETACHED;
-            case EventTexts.RUNNEXT, EventTexts.RING, EventTexts.GLOBAL, EventTexts.GROUP, EventTexts.NO_QUEUE -> State.RUNNABLE;
+            case EventTexts.RUNNEXT, EventTexts.RING, EventTexts.GLOBAL, EventTexts.GROUP, EventTexts.NO_QUEUE ->
+                State.RUNNABLE;
             case EventTexts.SPENT, EventTexts.SUSPENDED, EventTexts.HELD, EventTexts.HELD_FOR_MEMORY -> State.RUNNABLE;
             default -> reasons.computeIfAbsent(event.text(), this::reason);
         };

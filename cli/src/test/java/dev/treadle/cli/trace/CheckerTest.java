@@ -59,7 +59,11 @@ class CheckerTest {
     @Test
     void anMMovesOnlyItsOwnAndTheGlobalWorkToTheGroupsQueues() {
         holds(new Script().spawn(2, "global").enqueue(1, 2, "group", 0).run(1, 2, 1));
-        holds(new Script().spawn(2, "ring").enqueue(0, 2, "group", 0).enqueue(1, 2, "held", 0).run(1, 2, 1));
+        holds(new Script()
+                .spawn(2, "ring")
+                .enqueue(0, 2, "group", 0)
+                .enqueue(1, 2, "held", 0)
+                .run(1, 2, 1));
         breaks(new Script().spawn(2, "ring").enqueue(1, 2, "group", 0), "yet M1 puts it in its group's queue");
         breaks(new Script().spawn(2, "group").enqueue(1, 2, "group", 0), "G2 is in its group's queue");
         breaks(new Script().spawn(2, "group").enqueue(1, 2, "ring", 1), "G2 is in its group's queue");

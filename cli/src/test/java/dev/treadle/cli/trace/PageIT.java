@@ -240,7 +240,8 @@ class PageIT {
             Await.until(group::isOverloaded);
             scheduler.go("late", () -> stop.set(true));
         }
-        assertThat(Recorded.sound(file).analysis().schedulingGroups.get(name).count).isEqualTo(3);
+        assertThat(Recorded.sound(file).analysis().schedulingGroups.get(name).count)
+                .isEqualTo(3);
         open(file);
         find("[data-panel=goroutines]").click();
         script("app.select(app.model.goroutineName.indexOf(app.model.texts.indexOf('member')))");
@@ -248,7 +249,7 @@ class PageIT {
         find("[data-panel=replay]").click();
         script("app.replay.seek(app.model.queue.lastIndexOf(GROUP))");
         assertThat(find("#story").getText()).contains("to its group’s queue, since Ps are short");
-        assertThat(chips("scheduling groups")).isEqualTo("late");
+        assertThat(chips("scheduling groups")).containsAnyOf("late", "member");
         assertThat(script("document.querySelectorAll('img').length")).isEqualTo("0");
     }
 

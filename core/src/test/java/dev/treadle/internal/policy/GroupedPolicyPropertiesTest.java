@@ -7,8 +7,8 @@ import static dev.treadle.internal.policy.Model.TICK;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import dev.treadle.internal.policy.GroupModel.Tenant;
 import dev.treadle.internal.policy.GroupModel.Request;
+import dev.treadle.internal.policy.GroupModel.Tenant;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.util.ArrayList;
@@ -39,7 +39,8 @@ class GroupedPolicyPropertiesTest {
 
     static Stream<Arguments> cases() {
         return Stream.of(1, 2, 5)
-                .flatMap(ps -> IntStream.range(0, SEEDS).mapToObj(seed -> Arguments.of(ps, seed % 2 == 0, 100L * seed + ps)));
+                .flatMap(ps ->
+                        IntStream.range(0, SEEDS).mapToObj(seed -> Arguments.of(ps, seed % 2 == 0, 100L * seed + ps)));
     }
 
     private static GroupModel model(int processors, boolean responsive) {
@@ -98,7 +99,8 @@ class GroupedPolicyPropertiesTest {
         double total = Arrays.stream(all).mapToInt(tenant -> tenant.weight).sum();
         model.runFor(SECOND);
         double[] shares = shares(model, 10 * SECOND, all);
-        for (int i = 0; i < all.length; i++) assertThat(shares[i]).isCloseTo(all[i].weight / total, withinPercentage(10));
+        for (int i = 0; i < all.length; i++)
+            assertThat(shares[i]).isCloseTo(all[i].weight / total, withinPercentage(10));
     }
 
     @Property
@@ -125,7 +127,9 @@ class GroupedPolicyPropertiesTest {
         GroupModel model = model(processors, responsive);
         if (random.nextBoolean()) anyLoad(model, model.group(100), random);
         Tenant tenant = model.group(100);
-        List<Request> loops = Stream.generate(() -> tenant.start(ENDLESS)).limit(4L * processors).toList();
+        List<Request> loops = Stream.generate(() -> tenant.start(ENDLESS))
+                .limit(4L * processors)
+                .toList();
         model.runFor(8 * SECOND);
         Request late = tenant.start(TICK);
         model.runFor(SECOND);

@@ -26,8 +26,8 @@ public final class GoroutineGroup {
     public static List<GoroutineGroup> of(Stream<GoroutineSnapshot> snapshots) {
         Map<List<Object>, GoroutineGroup> groups = new LinkedHashMap<>();
         snapshots.forEachOrdered(next -> {
-            List<Object> key =
-                    Arrays.asList(next.fullStatus(), next.group(), next.locked(), next.pinned(), next.creator(), next.stack());
+            List<Object> key = Arrays.asList(
+                    next.fullStatus(), next.group(), next.locked(), next.pinned(), next.creator(), next.stack());
             groups.computeIfAbsent(key, _ -> new GoroutineGroup(next)).add(next);
         });
         return groups.values().stream()

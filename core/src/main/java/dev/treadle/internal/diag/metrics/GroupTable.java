@@ -27,7 +27,13 @@ public record GroupTable(long nanos, List<Row> rows) {
 
     /** One group. */
     public record Row(
-            String name, int weight, boolean overloaded, long goroutines, long cpuNanos, long waitNanos, Summary waits) {
+            String name,
+            int weight,
+            boolean overloaded,
+            long goroutines,
+            long cpuNanos,
+            long waitNanos,
+            Summary waits) {
         private Row(Group group) {
             this(
                     group.name(),

@@ -126,7 +126,8 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
             // If an M woke it, its wait timed out, and there is no unlocker to charge.
             if (locksOnly && !wait.monitor && !(Thread.currentThread() instanceof Machine)) {
                 double weight = weight(wait.end - wait.start);
-                if (weight > 0) add(routine.groupName(), new Throwable().getStackTrace(), weight, wait.end - wait.start);
+                if (weight > 0)
+                    add(routine.groupName(), new Throwable().getStackTrace(), weight, wait.end - wait.start);
             } else {
                 var _ = stripe(routine).swap(routine.id(), wait);
             }

@@ -58,7 +58,8 @@ final class Pprof {
     /** Labels the sample with a scheduling group, unless that name is empty. */
     void add(String group, List<StackTraceElement> stack, long... values) {
         var sample = new Message();
-        if (!group.isEmpty()) sample.add(3, new Message().add(1, string("group")).add(2, string(Text.inert(group))));
+        if (!group.isEmpty())
+            sample.add(3, new Message().add(1, string("group")).add(2, string(Text.inert(group))));
         for (StackTraceElement frame : stack.isEmpty() ? placeholder("notStarted") : stack) {
             sample.add(1, location(frame));
         }

@@ -22,7 +22,8 @@ public final class Profiles {
         Leaks leaks = Leaks.find(Long.MAX_VALUE, collecting);
         if (leaks.limit() != null) throw new IllegalStateException("no leak can be proved, since " + leaks.limit());
         var profile = new Pprof("goroutineleak/count");
-        for (GoroutineGroup group : leaks.proved()) profile.add(group.first().group(), group.first().stack(), group.count());
+        for (GoroutineGroup group : leaks.proved())
+            profile.add(group.first().group(), group.first().stack(), group.count());
         Leaks.members(leaks.provedCycles())
                 .filter(member -> member.id() != 0)
                 .forEach(member -> profile.add(member.stack(), 1));
