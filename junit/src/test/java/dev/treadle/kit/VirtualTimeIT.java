@@ -13,6 +13,7 @@ import dev.treadle.Channel;
 import dev.treadle.Context;
 import dev.treadle.DeadlineExceededException;
 import dev.treadle.Go;
+import dev.treadle.SchedulingGroup;
 import dev.treadle.Select;
 import dev.treadle.Task;
 import dev.treadle.junit.Bubble;
@@ -58,6 +59,18 @@ import org.junit.jupiter.params.provider.MethodSource;
 class VirtualTimeIT {
     private static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
     private static final Duration HOUR = ofHours(1);
+
+    @Test
+    void aSchedulingGroupIsInheritedAndChargedNoSleep() {
+        SchedulingGroup group = SchedulingGroup.named("in a bubble");
+        Channel<SchedulingGroup> seen = Channel.unbuffered();
+        try (var entry = group.enter()) {
+            var _ = ChannelTimer.afterFunc(HOUR, () -> seen.send(SchedulingGroup.current().orElseThrow()));
+            assertThat(seen.receive()).isSameAs(group);
+            assertThat(entry.cpuTime()).isZero();
+            assertThat(entry.runnableTime()).isLessThan(HOUR);
+        }
+    }
 
     /** Fails for an hour, and returns the times of its attempts. */
     static List<Duration> retryForAnHour() throws InterruptedException {

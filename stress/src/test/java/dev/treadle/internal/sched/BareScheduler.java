@@ -7,6 +7,7 @@ import dev.treadle.internal.config.Settings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A real scheduler with no sysmon, which would make up for a lost wake-up and so hide it. The test plays the threads. */
@@ -120,6 +121,14 @@ final class BareScheduler {
 
         @Override
         public void noteWait(Routine routine, int state) {}
+
+        @Override
+        public void prepareCpuClocks() {}
+
+        @Override
+        public LongSupplier cpuClock() {
+            return () -> 0;
+        }
 
         @Override
         public boolean awaitsSuspension() {
