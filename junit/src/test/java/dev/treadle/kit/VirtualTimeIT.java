@@ -65,7 +65,8 @@ class VirtualTimeIT {
         SchedulingGroup group = SchedulingGroup.named("in a bubble");
         Channel<SchedulingGroup> seen = Channel.unbuffered();
         try (var entry = group.enter()) {
-            var _ = ChannelTimer.afterFunc(HOUR, () -> seen.send(SchedulingGroup.current().orElseThrow()));
+            var _ = ChannelTimer.afterFunc(
+                    HOUR, () -> seen.send(SchedulingGroup.current().orElseThrow()));
             assertThat(seen.receive()).isSameAs(group);
             assertThat(entry.cpuTime()).isZero();
             assertThat(entry.runnableTime()).isLessThan(HOUR);
