@@ -71,7 +71,7 @@ public class Machine extends Thread {
     private boolean handedSpinning;
     private volatile @Nullable Processor handed;
 
-    @SuppressWarnings("this-escape") // Only to be stored.
+    @SuppressWarnings({"this-escape", "StaticAssignmentInConstructor"}) // Only to be stored; the flag only ever rises.
     Machine(SchedulerCore scheduler, int number) {
         super(ServiceThread.GROUP, null, scheduler.name() + "-M" + number, 0, false);
         this.scheduler = scheduler;
