@@ -153,6 +153,7 @@ public final class LongWork extends Padded {
 
     /** Makes a job of the goroutine on this M. It is neither running nor waiting, until the policy is told which. */
     @GuardedBy("lock")
+    @SuppressWarnings("GuardedBy") // The groups' lock is this one, which the checker cannot see.
     void begin(LongJob job, Machine machine, @Nullable Processor processor, long ranNanos, long footprint) {
         job.machine = machine;
         job.routine.job = job;
@@ -160,6 +161,19 @@ public final class LongWork extends Padded {
         boolean first = groups.isOn() ? processor != null && processor.servesNewcomer : !job.routine.isRegistered();
         policy.begin(job, ranNanos, first, footprint);
         if (first && queue.startedOutOfTurn(job.routine)) policy.putBehindHeld(job);
+    }
+
+    @GuardedBy("lock")
+    @SuppressWarnings("GuardedBy") // As above.
+    @Nullable
+    Routine nextOfGroups(Processor own) {
+        return groups.next(own);
+    }
+
+    @GuardedBy("lock")
+    @SuppressWarnings("GuardedBy") // As above.
+    void endShortTurn(Processor processor, boolean stayedShort) {
+        groups.endTurn(processor, stayedShort);
     }
 
     /** Takes over the G of a job that has yielded because it was asked to. */
@@ -193,6 +207,7 @@ public final class LongWork extends Padded {
 
     /** Writes only what has changed, since every M reads these fields. */
     @GuardedBy("lock")
+    @SuppressWarnings("GuardedBy") // The groups' lock is this one.
     private void publish() {
         int heldCount = policy.held();
         int byGroup = groups.queued();

@@ -43,7 +43,7 @@ public final class Retaker {
         try {
             if (!change(machine, processor, word, Lease.LONG)) return;
             work.begin(job, machine, processor, ranNanos, footprint);
-            work.groups.endTurn(processor, false);
+            work.endShortTurn(processor, false);
             work.policy.run(job);
             processor.spill(); // Until its M has had this lock, nobody else owns the queue, and the job adds nothing to
             // it.
@@ -152,7 +152,7 @@ public final class Retaker {
     Routine takeLongWork(Machine caller, Processor own, boolean heldFirst) {
         work.lock.lock();
         try {
-            Routine ofGroup = work.groups.next(own);
+            Routine ofGroup = work.nextOfGroups(own);
             if (ofGroup != null) return ofGroup;
             LongJob job = heldFirst && work.policy.releasesHeld() ? null : work.policy.next();
             stopLender(own, job);
@@ -241,7 +241,7 @@ public final class Retaker {
     @GuardedBy("work.lock")
     private void noteLoss(Machine machine, @Nullable Processor taken, Absence absence) {
         machine.counters.lostProcessorAt = CoarseClock.now();
-        if (taken != null) work.groups.endTurn(taken, absence == Absence.BLOCKED);
+        if (taken != null) work.endShortTurn(taken, absence == Absence.BLOCKED);
         Account account = machine.routine == null ? null : machine.routine.account;
         if (account != null && absence == Absence.BLOCKED) account.endWait();
         else if (account != null) account.beginWait();

@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The accounts of every scheduling group, as the commands show them.
@@ -54,7 +55,8 @@ public record GroupTable(long nanos, List<Row> rows) {
             return LatencyHistogram.quantile(waits.counts(), quantile);
         }
 
-        private Row since(Row earlier) {
+        private Row since(@Nullable Row earlier) {
+            if (earlier == null) return this;
             var later = new Summary(LatencyHistogram.difference(waits.counts(), earlier.waits.counts()));
             return new Row(
                     name,
@@ -89,7 +91,7 @@ public record GroupTable(long nanos, List<Row> rows) {
         Map<String, Row> before = new HashMap<>();
         for (Row row : earlier.rows) before.put(row.name, row);
         List<Row> changes = rows.stream()
-                .map(row -> before.get(row.name) instanceof Row old ? row.since(old) : row)
+                .map(row -> row.since(before.get(row.name)))
                 .sorted(Comparator.comparingLong(Row::cpuNanos).reversed())
                 .toList();
         return new GroupTable(Math.max(nanos - earlier.nanos, 1), changes);
