@@ -68,7 +68,7 @@ class GroupsIT {
                 .flags("-Dtreadle.maxProcs=1")
                 .run(BesideLoops.class)
                 .successfulOut()
-                .split(" ");
+                .split(" ", 2);
         assertThat(Long.parseLong(figures[0])).as("CPU time").isBetween(BesideLoops.MICROS / 2, BesideLoops.MICROS * 3);
         assertThat(Long.parseLong(figures[1])).as("wait").isGreaterThan(BesideLoops.MICROS);
     }
