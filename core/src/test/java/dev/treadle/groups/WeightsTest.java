@@ -82,7 +82,7 @@ class WeightsTest {
     }
 
     /** How a holder and its waiter each run something under one lock. */
-    private record Guard(String name, Consumer<Runnable> holder, Consumer<Runnable> waiter) {
+    record Guard(String name, Consumer<Runnable> holder, Consumer<Runnable> waiter) {
         static Guard of(String name, Lock held, Lock awaited) {
             return new Guard(name, body -> under(held, body), body -> under(awaited, body));
         }
