@@ -57,7 +57,7 @@ class DegradingIT {
         "SwitchNotices:VThreadContinuation$1, the patch that speeds up switches",
         "VmStructs:findEntry0, the patch that speeds up switches",
         "JdkPollers:INSTANCE, the netpoller",
-        "PlatformServer:getPlatformMBeanServer, the MXBean"
+        "MBeanServerHook:getPlatformMBeanServer, the MXBean"
     })
     void anOptionalMechanismIsLeftOut(String name, String mechanism) throws Exception {
         Result result = misspelling(name).flags("-Dtreadle.jmx").run(Work.class);
