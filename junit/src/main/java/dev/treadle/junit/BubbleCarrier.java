@@ -20,6 +20,7 @@ import java.lang.Thread.UncaughtExceptionHandler;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -179,6 +180,16 @@ final class BubbleCarrier extends Stepper implements TestHooks {
     @Override
     public void beforeForkJoin() {
         if (running() != null) schedule.outside.noteHandOver();
+    }
+
+    @Override
+    public void submitting(Executor pool) {
+        if (running() != null) schedule.outside.noteSubmission(pool);
+    }
+
+    @Override
+    public void working(Executor pool) {
+        if (running() != null) schedule.outside.noteOwnPool(pool);
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // One writer.

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
@@ -45,6 +46,13 @@ final class OutsideWaits {
 
     private long handedOverAt;
 
+    /** The last submission to each pool whose workers have not turned out to be the bubble's own. */
+    private final Map<Executor, Submission> submissions = new IdentityHashMap<>();
+
+    private final Set<Executor> ownPools = Collections.newSetFromMap(new IdentityHashMap<>());
+
+    private record Submission(CallSite site, long at) {}
+
     OutsideWaits(Members members) {
         this.members = members;
     }
@@ -57,13 +65,29 @@ final class OutsideWaits {
         handedOverAt = System.nanoTime();
     }
 
+    /** A worker that is between two tasks takes the next without being woken, so the submission is the only sign. */
+    void noteSubmission(Executor pool) {
+        if (!ownPools.contains(pool)) submissions.put(pool, new Submission(CallSite.here(), System.nanoTime()));
+    }
+
+    void noteOwnPool(Executor pool) {
+        ownPools.add(pool);
+        submissions.remove(pool);
+    }
+
     @Nullable
     CallSite handOver() {
         return handOver;
     }
 
-    /** Returns how much of {@code patienceNanos} is left since work was last handed out. */
+    /** Returns how much of {@code patienceNanos} is left since work was last handed out. No goroutine is runnable. */
     long leftToAnswer(long patienceNanos) {
+        for (Submission submission : submissions.values()) {
+            if (handOver != null && submission.at() - handedOverAt <= 0) continue;
+            handOver = submission.site();
+            handedOverAt = submission.at();
+        }
+        submissions.clear();
         return handOver == null ? 0 : patienceNanos - (System.nanoTime() - handedOverAt);
     }
 

@@ -122,6 +122,22 @@ class OutsideIT {
     }
 
     @Test
+    void theClockWaitsForAWorkerThatNeededNoWaking() {
+        try (var pool = Executors.newSingleThreadExecutor()) {
+            var submitted = new CompletableFuture<Boolean>();
+            pool.execute(() -> {
+                while (!submitted.isDone()) Thread.onSpinWait();
+            });
+            patient.seeds(1).run(() -> {
+                var answer = CompletableFuture.runAsync(OutsideIT::takeRealTime, pool);
+                submitted.complete(true);
+                answer.get(1, HOURS);
+                assertThat(Bubble.elapsed()).isZero();
+            });
+        }
+    }
+
+    @Test
     void aTimeoutThatOvertookAnOutsideThreadSaysSo() {
         assertThatThrownBy(() -> Bubble.run(() -> {
                     Thread.ofPlatform().start(end::join);

@@ -17,6 +17,7 @@ import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.locks.AbstractQueuedSynchronizer;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -94,9 +95,11 @@ final class TestHookFields {
                 event("jdkTry", TestHooks::beforeJdkTry),
                 event("jdkUnlock", TestHooks::beforeJdkUnlock),
                 event("forkJoin", TestHooks::beforeForkJoin),
-                aboutThread("started", TestHooks::started),
-                aboutThread("signalled", TestHooks::signalled),
-                aboutThread("unparked", TestHooks::unparked));
+                TestHookFields.<Executor>about("submitting", TestHooks::submitting),
+                TestHookFields.<Executor>about("working", TestHooks::working),
+                TestHookFields.<Thread>about("started", TestHooks::started),
+                TestHookFields.<Thread>about("signalled", TestHooks::signalled),
+                TestHookFields.<Thread>about("unparked", TestHooks::unparked));
         int flags = ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE;
         Class<?> holder = JavaBase.lookupIn(Thread.class)
                 .defineClass(ClassFile.of().build(FIELDS, type -> {
@@ -126,9 +129,10 @@ final class TestHookFields {
         });
     }
 
-    private static Field<?> aboutThread(String name, BiConsumer<TestHooks, Thread> event) {
-        return new Field<>(name, Consumer.class, (Consumer<@Nullable Thread>) thread -> {
-            if (thread != null && VirtualThreads.currentCarrier() instanceof TestHooks test) event.accept(test, thread);
+    private static <T> Field<?> about(String name, BiConsumer<TestHooks, T> event) {
+        return new Field<>(name, Consumer.class, (Consumer<@Nullable T>) subject -> {
+            if (subject != null && VirtualThreads.currentCarrier() instanceof TestHooks test)
+                event.accept(test, subject);
         });
     }
 }

@@ -1,6 +1,7 @@
 package dev.treadle.internal.kit;
 
 import java.time.Instant;
+import java.util.concurrent.Executor;
 
 /**
  * What {@link TestPatches} asks and tells a carrier that runs a test. Each method is called on that carrier, inside a
@@ -45,4 +46,10 @@ public interface TestHooks {
 
     /** Precedes the handing of a task to a {@code ForkJoinPool}'s threads. */
     void beforeForkJoin();
+
+    /** Precedes the handing of a task to a {@code ThreadPoolExecutor}. */
+    void submitting(Executor pool);
+
+    /** In a thread that begins to work for a {@code ThreadPoolExecutor}. */
+    void working(Executor pool);
 }

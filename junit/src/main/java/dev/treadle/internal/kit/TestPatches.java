@@ -123,6 +123,8 @@ public final class TestPatches {
         last(CONCURRENT + "ThreadLocalRandom", "nextSeed", code -> mapLong(code, "random"));
         patches.add(new NeverSpinOnTheClock());
         first(CONCURRENT + "ForkJoinPool", "signalWork|scheduleDelayedTask", code -> run(code, "forkJoin"));
+        first(CONCURRENT + "ThreadPoolExecutor", "execute", code -> passFirstLocal(code, "submitting"));
+        first(CONCURRENT + "ThreadPoolExecutor", "runWorker", code -> passFirstLocal(code, "working"));
         reportUnpark(LockSupport.class, "unpark");
         first(
                 CONCURRENT + "locks.AbstractQueuedSynchronizer",
