@@ -37,7 +37,7 @@ final class BenchCommand implements Callable<Integer> {
             split = ",",
             completionCandidates = RowNames.class,
             description =
-                    "Any of ${COMPLETION-CANDIDATES}. The default is all but the last three, which are groups of further rows.")
+                    "Any of ${COMPLETION-CANDIDATES}. The default is all but the last four, which are sets of further rows.")
     List<String> rowNames = new ArrayList<>();
 
     @Option(
@@ -144,7 +144,7 @@ final class BenchCommand implements Callable<Integer> {
         if (name.equalsIgnoreCase("edges")) return Limits.EDGES;
         if (name.equalsIgnoreCase("scale")) return Limits.SCALE;
         if (name.equalsIgnoreCase("hogs")) return Rows.HOGS;
-        List<Row> all = Stream.of(DEFAULT_ROWS, Rows.HOGS, Limits.EDGES, Limits.SCALE)
+        List<Row> all = Stream.of(DEFAULT_ROWS, Rows.HOGS, GroupRows.ALL, Limits.EDGES, Limits.SCALE)
                 .flatMap(List::stream)
                 .toList();
         List<Row> rows =
@@ -164,7 +164,7 @@ final class BenchCommand implements Callable<Integer> {
     static final class RowNames implements Iterable<String> {
         @Override
         public Iterator<String> iterator() {
-            return Stream.concat(DEFAULT_ROWS.stream().map(Row::name), Stream.of("hogs", "edges", "scale"))
+            return Stream.concat(DEFAULT_ROWS.stream().map(Row::name), Stream.of("hogs", "groups", "edges", "scale"))
                     .iterator();
         }
     }

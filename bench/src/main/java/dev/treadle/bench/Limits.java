@@ -50,7 +50,7 @@ final class Limits {
 
     private Limits() {}
 
-    private static List<Row> ours(Row... rows) {
+    static List<Row> ours(Row... rows) {
         return Stream.of(rows)
                 .map(row -> row.lackedBy(Peer.GO, Peer.JDK, Peer.KOTLIN))
                 .toList();

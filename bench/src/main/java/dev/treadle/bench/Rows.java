@@ -33,8 +33,8 @@ final class Rows {
             new Row("timers", "CPU ns/sleep", WARMED, Rows::timers),
             new Row("memory", "bytes each", FRESH, Rows::memory),
             lateness(Hog.PLAIN),
-            serve(1),
-            serve(256),
+            serve("serve", 1),
+            serve("serve", 256),
             serveBusy(Hog.PLAIN));
 
     /** The rows with busy loops again, with loops that are harder to stop. They run only when they are named. */
@@ -99,15 +99,15 @@ final class Rows {
                 .orElse(Sample.NEVER);
     }
 
-    private static Row serve(int connections) {
+    static Row serve(String step, int connections) {
         Row.Round round = (peer, _) -> {
-            int port = (int) peer.ask("serve", 0).result();
+            int port = (int) peer.ask(step, 0).result();
             long cpuBefore = peer.cpuNanos();
             long requests = Wrk.load(Cores.second(), port, connections, 1).requests();
             if (requests == 0) throw new BenchException("it answered no request");
             return Sample.of((double) (peer.cpuNanos() - cpuBefore) / 1e3 / (double) requests);
         };
-        return new Row("serve-" + connections, "CPU us/request", PINNED, round, Tool.WRK, Tool.TASKSET)
+        return new Row(step + "-" + connections, "CPU us/request", PINNED, round, Tool.WRK, Tool.TASKSET)
                 .lackedBy(Peer.KOTLIN);
     }
 

@@ -62,7 +62,7 @@ abstract class JvmPeer {
             case "busy-regex" -> busy(size, Hogs.regex());
             case "busy-counted" -> busy(size, Hogs.counted());
             case "lateness" -> lateness(size);
-            case "serve" -> HelloServer.start(this);
+            case "serve" -> HelloServer.start(this, out -> out.write(HelloServer.RESPONSE));
             default -> ownStep(name, size);
         };
     }

@@ -4,9 +4,11 @@ import static dev.treadle.Go.go;
 
 import dev.treadle.Channel;
 import dev.treadle.Go;
+import dev.treadle.SchedulingGroup;
 import dev.treadle.Select;
 import dev.treadle.sync.Mutex;
 import dev.treadle.sync.WaitGroup;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -43,6 +45,8 @@ final class TreadlePeer extends JvmPeer {
     @Override
     List<Long> step(String name, int size) throws Exception {
         if (name.equals("fairness")) return onPlatformThread(() -> new Fairness().measure(size));
+        if (name.equals("groups-serve")) return List.of((long) serveInGroup());
+        if (name.startsWith("groups-")) return onPlatformThread(() -> GroupSteps.measure(name, size));
         if (name.startsWith("wait-") || name.startsWith("hogged-")) return List.of(LockWaits.measure(name, size));
         return super.step(name, size);
     }
@@ -65,6 +69,15 @@ final class TreadlePeer extends JvmPeer {
             case "context" -> ToolboxSteps.contexts(size);
             default -> LimitSteps.step(name, size);
         };
+    }
+
+    private int serveInGroup() throws IOException {
+        SchedulingGroup group = SchedulingGroup.named("hello");
+        return HelloServer.start(this, out -> {
+            try (var _ = group.enter()) {
+                out.write(HelloServer.RESPONSE);
+            }
+        });
     }
 
     private static long pingpong(int handOffs) {
