@@ -8,8 +8,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * Charges one M's CPU time to the {@link Account} of the goroutine that it runs. It reads the kernel's clock of that thread,
  * which stands still in a blocking call, in a suspension, and while another thread has the core.
+ *
+ * <p>That clock is a system call of up to a microsecond, too dear for each turn. So a brief stretch is charged by the wall
+ * clock. A longer one gets its part of the CPU time since the last reading, which was made shortly before it began.
  */
 public final class CpuMeter {
+    private static final long BRIEF_NANOS = 50_000;
+    /** This bounds the error of a stretch. */
+    private static final long OLDEST_READING_NANOS = 200_000;
+
+    private static final long NO_READING = Long.MAX_VALUE;
+
     private final SpinLock lock = new SpinLock();
 
     @GuardedBy("lock")
@@ -21,6 +30,12 @@ public final class CpuMeter {
     @GuardedBy("lock")
     private long chargedUntil;
 
+    @GuardedBy("lock")
+    private long reading = NO_READING;
+
+    @GuardedBy("lock")
+    private long readAt;
+
     public CpuMeter(LongSupplier clock) {
         this.clock = clock;
     }
@@ -29,7 +44,7 @@ public final class CpuMeter {
     public void switchTo(@Nullable Account next) {
         lock.lock();
         try {
-            charge();
+            charge(BRIEF_NANOS);
             account = next;
         } finally {
             lock.unlock();
@@ -40,22 +55,36 @@ public final class CpuMeter {
     public void flush() {
         lock.lock();
         try {
-            if (account != null) charge();
+            if (account != null) charge(0);
         } finally {
             lock.unlock();
         }
     }
 
     @GuardedBy("lock")
-    private void charge() {
-        long now;
-        try {
-            now = clock.getAsLong();
-        } catch (OutOfMemoryError e) {
-            chargedUntil = Long.MAX_VALUE; // The time on both sides goes uncounted. An M must not drop its G for this.
+    private void charge(long briefNanos) {
+        long now = System.nanoTime();
+        long stretch = now - chargedUntil;
+        chargedUntil = now;
+        if (account != null && stretch > briefNanos) {
+            long before = reading;
+            long sinceReading = now - readAt;
+            read(now);
+            if (reading != NO_READING && reading > before)
+                account.chargeCpu((long) ((reading - before) * ((double) stretch / sinceReading)));
             return;
         }
-        if (account != null && now > chargedUntil) account.chargeCpu(now - chargedUntil);
-        chargedUntil = now;
+        if (account != null) account.chargeCpu(stretch);
+        if (reading == NO_READING || now - readAt > OLDEST_READING_NANOS) read(now);
+    }
+
+    @GuardedBy("lock")
+    private void read(long now) {
+        readAt = now;
+        try {
+            reading = clock.getAsLong();
+        } catch (OutOfMemoryError e) {
+            reading = NO_READING; // The time on both sides goes uncounted. An M must not drop its G for this.
+        }
     }
 }

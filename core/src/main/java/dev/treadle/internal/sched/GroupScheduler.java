@@ -12,12 +12,12 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has a scheduler follow the weights of scheduling groups. It does nothing until a group is entered, and then only while Ps
- * are short. For that time it is <i>dividing</i>: before each turn, an M moves whatever has become runnable to the queue of
+ * Has a scheduler follow the weights of scheduling groups. It does nothing until a group is entered, and then only while
+ * groups compete for its Ps. For that time it is <i>dividing</i>: before each turn, an M moves whatever has become runnable to the queue of
  * its group, and asks the {@link GroupedPolicy} which to serve. So wakers queue as they always do, and know of no group.
  */
 public final class GroupScheduler {
-    /** It goes on dividing for this long after Ps were last short, since the next shortage is likely to come soon. */
+    /** It goes on dividing for this long after groups last competed, since they are likely to again. */
     private static final long LINGER_NANOS = 50_000_000;
 
     /** Sysmon's second look at a turn comes after this. */
@@ -50,7 +50,7 @@ public final class GroupScheduler {
     private volatile boolean dividing;
 
     // Sysmon only.
-    private long shortAt;
+    private long competedAt;
     private int nextToNudge;
 
     private record Groups(GroupedPolicy<LongJob> policy, AtomicReferenceArray<@Nullable GroupQueue> queues) {}
@@ -272,9 +272,9 @@ public final class GroupScheduler {
     // Sysmon.
 
     /** Each round, once {@link #isOn}. */
-    public void review(long now, boolean processorsAreShort) {
-        if (processorsAreShort) shortAt = now;
-        if (!dividing && !processorsAreShort) return;
+    public void review(long now, boolean groupsCompete) {
+        if (groupsCompete) competedAt = now;
+        if (!dividing && !groupsCompete) return;
         for (Processor processor : processors.all()) {
             Machine machine = processor.machine();
             if (machine != null && machine.job() != null) machine.cpuMeter.flush();
@@ -283,13 +283,22 @@ public final class GroupScheduler {
         try {
             soughtId = 0;
             policy().reviewOverload();
-            boolean hasWork = policy().live() > 0 || policy().held() > 0 || queued() > 0;
-            dividing = hasWork || now - shortAt < LINGER_NANOS;
-            if (dividing) return;
-            for (Processor processor : processors.all()) endTurn(processor, true);
+            dividing = policy().live() > 0 || policy().held() > 0 || urgentCount > 0 || now - competedAt < LINGER_NANOS;
+            if (!dividing) giveBack();
         } finally {
             work.lock.unlock();
         }
+    }
+
+    /** Empties the groups' queues into the global one. Sysmon then wakes an M for that, if one is idle. */
+    @GuardedBy("work.lock")
+    private void giveBack() {
+        for (Processor processor : processors.all()) endTurn(processor, true);
+        while (policy().choose() instanceof GroupQueue queue) {
+            global.push(Objects.requireNonNull(queue.runnable.poll()));
+            policy().noteQueued(queue, -1);
+        }
+        policy().reviewOverload();
     }
 
     /** Returns for how long the turn on this P computes before it is a job. */

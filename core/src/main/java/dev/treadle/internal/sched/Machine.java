@@ -2,6 +2,7 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.account.Account;
 import dev.treadle.internal.account.CpuMeter;
+import dev.treadle.internal.account.Group;
 import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.VirtualThreads;
@@ -59,6 +60,7 @@ public class Machine extends Thread {
     /** How often the goroutine that is locked to this M has locked itself. */
     int lockDepth;
 
+    private long lastGroupTurn;
     private boolean spinning;
     private boolean owesWake;
 
@@ -304,6 +306,16 @@ public class Machine extends Thread {
         }
         Observers.running(this, next);
         lease.beginTurn(job == null ? Lease.LENT : Lease.LONG);
+        if (account != null) noteGroup(account.group());
+    }
+
+    /** The present turn serves this group. */
+    final void noteGroup(@Nullable Group group) {
+        Processor own = processor;
+        if (group == null || own == null) return;
+        long word = lease.word();
+        own.noteGroup(group, Lease.turnsBetween(lastGroupTurn, word) > 1);
+        lastGroupTurn = word;
     }
 
     /** Claims the P back, if it is still here. A job outlasts its turn only if it has yielded for the responsive policy. */

@@ -89,6 +89,7 @@ public final class Membership {
         Machine machine = Objects.requireNonNull(Machine.current());
         Routine routine = Objects.requireNonNull(machine.routine);
         Observers.groupChanged(routine);
+        machine.noteGroup(group);
         if (machine.scheduler.groups.tryGoOn(machine, routine, entering)) return;
         account.isNewcomer = entering;
         Preemption.yieldLocally();

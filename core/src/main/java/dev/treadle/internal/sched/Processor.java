@@ -1,5 +1,6 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.account.Group;
 import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.TimerBatch;
@@ -53,6 +54,11 @@ public final class Processor extends IdleSet.Member<Processor> {
 
     boolean servesNewcomer;
 
+    // Racy hints of whether groups compete, written by its M.
+    private @Nullable Group lastGroup;
+    private int groupChanges;
+    private int ungroupedSpells;
+
     Processor(int id, int schedulerNumber, GlobalQueue<Routine> global) {
         this.id = id;
         this.schedulerNumber = schedulerNumber;
@@ -86,6 +92,27 @@ public final class Processor extends IdleSet.Member<Processor> {
 
     public int schedTick() {
         return schedTick;
+    }
+
+    public @Nullable Group lastGroup() {
+        return lastGroup;
+    }
+
+    /** Counts the turns that served another group than the last one. */
+    public int groupChanges() {
+        return groupChanges;
+    }
+
+    /** Counts the times that work in no group came between two turns of a group. */
+    public int ungroupedSpells() {
+        return ungroupedSpells;
+    }
+
+    void noteGroup(Group group, boolean afterUngrouped) {
+        if (afterUngrouped) ungroupedSpells++;
+        if (group.equals(lastGroup)) return;
+        lastGroup = group;
+        groupChanges++;
     }
 
     /** Sysmon only. Has the owner end that slice, if it is still the present one. */

@@ -32,6 +32,9 @@ public final class Sysmon extends Thread implements SystemMonitor {
     /** The pace while a goroutine may be waiting for sysmon to act. A round takes a few microseconds. */
     static final long ALERT_SLEEP_NANOS = 1_000_000;
 
+    /** The pace while scheduling groups may begin to compete. */
+    private static final long GROUPS_SLEEP_NANOS = 4_000_000;
+
     private static final long SHORTEST_SLEEP_NANOS = 20_000;
 
     /** The least sleep beside busy loops. Linux makes a thread that has had more than its share wait for a tick. */
@@ -65,6 +68,7 @@ public final class Sysmon extends Thread implements SystemMonitor {
 
     private final Preemptor preemptor;
     private final LockHolders lockHolders;
+    private final GroupCompetition groupCompetition;
     private final SchedTrace trace;
     private final ThreadShortage shortage;
     private final boolean responsive;
@@ -110,6 +114,7 @@ public final class Sysmon extends Thread implements SystemMonitor {
         this.preempted = new PreemptedMachines(this, view);
         this.preemptor = new Preemptor(this, view);
         this.lockHolders = new LockHolders(policy, view.groups());
+        this.groupCompetition = new GroupCompetition(view);
         this.trace = new SchedTrace(view.scheduler());
         this.shortage = new ThreadShortage(this, view);
         setDaemon(true);
@@ -307,9 +312,8 @@ public final class Sysmon extends Thread implements SystemMonitor {
     }
 
     private void reviewGroups() {
-        boolean allBusy = view.idle().count() == 0;
-        view.groups().review(now, allBusy && view.wakeups().hasWork());
-        if (!isAllIdle()) returnWithin(ALERT_SLEEP_NANOS);
+        view.groups().review(now, groupCompetition.isSeen(now));
+        if (!isAllIdle()) returnWithin(view.longWork().isActive() ? ALERT_SLEEP_NANOS : GROUPS_SLEEP_NANOS);
     }
 
     /** Jobs now hold the cores, and every due timer waits for this thread to get one. */
