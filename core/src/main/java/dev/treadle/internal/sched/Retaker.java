@@ -209,7 +209,9 @@ public final class Retaker {
         Observers.granted(mounted, job.routine, processor);
         Account account = job.routine.account;
         if (account != null) account.endWait();
-        run(job);
+        // One that has begun to yield will wait again at once, with the locks that it has just reported.
+        if (mounted.hasNoticedRequest(mounted.lease.word())) work.policy.run(job);
+        else run(job);
         processor.beginGrantedSlice();
         processor.setMachine(mounted);
         mounted.processor = processor;
