@@ -11,11 +11,11 @@
 
   <artifactId>treadle-cli</artifactId>
   <name>Treadle CLI</name>
-  <description>The commands and the help of the treadle launcher</description>
+  <description>The commands, and the one treadle.jar that holds them and the agent</description>
 
   <properties>
     <command.class>dev.treadle.cli.TreadleCommand</command.class>
-    <command.jar>cli.jar</command.jar>
+    <command.jar>commands.jar</command.jar>
   </properties>
 
   <dependencies>
@@ -48,16 +48,14 @@
       <version>3.3.0</version>
     </dependency>
     <dependency>
-      <groupId>org.seleniumhq.selenium</groupId>
-      <artifactId>selenium-chrome-driver</artifactId>
-      <version>4.53.0</version>
-      <scope>test</scope>
+      <groupId>tools.profiler</groupId>
+      <artifactId>jfr-converter</artifactId>
+      <version>4.5</version>
     </dependency>
     <dependency>
-      <groupId>tools.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-      <version>3.3.0</version>
-      <scope>test</scope>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-javalite</artifactId>
+      <version>4.36.2</version>
     </dependency>
   </dependencies>
 
@@ -65,7 +63,64 @@
     <plugins>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
+        <configuration>
+          <artifactSet>
+            <excludes>
+              <exclude>dev.treadle:treadle</exclude>
+            </excludes>
+          </artifactSet>
+        </configuration>
+      </plugin>
+      <!-- target/treadle.jar is the core's jar as it is, with the commands as one more entry, which CommandLoader reads. -->
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.2.0</version>
+        <executions>
+          <execution>
+            <id>one-jar</id>
+            <phase>package</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <delete file="${project.build.directory}/treadle.jar"/>
+                <zip destfile="${project.build.directory}/treadle.jar">
+                  <zipfileset src="${dev.treadle:treadle:jar}"/>
+                  <zipfileset file="${project.build.directory}/${command.jar}" prefix="META-INF/treadle"/>
+                  <zipfileset file="${project.basedir}/src/main/NOTICE" prefix="META-INF/treadle"/>
+                </zip>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The launcher builds a copy without the tests, so a first run does not download these. -->
+    <profile>
+      <id>test-libraries</id>
+      <activation>
+        <file>
+          <exists>${basedir}/src/test</exists>
+        </file>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.seleniumhq.selenium</groupId>
+          <artifactId>selenium-chrome-driver</artifactId>
+          <version>4.53.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>tools.jackson.core</groupId>
+          <artifactId>jackson-databind</artifactId>
+          <version>3.3.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

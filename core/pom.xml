@@ -31,7 +31,7 @@
           </compilerArgs>
         </configuration>
         <executions>
-          <!-- The agent's entry, which an old JVM must be able to load. -->
+          <!-- The jar's two entries, which an old JVM must be able to load. -->
           <execution>
             <id>premain</id>
             <phase>compile</phase>
@@ -59,6 +59,9 @@
                 <manifestEntries>
                   <Premain-Class>dev.treadle.internal.agent.Premain</Premain-Class>
                   <Can-Retransform-Classes>true</Can-Retransform-Classes>
+                  <!-- The rest count only under java -jar. The module cli puts the commands into a copy of this jar. -->
+                  <Main-Class>dev.treadle.internal.launch.Main</Main-Class>
+                  <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
                 </manifestEntries>
               </archive>
             </configuration>

@@ -10,12 +10,11 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
-      <source>../core/target/treadle.jar</source>
+      <source>../cli/target/treadle.jar</source>
       <outputDirectory>lib</outputDirectory>
     </file>
     <file>
-      <source>../cli/target/cli.jar</source>
-      <outputDirectory>lib</outputDirectory>
+      <source>../cli/src/main/NOTICE</source>
     </file>
   </files>
   <fileSets>

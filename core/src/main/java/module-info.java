@@ -6,6 +6,7 @@ module dev.treadle {
     requires static com.google.errorprone.annotations;
     requires java.management;
     requires static java.instrument;
+    requires static jdk.jfr;
 
     exports dev.treadle;
     exports dev.treadle.diagnostics;

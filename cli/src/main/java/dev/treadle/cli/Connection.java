@@ -7,10 +7,8 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +20,7 @@ final class Connection implements AutoCloseable {
     private final long pid;
     private final SocketChannel channel;
     private final DataInputStream in;
+    private @Nullable InertOutput filter;
 
     private Connection(long pid, SocketChannel channel) {
         this.pid = pid;
@@ -30,7 +29,7 @@ final class Connection implements AutoCloseable {
     }
 
     /** Gives up on a process that has not taken the command within {@code patience}. */
-    static Connection open(long pid, Path socket, String command, Map<String, String> options, Duration patience)
+    static Connection open(Endpoint endpoint, String command, Map<String, String> options, Duration patience)
             throws IOException {
         var bytes = new ByteArrayOutputStream();
         var request = new DataOutputStream(bytes);
@@ -41,7 +40,7 @@ final class Connection implements AutoCloseable {
             request.writeUTF(option.getKey());
             request.writeUTF(option.getValue());
         }
-        var connection = new Connection(pid, SocketChannel.open(UnixDomainSocketAddress.of(socket)));
+        var connection = new Connection(endpoint.pid(), endpoint.connect());
         try {
             bytes.writeTo(Channels.newOutputStream(connection.channel));
         } catch (IOException refused) {
@@ -68,10 +67,28 @@ final class Connection implements AutoCloseable {
         }
     }
 
+    /** Says that the output is text, in which no control character may reach the terminal. */
+    void expectText() {
+        filter = new InertOutput();
+    }
+
+    /** Copies the output as it comes, and shows progress until it begins. */
+    void copyTo(OutputStream out, ProgressLine progress) {
+        byte[] first;
+        try (progress) {
+            first = next();
+        }
+        copy(first, out);
+    }
+
     /** Copies the output as it comes, to its end. */
     void copyTo(OutputStream out) {
+        copy(next(), out);
+    }
+
+    private void copy(byte @Nullable [] first, OutputStream out) {
         try {
-            for (byte[] part = next(); part != null; part = next()) {
+            for (byte[] part = first; part != null; part = next()) {
                 out.write(part);
                 out.flush();
             }
@@ -92,6 +109,7 @@ final class Connection implements AutoCloseable {
             }
             byte[] part = new byte[length];
             in.readFully(part);
+            if (filter != null) filter.clean(part);
             return part;
         } catch (IOException e) {
             throw new Failure("process " + pid + " exited, or closed its socket, before it had answered in full.");

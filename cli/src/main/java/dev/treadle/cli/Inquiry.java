@@ -25,6 +25,11 @@ abstract class Inquiry implements Runnable {
 
     abstract Map<String, Object> options();
 
+    /** Returns how long the program watches before it answers. */
+    long watchMillis() {
+        return 0;
+    }
+
     @Override
     public void run() {
         copyTo(Output.STANDARD);
@@ -32,7 +37,7 @@ abstract class Inquiry implements Runnable {
 
     final void copyTo(OutputStream out) {
         try (Connection connection = connect(Map.of())) {
-            connection.copyTo(out);
+            connection.copyTo(out, ProgressLine.start(watchMillis() > 0 ? "Watching" : "Examining", watchMillis()));
         }
     }
 
@@ -40,7 +45,9 @@ abstract class Inquiry implements Runnable {
         Map<String, String> all = new HashMap<>(more);
         options().forEach((name, value) -> all.put(name, value.toString()));
         all.put("json", String.valueOf(json));
-        return target.connect(spec.name(), all);
+        Connection connection = target.connect(spec.name(), all);
+        connection.expectText();
+        return connection;
     }
 
     /** One that answers round after round. */
@@ -136,6 +143,11 @@ abstract class Inquiry implements Runnable {
         Map<String, Object> options() {
             return Map.of("millis", millis);
         }
+
+        @Override
+        long watchMillis() {
+            return millis;
+        }
     }
 
     @Command(name = "doctor", description = "Watch for a few seconds, and say what is wrong and where.")
@@ -153,6 +165,11 @@ abstract class Inquiry implements Runnable {
         @Override
         Map<String, Object> options() {
             return Map.of("millis", millis, "collect", collects);
+        }
+
+        @Override
+        long watchMillis() {
+            return millis;
         }
     }
 }

@@ -33,6 +33,14 @@ final class Numbers {
         }
     }
 
+    static final class Pid implements ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            if (text.strip().matches("\\d{1,18}")) return Long.valueOf(text.strip());
+            throw new TypeConversionException("'" + text + "' is not a process id");
+        }
+    }
+
     static final class Positive implements ITypeConverter<Long> {
         @Override
         public Long convert(String text) {

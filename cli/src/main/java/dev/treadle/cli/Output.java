@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 
@@ -33,7 +34,7 @@ final class Output {
             Path real = exists ? file.toRealPath() : file.toAbsolutePath();
             Path partial = Files.createTempFile(real.getParent(), ".treadle", ".partial");
             partial.toFile().deleteOnExit();
-            try (OutputStream out = Files.newOutputStream(partial)) {
+            try (OutputStream out = Files.newOutputStream(partial, LinkOption.NOFOLLOW_LINKS)) {
                 producer.writeTo(out);
             }
             Files.move(partial, real, StandardCopyOption.ATOMIC_MOVE);

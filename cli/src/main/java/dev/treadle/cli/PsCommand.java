@@ -3,25 +3,25 @@ package dev.treadle.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.treadle.internal.config.Text;
-import dev.treadle.internal.control.Protocol;
 import dev.treadle.internal.diag.Json;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Gatherers;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "ps", description = "List this user's programs that run on Treadle.")
+@Command(name = "ps", description = "List the programs that run on Treadle: this user's, or for root everyone's.")
 @SuppressWarnings("FieldCanBeFinal") // Picocli sets the fields.
 final class PsCommand implements Runnable {
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final int ANSWER_SECONDS = 20;
     private static final String COLUMNS = "%8s %11s %8s %9s  %s%n";
 
     @Mixin
@@ -50,16 +50,10 @@ final class PsCommand implements Runnable {
 
     @Override
     public void run() {
-        Path sockets = directory.path();
-        List<Row> rows;
-        try {
-            rows = Protocol.processes(sockets).stream()
-                    .gather(Gatherers.mapConcurrent(64, process -> ask(sockets, process.pid())))
-                    .flatMap(Optional::stream)
-                    .toList();
-        } catch (IOException e) {
-            throw new Failure("cannot list " + sockets, e);
-        }
+        List<Row> rows = directory.list().stream()
+                .gather(Gatherers.mapConcurrent(64, PsCommand::ask))
+                .flatMap(Optional::stream)
+                .toList();
         if (json) {
             System.out.println(
                     new Json().put("processes", rows.stream().map(Row::json).toList()));
@@ -69,17 +63,23 @@ final class PsCommand implements Runnable {
         }
     }
 
-    private static Optional<Row> ask(Path sockets, long pid) {
-        var answer = new ByteArrayOutputStream();
-        try (var connection = Connection.open(pid, Protocol.socket(sockets, pid), "ps", Map.of(), PATIENCE)) {
-            connection.copyTo(answer);
+    private static Optional<Row> ask(Endpoint endpoint) {
+        long pid = endpoint.pid();
+        try (var connection = Connection.open(endpoint, "ps", Map.of(), PATIENCE)) {
+            // Another user's process could keep root's list from ever ending.
+            var _ = CompletableFuture.runAsync(
+                    connection::close, CompletableFuture.delayedExecutor(ANSWER_SECONDS, TimeUnit.SECONDS));
+            byte[] line = connection.next();
+            String[] words = new String(line == null ? new byte[0] : line, UTF_8).split(" ", 4);
+            if (words.length == 4) {
+                return Optional.of(new Row(
+                        pid, Long.valueOf(words[0]), Long.valueOf(words[1]), Long.valueOf(words[2]), words[3]));
+            }
         } catch (IOException nobodyListens) {
             return Optional.empty(); // The socket is a killed program's, and another process now has its id.
-        } catch (Failure e) {
-            return Optional.of(new Row(pid, null, null, null, "(does not answer)"));
+        } catch (Failure | NumberFormatException e) {
+            // It is listed all the same.
         }
-        String[] words = answer.toString(UTF_8).split(" ", 4);
-        return Optional.of(
-                new Row(pid, Long.valueOf(words[0]), Long.valueOf(words[1]), Long.valueOf(words[2]), words[3]));
+        return Optional.of(new Row(pid, null, null, null, "(does not answer)"));
     }
 }

@@ -8,7 +8,7 @@ import picocli.CommandLine.ExitCode;
 abstract class ScriptCommand implements Callable<Integer> {
     @Override
     public Integer call() {
-        System.err.println("treadle: give this command as the first argument of the treadle script.");
+        System.err.println("treadle: this command needs the treadle script. Give it as the script's first argument.");
         return ExitCode.USAGE;
     }
 

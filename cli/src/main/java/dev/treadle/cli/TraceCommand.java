@@ -35,7 +35,8 @@ final class TraceCommand implements Runnable {
     @Override
     public void run() {
         var written = new Semaphore(0);
-        try (Connection connection = target.connect("trace", Map.of("millis", String.valueOf(millis)))) {
+        try (Connection connection = target.connect("trace", Map.of("millis", String.valueOf(millis)));
+                var _ = ProgressLine.start("Recording", millis)) {
             byte[] first = connection.next(); // A program that refuses leaves an old file as it is.
             Runtime.getRuntime().addShutdownHook(new Thread(() -> finishEarly(connection, written)));
             // Write as it comes, so that the trace survives if the program dies meanwhile.

@@ -1,7 +1,12 @@
 package dev.treadle.cli;
 
+import dev.treadle.internal.config.JdkModules;
 import dev.treadle.internal.config.Text;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintWriter;
+import java.util.Objects;
+import java.util.Properties;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -34,20 +39,30 @@ import picocli.CommandLine.UnmatchedArgumentException;
             TraceCommand.class,
             ViewCommand.class
         })
-final class TreadleCommand {
+public final class TreadleCommand {
     private TreadleCommand() {}
 
-    static void main(String[] args) {
-        System.exit(new CommandLine(new TreadleCommand())
-                .setExpandAtFiles(false)
-                .setCaseInsensitiveEnumValuesAllowed(true)
-                .setParameterExceptionHandler((misuse, _) -> report(misuse))
-                .setExecutionExceptionHandler((thrown, command, _) -> {
-                    if (!(thrown instanceof Failure)) throw thrown;
-                    command.getErr().println("treadle: " + Text.inert(String.valueOf(thrown.getMessage())));
-                    return CommandLine.ExitCode.SOFTWARE;
-                })
-                .execute(args));
+    /** It is public for the jar's entry only, and may change in any release. */
+    public static void main(String[] args) {
+        try {
+            System.exit(new CommandLine(new TreadleCommand())
+                    .setExpandAtFiles(false)
+                    .setParameterExceptionHandler((misuse, _) -> report(misuse))
+                    .setExecutionExceptionHandler((thrown, _, _) -> {
+                        if (!(thrown instanceof Failure)) throw thrown;
+                        return fail(String.valueOf(thrown.getMessage()));
+                    })
+                    .execute(args));
+        } catch (LinkageError e) {
+            String missing = JdkModules.explain(e);
+            if (missing == null) throw e;
+            System.exit(fail(missing));
+        }
+    }
+
+    private static int fail(String message) {
+        System.err.println("treadle: " + Text.inert(message));
+        return CommandLine.ExitCode.SOFTWARE;
     }
 
     private static int report(ParameterException misuse) {
@@ -59,10 +74,16 @@ final class TreadleCommand {
     }
 
     static final class Version implements IVersionProvider {
+        private static final String BUILD = "/META-INF/maven/dev.treadle/treadle-cli/pom.properties";
+
         @Override
-        public String[] getVersion() {
+        public String[] getVersion() throws IOException {
+            var build = new Properties();
+            try (InputStream in = Version.class.getResourceAsStream(BUILD)) {
+                build.load(Objects.requireNonNull(in, BUILD));
+            }
             return new String[] {
-                "Treadle " + TreadleCommand.class.getPackage().getImplementationVersion(),
+                "Treadle " + build.getProperty("version"),
                 "JDK " + Runtime.version() + " in " + System.getProperty("java.home")
             };
         }

@@ -32,7 +32,7 @@ record Patient(Running child, Path sockets) implements AutoCloseable {
 
     static ProcessBuilder cli(Path sockets, String... args) {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        String jar = Path.of("target", "cli.jar").toAbsolutePath().toString();
+        String jar = Path.of("target", "treadle.jar").toAbsolutePath().toString();
         var command = new ArrayList<>(List.of(java, "-XX:TieredStopAtLevel=1", "-jar", jar));
         command.addAll(List.of(args));
         command.addAll(List.of("--dir", sockets.toString()));

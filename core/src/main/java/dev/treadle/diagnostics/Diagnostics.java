@@ -1,6 +1,7 @@
 package dev.treadle.diagnostics;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.treadle.internal.config.JdkModules;
 import dev.treadle.internal.control.ControlService;
 import dev.treadle.internal.control.ControlSocket;
 import dev.treadle.internal.control.Protocol;
@@ -14,7 +15,9 @@ import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.diag.metrics.SchedTraceLines;
 import dev.treadle.internal.diag.metrics.TopScreen;
 import dev.treadle.internal.diag.profile.ContentionProfiler;
+import dev.treadle.internal.diag.profile.CpuProfiler;
 import dev.treadle.internal.diag.profile.Profiles;
+import dev.treadle.internal.diag.profile.WallProfiler;
 import dev.treadle.internal.doctor.Verdict;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Routine;
@@ -133,6 +136,24 @@ public final class Diagnostics {
      */
     public static void writeThreadCreateProfile(OutputStream out) throws IOException {
         Profiles.threadCreate(out);
+    }
+
+    /**
+     * Starts to record, with JFR, where the JVM's threads use the CPU.
+     *
+     * @throws IllegalStateException if this runtime lacks the module {@code jdk.jfr}, or JFR has no room for its files
+     */
+    public static ProfileRecording startCpuProfile() {
+        try {
+            return new ProfileRecording(CpuProfiler.start());
+        } catch (NoClassDefFoundError e) {
+            throw new IllegalStateException(JdkModules.describe(e), e);
+        }
+    }
+
+    /** Starts to record where goroutines spend their time: running, waiting for a P, or waiting for anything else. */
+    public static ProfileRecording startWallProfile() {
+        return new ProfileRecording(WallProfiler.start());
     }
 
     /**

@@ -1,24 +1,24 @@
 package dev.treadle.diagnostics;
 
-import dev.treadle.internal.diag.profile.ContentionProfiler;
+import dev.treadle.internal.diag.profile.Profiler;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** A block or a mutex profile, which records the waits that begin and end before it is closed. */
+/** A CPU, wall-clock, block or mutex profile, which records until it is closed. */
 public final class ProfileRecording implements Registration {
-    private final ContentionProfiler contention;
+    private final Profiler profiler;
 
-    ProfileRecording(ContentionProfiler contention) {
-        this.contention = contention;
+    ProfileRecording(Profiler profiler) {
+        this.profiler = profiler;
     }
 
     /** Writes what it has so far as gzipped pprof, also after it is closed. The stream stays open. */
     public void writeTo(OutputStream out) throws IOException {
-        contention.writeTo(out);
+        profiler.writeTo(out);
     }
 
     @Override
     public void close() {
-        contention.close();
+        profiler.close();
     }
 }

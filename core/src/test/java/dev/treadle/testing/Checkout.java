@@ -18,8 +18,7 @@ public record Checkout(Path root) {
 
     /** The launcher would build each of these a second time. Its builds have a test of their own. */
     private static final List<String> BUILT_JARS = List.of(
-            "core/target/treadle.jar",
-            "cli/target/cli.jar",
+            "cli/target/treadle.jar",
             "stress/target/stress.jar",
             "bench/target/bench.jar",
             "bench/kotlin/target/kotlin-peer.jar");

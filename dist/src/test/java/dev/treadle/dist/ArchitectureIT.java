@@ -32,7 +32,7 @@ class ArchitectureIT {
 
     /** From the top down. A package may use only those after it. */
     private static final List<String> LAYERS = Stream.of(
-                    "internal.launch internal.agent sync time internal.api . diagnostics internal.boot internal.control internal.doctor",
+                    "internal.launch internal.agent sync time internal.api . diagnostics internal.boot internal.control internal.incident internal.doctor",
                     "internal.diag.profile internal.diag.leak internal.diag.metrics internal.diag.dump internal.diag",
                     "internal.trace internal.chan internal.sync internal.context internal.spawn internal.sysmon",
                     "internal.sched internal.policy internal.timer internal.poll internal.os internal.config internal.jdk")

@@ -11,7 +11,10 @@ import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.diag.metrics.SchedTraceLines;
 import dev.treadle.internal.diag.metrics.TopScreen;
 import dev.treadle.internal.diag.profile.ContentionProfiler;
+import dev.treadle.internal.diag.profile.CpuProfiler;
+import dev.treadle.internal.diag.profile.Profiler;
 import dev.treadle.internal.diag.profile.Profiles;
+import dev.treadle.internal.diag.profile.WallProfiler;
 import dev.treadle.internal.doctor.Verdict;
 import dev.treadle.internal.timer.Clock;
 import java.io.IOException;
@@ -60,6 +63,8 @@ final class DiagnosticCommands {
     void profile() throws IOException {
         String kind = request.text("kind", "");
         switch (kind) {
+            case "cpu" -> record(CpuProfiler.start());
+            case "wall" -> record(WallProfiler.start());
             case "goroutine" -> Profiles.goroutine(request.out());
             case "threadcreate" -> Profiles.threadCreate(request.out());
             case "goroutineleak" -> Profiles.goroutineLeak(request.out(), collecting());
@@ -103,7 +108,7 @@ final class DiagnosticCommands {
         send(verdict.text(), verdict.json());
     }
 
-    private void record(ContentionProfiler profile) throws IOException {
+    private void record(Profiler profile) throws IOException {
         try (profile) {
             var _ = request.pause(time());
         }

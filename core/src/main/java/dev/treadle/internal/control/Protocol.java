@@ -53,14 +53,23 @@ public final class Protocol {
         return Files.exists(namespaced) ? namespaced : plainSocket(directory, pid);
     }
 
+    /** Returns the names that a process may have taken, given its id in its own PID namespace. The first that exists is its own. */
+    public static List<Path> sockets(Path directory, long innerPid, Path namespace) {
+        return List.of(namespacedSocket(directory, innerPid, namespace), plainSocket(directory, innerPid));
+    }
+
     static Path plainSocket(Path directory, long pid) {
         return directory.resolve(pid + SUFFIX);
     }
 
     /** The name that a process takes when one in another container has the same id, and the plain name. */
     static Path namespacedSocket(Path directory, long pid) {
+        return namespacedSocket(directory, pid, Path.of("/proc/self/ns/pid"));
+    }
+
+    private static Path namespacedSocket(Path directory, long pid, Path namespace) {
         try {
-            return directory.resolve(pid + "." + Files.getAttribute(Path.of("/proc/self/ns/pid"), "unix:ino") + SUFFIX);
+            return directory.resolve(pid + "." + Files.getAttribute(namespace, "unix:ino") + SUFFIX);
         } catch (IOException | UnsupportedOperationException noNamespaces) {
             return plainSocket(directory, pid);
         }

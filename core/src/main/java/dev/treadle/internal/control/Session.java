@@ -1,5 +1,6 @@
 package dev.treadle.internal.control;
 
+import dev.treadle.internal.config.JdkModules;
 import dev.treadle.internal.os.ServiceThread;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
@@ -41,7 +42,7 @@ final class Session {
         } catch (IOException | IllegalArgumentException | IllegalStateException e) {
             refuse(String.valueOf(e.getMessage()));
         } catch (RuntimeException | Error e) {
-            refuse(e.toString()); // It must not reach the program's handler of uncaught exceptions.
+            refuse(JdkModules.describe(e)); // It must not reach the program's handler of uncaught exceptions.
         }
     }
 

@@ -79,6 +79,16 @@ public final class Recorder {
         return chunks;
     }
 
+    /** As {@link #save}, but without the live goroutines, whose description may be larger than memory allows. */
+    public synchronized List<byte[]> saveEvents(RingSink ring) throws IOException {
+        try {
+            if (session != null) session.cut();
+        } catch (RuntimeException | Error e) {
+            failAll(e);
+        }
+        return ring.contents();
+    }
+
     private List<byte[]> ending(Sink sink) {
         try {
             return session != null && sinks.contains(sink) ? session.ending() : List.of();

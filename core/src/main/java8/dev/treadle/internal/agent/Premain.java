@@ -4,7 +4,7 @@ import java.lang.instrument.Instrumentation;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** The agent's entry. It alone is compiled for Java 8, so that an old JVM is told what is wrong. */
+/** The agent's entry. It is compiled for Java 8, so that an old JVM is told what is wrong. */
 public final class Premain {
     /** The class-file version of Java 25, which the rest of the jar has. */
     private static final double NEEDED_CLASS_VERSION = 69;

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * wait for a lock is charged to the unlocker's stack. The JVM does not say who left a monitor, so a wait for one is
  * charged to the waiter's.
  */
-public final class ContentionProfiler implements Observer, AutoCloseable {
+public final class ContentionProfiler implements Observer, Profiler {
     /** About what a stack costs, so that recording takes no longer than the waits themselves. */
     public static final long DEFAULT_BLOCK_NANOS = 10_000;
 
@@ -135,7 +135,7 @@ public final class ContentionProfiler implements Observer, AutoCloseable {
         }
     }
 
-    /** Writes what it has recorded so far. */
+    @Override
     public void writeTo(OutputStream out) throws IOException {
         Map<List<StackTraceElement>, double[]> copy = new HashMap<>();
         lock.lock();

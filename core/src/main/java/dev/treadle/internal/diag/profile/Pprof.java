@@ -19,6 +19,8 @@ import java.util.zip.GZIPOutputStream;
 final class Pprof {
     private static final int MAPPING_ID = 1;
     private static final int LENGTH_DELIMITED = 2;
+    /** No class has this name. */
+    private static final String STATE = "[state]";
 
     private final Message profile = new Message();
     private final Map<String, Integer> strings = new HashMap<>();
@@ -45,6 +47,11 @@ final class Pprof {
     /** Stands for a stack where there is none. */
     static List<StackTraceElement> placeholder(String what) {
         return List.of(new StackTraceElement("treadle", what, null, 0));
+    }
+
+    /** Stands for what a goroutine is doing, above its innermost frame. */
+    static List<StackTraceElement> state(String status) {
+        return List.of(new StackTraceElement(STATE, status, null, 0));
     }
 
     void setDuration(long nanos) {
@@ -84,7 +91,10 @@ final class Pprof {
     }
 
     private int function(StackTraceElement frame) {
-        return functions.computeIfAbsent(Frames.method(frame), name -> {
+        String label = frame.getClassName().equals(STATE)
+                ? "[" + Text.inert(frame.getMethodName()) + "]"
+                : Frames.method(frame);
+        return functions.computeIfAbsent(label, name -> {
             int id = functions.size() + 1;
             int file = string(Text.inert(Objects.requireNonNullElse(frame.getFileName(), "")));
             profile.add(5, new Message().add(1, id).add(2, string(name)).add(4, file));

@@ -6,7 +6,7 @@ import dev.treadle.internal.diag.leak.Leaks;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** The profiles that describe one moment. {@link ContentionProfiler} records those that cover a period. */
+/** The profiles that describe one moment. A {@link Profiler} records those that cover a period. */
 public final class Profiles {
     private Profiles() {}
 
