@@ -4,8 +4,8 @@ import com.sun.management.ThreadMXBean;
 import dev.treadle.Channel;
 import dev.treadle.Go;
 import dev.treadle.diagnostics.SchedulerStats;
-import dev.treadle.internal.jdk.ThreadProbe;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.sysmon.Suspender;
 import dev.treadle.internal.sysmon.Suspension;
 import dev.treadle.testing.Await;
@@ -47,7 +47,7 @@ public final class SuspensionTrials {
                     .thread();
             suspension = mounted.join();
             ThreadProbe.link(true);
-            Suspender.start(Thread.currentThread().getThreadGroup(), false);
+            Suspender.start(Thread.currentThread().getThreadGroup());
             Await.until(() -> Suspender.status() != SchedulerStats.Suspension.STARTING);
             suspender = Suspender.ifReady();
             if (suspender == null) throw new AssertionError(Suspender.status().name(), Suspender.failure());

@@ -1,14 +1,15 @@
 package dev.treadle.internal.boot;
 
+import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkPollers;
 import dev.treadle.internal.jdk.JdkTimeouts;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.SelfTest;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
+import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Parking;
@@ -37,7 +38,8 @@ public final class Bootstrap {
     static synchronized void install(Settings settings) {
         if (installed) return;
         JavaBase.open();
-        if (settings.portable()) Portable.turnOn();
+        for (Portable part : settings.portable()) part.turnOn();
+        if (!KernelPoller.exists()) Portable.POLLER.turnOn();
         new Installer().runAndWait();
         installed = true;
     }
@@ -48,14 +50,14 @@ public final class Bootstrap {
         Preloading.loadWhatMachinesNeed();
         JdkTimeouts.install(new Timeouts());
         Throwable misfit = Prefetch.misfit();
-        if (misfit != null) StandardError.warnLeftOut("prefetching", misfit);
+        if (misfit != null) Capability.PREFETCH.warnLeftOut(misfit);
         try {
-            if (!Portable.isOn()) JdkPollers.install(new SocketHook());
+            if (!Portable.POLLER.isOn()) JdkPollers.install(new SocketHook());
         } catch (UnsupportedJvmException e) {
-            StandardError.warnLeftOut("the netpoller", e);
-            Portable.turnOn();
+            Capability.NETPOLLER.warnLeftOut(e);
+            Portable.POLLER.turnOn();
         }
-        if (Portable.isOn()) JdkPollers.leaveToJdk();
+        if (Portable.POLLER.isOn()) JdkPollers.leaveToJdk();
     }
 
     /**

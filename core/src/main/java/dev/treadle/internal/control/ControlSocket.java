@@ -1,8 +1,8 @@
 package dev.treadle.internal.control;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.config.Settings;
-import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.jdk.ThisProcess;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.os.ServiceThread;
@@ -99,7 +99,7 @@ public final class ControlSocket {
                 if (channel != null) end(channel);
                 else if (!closed) LockSupport.parkNanos(RETRY_NANOS); // Out of descriptors, say.
             } catch (UnsupportedJvmException e) {
-                StandardError.warnLeftOut("the control socket", e);
+                Capability.CONTROL_SOCKET.warnLeftOut(e);
                 close();
             }
         }

@@ -16,6 +16,7 @@ import dev.treadle.internal.diag.profile.Profiler;
 import dev.treadle.internal.diag.profile.Profiles;
 import dev.treadle.internal.diag.profile.WallProfiler;
 import dev.treadle.internal.doctor.Verdict;
+import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.timer.Clock;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
@@ -37,7 +38,7 @@ final class DiagnosticCommands {
     /** One line for {@code treadle ps}: three numbers and the main class, whose arguments may hold secrets. */
     void describe() throws IOException {
         MetricsCollector now = MetricsCollector.read();
-        String program = System.getProperty("sun.java.command", "").split(" ", 2)[0];
+        String program = JdkProperties.command().split(" ", 2)[0];
         send(now.goroutines() + " " + now.threads() + " " + now.maxProcs() + " " + program);
     }
 

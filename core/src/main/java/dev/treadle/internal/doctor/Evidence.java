@@ -5,6 +5,7 @@ import dev.treadle.internal.diag.dump.GoroutineList;
 import dev.treadle.internal.diag.metrics.LatencyHistogram;
 import dev.treadle.internal.diag.metrics.LatencySampler;
 import dev.treadle.internal.diag.metrics.MetricsCollector;
+import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Inspector;
@@ -28,7 +29,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,9 +47,6 @@ final class Evidence {
     private static final int MOST_STACKS = 64;
     /** Reading the stack of a detached goroutine waits until it gets a CPU, which is long where there are many. */
     private static final int MOST_DETACHED_STACKS = 2;
-
-    private static final Pattern IO_CLASS =
-            Pattern.compile("(sun\\.nio\\.(fs|ch)\\.|java\\.nio\\.file\\.|java\\.io\\.(File|RandomAccessFile)).*");
 
     final List<Sample> samples = new ArrayList<>();
     final EventCounter events = new EventCounter();
@@ -187,9 +184,8 @@ final class Evidence {
             boolean reads = found.size() < MOST_STACKS
                     && (activity != Activity.DETACHED || detachedStacks++ < MOST_DETACHED_STACKS);
             List<StackTraceElement> stack = reads ? Frames.visible(Stacks.of(routine.thread())) : List.of();
-            boolean inIo = stack.stream()
-                    .takeWhile(frame -> !Frames.isProgram(frame))
-                    .anyMatch(frame -> IO_CLASS.matcher(frame.getClassName()).matches());
+            boolean inIo =
+                    stack.stream().takeWhile(frame -> !Frames.isProgram(frame)).anyMatch(JdkFrames::isIo);
             found.add(new Sample.OnCpu(
                     routine.id(),
                     machine.processor(),

@@ -9,7 +9,6 @@ import java.lang.classfile.CodeElement;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
-import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -24,12 +23,14 @@ import org.jspecify.annotations.Nullable;
  *
  * Both wait to read only after a call has found nothing, as edge-triggered events need.
  */
-public final class SocketIdentity implements JdkPatches.Patch {
-    private SocketIdentity() {}
+public final class SocketIdentity extends Patch {
+    public SocketIdentity() {
+        super("sun.nio.ch.NioSocketImpl", "park");
+    }
 
     /** Called by the agent. */
     public static void install() {
-        JdkPatches.patchIfFits("sun.nio.ch.NioSocketImpl", Map.of("park", new SocketIdentity()));
+        JdkPatches.installIfFits(new SocketIdentity());
     }
 
     /** Called once in each wait, by the thread that waits. Returns null if the socket is not known. */
@@ -40,7 +41,7 @@ public final class SocketIdentity implements JdkPatches.Patch {
     }
 
     @Override
-    public boolean replace(CodeBuilder code, CodeElement element) {
+    protected boolean replace(CodeBuilder code, CodeElement element) {
         if (!(element instanceof InvokeInstruction call
                 && call.owner().name().equalsString("sun/nio/ch/Poller")
                 && call.name().equalsString("poll"))) return false;

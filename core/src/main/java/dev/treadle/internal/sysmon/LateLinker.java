@@ -1,10 +1,10 @@
 package dev.treadle.internal.sysmon;
 
+import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.config.Portable;
-import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.jdk.KernelSlice;
-import dev.treadle.internal.jdk.ThreadProbe;
+import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.sched.SystemMonitor.View;
 
 /**
@@ -56,15 +56,15 @@ final class LateLinker implements Runnable {
     @Override
     public void run() {
         try {
-            if ((started & SUSPENSION) != 0) Suspender.start(ServiceThread.GROUP, Portable.isOn());
-            if ((started & CPU_CLOCK) != 0) ThreadProbe.link(Portable.isOn());
-            if ((started & KERNEL_SLICES) != 0 && !Portable.isOn()) KernelSlice.link();
+            if ((started & SUSPENSION) != 0) Suspender.start(ServiceThread.GROUP);
+            if ((started & CPU_CLOCK) != 0) ThreadProbe.link(Portable.PROBE.isOn());
+            if ((started & KERNEL_SLICES) != 0 && !Portable.SLICES.isOn()) KernelSlice.link();
             done |= started;
         } catch (OutOfMemoryError e) {
             retryAt = sysmon.now() + RETRY_NANOS;
         } catch (RuntimeException | LinkageError e) {
             done |= started;
-            StandardError.warnLeftOut("a native call of sysmon's", e);
+            Capability.NATIVE_CALLS.warnLeftOut(e);
         } finally {
             running = false;
         }

@@ -1,7 +1,7 @@
 package dev.treadle.internal.sysmon;
 
 import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.jdk.KernelSlice;
+import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.GlobalQueue;
 import dev.treadle.internal.sched.IdleSet;

@@ -1,11 +1,13 @@
-package dev.treadle.internal.jdk;
+package dev.treadle.internal.os;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-import static java.lang.invoke.MethodType.methodType;
 
-import java.io.FileDescriptor;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.JdkProperties;
+import dev.treadle.internal.jdk.JdkSockets;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -13,13 +15,8 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout.PathElement;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.StructLayout;
-import java.lang.invoke.MethodHandles.Lookup;
-import java.net.ProtocolFamily;
-import java.net.StandardProtocolFamily;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.spi.SelectorProvider;
-import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -52,9 +49,13 @@ public final class UnixListener {
 
     private final int descriptor;
 
-    // Guarded by this.
+    @GuardedBy("this")
     private boolean closed;
+
+    @GuardedBy("this")
     private boolean polling;
+
+    @GuardedBy("this")
     private @Nullable ServerSocketChannel channel;
 
     private UnixListener(int descriptor) {
@@ -87,7 +88,7 @@ public final class UnixListener {
     /** A listener, and the path that it got. */
     public record Bound(Path path, UnixListener listener) {}
 
-    /** Returns the channel, once a client has come. For one thread. */
+    /** Returns the channel, once a client has come. Only one thread may call it. */
     public ServerSocketChannel awaitChannel() throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment request = arena.allocate(JAVA_INT, 2); // struct pollfd
@@ -99,14 +100,15 @@ public final class UnixListener {
                 polling = true;
             }
             try {
-                while (call("poll", request.address(), 1, -1) < 0) LockSupport.parkNanos(PAUSE_NANOS); // A signal.
+                while (call("poll", request.address(), 1, -1) < 0)
+                    LockSupport.parkNanos(PAUSE_NANOS); // Interrupted by a signal.
             } finally {
                 endPolling();
             }
         }
         synchronized (this) {
             if (closed) throw new ClosedChannelException();
-            channel = toChannel();
+            channel = JdkSockets.serverChannel(descriptor);
             return channel;
         }
     }
@@ -122,24 +124,6 @@ public final class UnixListener {
     private synchronized void endPolling() {
         polling = false;
         if (closed) call("close", descriptor, 0, 0);
-    }
-
-    private ServerSocketChannel toChannel() throws IOException {
-        try {
-            var file = (FileDescriptor) JavaBase.lookupIn(FileDescriptor.class)
-                    .findConstructor(FileDescriptor.class, methodType(void.class, int.class))
-                    .invokeExact(descriptor);
-            Class<?> type = JavaBase.load("sun.nio.ch.ServerSocketChannelImpl");
-            Lookup lookup = JavaBase.lookupIn(type);
-            var shape = methodType(
-                    void.class, SelectorProvider.class, ProtocolFamily.class, FileDescriptor.class, boolean.class);
-            return (ServerSocketChannel) lookup.findConstructor(type, shape)
-                    .invoke(SelectorProvider.provider(), StandardProtocolFamily.UNIX, file, true);
-        } catch (IOException | OutOfMemoryError e) {
-            throw e;
-        } catch (Throwable e) {
-            throw JavaBase.mismatch(e);
-        }
     }
 
     private static UnixListener listen(MemorySegment address, Path path) throws IOException {
@@ -191,7 +175,7 @@ public final class UnixListener {
     }
 
     private static MemorySegment cString(Arena arena, Path path) {
-        byte[] name = path.toString().getBytes(Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8")));
+        byte[] name = path.toString().getBytes(JdkProperties.fileNameCharset());
         return arena.allocate(name.length + 1L).copyFrom(MemorySegment.ofArray(name));
     }
 
