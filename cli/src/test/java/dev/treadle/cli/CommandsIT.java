@@ -11,9 +11,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -112,6 +115,7 @@ class CommandsIT {
         "goroutine, ' 3 +14.29%', leak, ",
         "goroutineleak, ' 3 +100%', leak, hoard",
         "threadcreate, ' 1 +\\S+%', readInput, leak",
+        "wall, ' \\S+%', leak, ",
         "block, ' 100%', contend, release",
         "mutex, ' 100%', release, hoard"
     })
@@ -124,6 +128,32 @@ class CommandsIT {
         String top = Checkout.finish(pprof).successfulOut();
         assertThat(top).containsPattern(share + "  dev.treadle.cli.Menagerie." + method + "\n");
         if (absent != null) assertThat(top).doesNotContain("Menagerie." + absent);
+    }
+
+    @Test
+    void thePidIsOptionalWithOneProgram() throws Exception {
+        var _ = patient.ask("metrics", "--seconds", "0"); // It waits for the socket.
+        Path page = directory.resolve("goroutines.HTML");
+        var _ = Checkout.finish(Patient.cli(directory, "profile", "Goroutine", "-o", page.toString()))
+                .successfulOut();
+        assertThat(page).content().startsWith("<!DOCTYPE html>").contains("Process " + patient.pid() + ", goroutine");
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void progressShowsOnATerminalAndIsErased() throws Exception {
+        // It is ended once it has shown something, however slow the machine is.
+        String command = patient.command("doctor", "--seconds", "300").command().stream()
+                .map(word -> "'" + word + "'")
+                .collect(Collectors.joining(" ", "exec ", ""));
+        var terminal = new ProcessBuilder("script", "-qfc", command, "/dev/null");
+        terminal.environment().put("TERM", "xterm");
+        try (var doctor = new Running(terminal)) {
+            doctor.awaitOutput(" s left");
+            doctor.process().descendants().forEach(ProcessHandle::destroy);
+            assertThat(doctor.await().out()).contains("\r\033[KWatching [").endsWith(" s left\r\033[K");
+        }
+        assertThat(patient.run("metrics", "--seconds", ".7").err()).isEmpty();
     }
 
     private static boolean hasGo() throws InterruptedException {

@@ -1,7 +1,6 @@
 package dev.treadle.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.treadle.testing.Checkout;
 import dev.treadle.testing.ChildJvm;
@@ -49,26 +48,6 @@ class ControlSocketIT {
         assertFails(Checkout.finish(Patient.cli(directory, "dump", "99999999")), "there is no process 99999999");
         String stock = String.valueOf(ProcessHandle.current().pid());
         assertFails(Checkout.finish(Patient.cli(directory, "doctor", stock)), "has no control socket");
-    }
-
-    /** Root could open any socket, but looks only among its own. */
-    @Test
-    void anotherUsersProcessIsNamed() throws Exception {
-        boolean root = System.getProperty("user.name").equals("root");
-        Process other = root ? new ProcessBuilder("setpriv", "--reuid=nobody", "sleep", "300").start() : null;
-        try {
-            ProcessHandle target = root ? other.toHandle() : ProcessHandle.of(1).orElseThrow();
-            assumeTrue(root
-                    || !target.info()
-                            .user()
-                            .equals(ProcessHandle.current().info().user()));
-            while (root && !target.info().user().orElse("").equals("nobody")) Thread.sleep(1);
-            assertFails(
-                    Checkout.finish(Patient.cli(directory, "dump", String.valueOf(target.pid()))),
-                    "Run the command as that user");
-        } finally {
-            if (root) other.destroy();
-        }
     }
 
     @Test
@@ -152,7 +131,7 @@ class ControlSocketIT {
         }
     }
 
-    private static void assertFails(Result result, String message) {
+    static void assertFails(Result result, String message) {
         assertThat(result.err()).startsWith("treadle: ").contains(message).hasLineCount(1);
         assertThat(result.status()).isEqualTo(1);
     }

@@ -1,21 +1,17 @@
 package dev.treadle.cli.trace;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.treadle.Scheduler;
+import dev.treadle.cli.Chromium;
 import dev.treadle.diagnostics.Trace;
 import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.testing.Await;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -27,8 +23,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.openqa.selenium.By;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.interactions.WheelInput.ScrollOrigin;
 
@@ -42,26 +36,7 @@ class PageIT {
 
     @BeforeAll
     static void startBrowser() {
-        Optional<File> chromium = onPath("chromium");
-        Optional<File> driver = onPath("chromedriver");
-        assumeTrue(
-                System.getenv("CI") != null || (chromium.isPresent() && driver.isPresent()),
-                "needs chromium and chromedriver");
-        var options = new ChromeOptions().setBinary(chromium.orElseThrow());
-        options.addArguments(
-                "--headless",
-                "--disable-gpu",
-                "--disable-background-networking",
-                "--disable-component-update",
-                "--window-size=1400,1100");
-        if ("root".equals(System.getProperty("user.name"))) options.addArguments("--no-sandbox");
-        options.setCapability("goog:loggingPrefs", Map.of("browser", "ALL"));
-        browser = new ChromeDriver(
-                new ChromeDriverService.Builder()
-                        .usingDriverExecutable(driver.orElseThrow())
-                        .build(),
-                options);
-        browser.manage().timeouts().implicitlyWait(Duration.ofSeconds(60));
+        browser = Chromium.start();
     }
 
     @AfterAll
@@ -253,12 +228,5 @@ class PageIT {
 
     private static double number(String expression) {
         return Double.parseDouble(script(expression));
-    }
-
-    private static Optional<File> onPath(String program) {
-        return Arrays.stream(System.getenv("PATH").split(File.pathSeparator))
-                .map(place -> new File(place, program))
-                .filter(File::canExecute)
-                .findFirst();
     }
 }

@@ -3,12 +3,14 @@ package dev.treadle.internal.agent;
 import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.capability.Capability;
+import dev.treadle.internal.config.IncidentOptions;
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.config.StandardError;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.control.ControlService;
 import dev.treadle.internal.diag.metrics.SchedulerAsPool;
+import dev.treadle.internal.incident.IncidentWatcher;
 import dev.treadle.internal.jdk.Adoption;
 import dev.treadle.internal.jdk.ClassArchives;
 import dev.treadle.internal.jdk.FirstVirtualThread;
@@ -21,8 +23,12 @@ import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.sched.LiveSchedulers;
+import java.io.IOException;
 import java.lang.instrument.Instrumentation;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.jar.Attributes;
+import java.util.jar.JarFile;
+import java.util.jar.Manifest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Agent {
     private static final String LAUNCHER = "dev.treadle.internal.launch.Launcher ";
+    private static final String COMMANDS = "dev.treadle.internal.launch.Main";
 
     /** The flag may come twice, as from both {@code JAVA_TOOL_OPTIONS} and the command line. */
     private static final AtomicBoolean STARTED = new AtomicBoolean();
@@ -44,12 +51,27 @@ final class Agent {
     private Agent() {}
 
     static void start(@Nullable String arguments, Instrumentation instrumentation) {
-        if (STARTED.getAndSet(true)) return;
+        if (STARTED.getAndSet(true) || runsCommand()) return;
         var agent = new Agent();
         try {
             agent.install(arguments, instrumentation);
         } catch (RuntimeException | LinkageError e) {
             agent.giveUp(e); // Out of premain it would abort the JVM, and bury the message in a crash report.
+        }
+    }
+
+    /**
+     * Tells whether this JVM is {@code java -jar treadle.jar}. In a container it inherits the program's flags, and it must not
+     * pass for a second program, or write over the first one's trace.
+     */
+    private static boolean runsCommand() {
+        String jar = System.getProperty("java.class.path", "");
+        if (jar.isEmpty() || !JdkProperties.command().startsWith(jar)) return false;
+        try (var file = new JarFile(jar, false)) {
+            Manifest manifest = file.getManifest();
+            return manifest != null && COMMANDS.equals(manifest.getMainAttributes().getValue(Attributes.Name.MAIN_CLASS));
+        } catch (IOException notAJar) {
+            return false;
         }
     }
 
@@ -80,6 +102,8 @@ final class Agent {
         if (launched || !settings.traceFile().isEmpty()) adopt();
         else FirstVirtualThread.runBefore(new LateStart());
         if (gaveUp.get()) return;
+        IncidentOptions incidents = settings.incidents();
+        if (incidents != null) IncidentWatcher.start(incidents);
         ControlService.start(settings);
         JdkMonitoring.redirect(new SchedulerAsPool.Lazy());
         if (settings.registersMXBean()) registerMXBean();

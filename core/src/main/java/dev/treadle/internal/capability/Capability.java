@@ -24,6 +24,7 @@ import dev.treadle.internal.jdk.JdkRoots;
 import dev.treadle.internal.jdk.JdkSockets;
 import dev.treadle.internal.jdk.JdkThreads;
 import dev.treadle.internal.jdk.JdkTimeouts;
+import dev.treadle.internal.jdk.JfrOptions;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.MainGoroutine;
 import dev.treadle.internal.jdk.ManualStart;
@@ -160,6 +161,12 @@ public enum Capability {
             SelfTests::tracing,
             GcPauseCounter.class,
             ThreadTasks.class),
+    JFR_STACK_DEPTH(
+            OPTIONAL,
+            "deep stacks in JFR",
+            "a CPU profile has 64 frames of each stack",
+            SelfTests::jfrStackDepth,
+            JfrOptions.class),
     ROOTS(OPTIONAL, "the JDK's roots", "searches for leaks and deadlocks fail", SelfTests::roots, JdkRoots.class),
     FRAME_NAMES(
             OPTIONAL,

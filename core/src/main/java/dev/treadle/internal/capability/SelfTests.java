@@ -15,6 +15,7 @@ import dev.treadle.internal.jdk.JdkPollers;
 import dev.treadle.internal.jdk.JdkRoots;
 import dev.treadle.internal.jdk.JdkThreads;
 import dev.treadle.internal.jdk.JdkTimeouts;
+import dev.treadle.internal.jdk.JfrOptions;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.MainGoroutine;
 import dev.treadle.internal.jdk.ManualStart;
@@ -275,6 +276,11 @@ final class SelfTests {
                 GcPauseCounter.all().stream()
                         .anyMatch(counter -> counter.lastPause().number() > 0),
                 "no pause was counted");
+    }
+
+    static void jfrStackDepth() {
+        JfrOptions.raiseStackDepth(100);
+        expect(JfrOptions.stackDepth() == 100, "the depth has not changed");
     }
 
     static void roots() {

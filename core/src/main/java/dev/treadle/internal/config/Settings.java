@@ -1,6 +1,9 @@
 package dev.treadle.internal.config;
 
 import dev.treadle.internal.jdk.JdkPatches;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -23,6 +26,10 @@ public final class Settings {
     /** The most Ps of one scheduler. */
     public static final int MAX_PROCS_LIMIT = 1024;
 
+    private static final long DAY_MILLIS = 24 * 3_600_000;
+    /** A quarter of it must hold a few chunks of a trace. */
+    private static final long LEAST_BYTES = 4 << 20;
+
     private static final String PREFIX = "treadle.";
     private static final List<String> TRUE = List.of("", "true", "yes", "on", "1"); // A bare -Dname reads as "".
     private static final List<String> FALSE = List.of("false", "no", "off", "0");
@@ -39,6 +46,10 @@ public final class Settings {
             "keepJvmtiNotices",
             "control",
             "control.dir",
+            "incidents",
+            "incidents.threshold",
+            "incidents.interval",
+            "incidents.maxSize",
             "creators",
             "jmx",
             "onDeadlock",
@@ -132,6 +143,7 @@ public final class Settings {
         registersMXBean();
         exitsOnDeadlock();
         traceFile();
+        incidents();
         testSeed();
         testSeeds();
     }
@@ -243,6 +255,48 @@ public final class Settings {
         if (file == null) return "";
         if (file.matches("(?i)|true|yes|on|1|false|no|off|0")) throw bad("trace", file, "the name of a file to write");
         return file;
+    }
+
+    /** Returns where and when to save incidents, or null if they are not wanted. */
+    public @Nullable IncidentOptions incidents() {
+        long threshold = millis("incidents.threshold", 1000, 100, "100ms");
+        long interval = millis("incidents.interval", 300_000, 1000, "1s");
+        long maxBytes = bytes("incidents.maxSize", 100 << 20);
+        String text = given.get("incidents");
+        if (text == null) return null;
+        return new IncidentOptions(
+                directory("incidents", text), Duration.ofMillis(threshold), Duration.ofMillis(interval), maxBytes);
+    }
+
+    /** No shell expands a {@code ~} in the middle of a flag, so this does. */
+    private static Path directory(String name, String text) {
+        String word = text.toLowerCase(Locale.ROOT);
+        // Quotes and variables that are still here were meant for a shell or a template that never saw them.
+        if (TRUE.contains(word) || FALSE.contains(word) || text.matches("(?s)[\"'$].*|~[^/].*|.*(\\$[{(]|\\p{Cntrl}).*")) {
+            throw bad(name, text, "the path of a directory, with no quotes or variables left in it");
+        }
+        String path = text.startsWith("~") ? System.getProperty("user.home") + text.substring(1) : text;
+        try {
+            return Path.of(path).toAbsolutePath();
+        } catch (InvalidPathException e) {
+            throw bad(name, text, "a path that this locale can spell");
+        }
+    }
+
+    private long millis(String name, long fallback, long least, String leastText) {
+        String text = given.get(name);
+        if (text == null) return fallback;
+        long millis = Quantities.millis(text).orElse(-1);
+        if (millis >= least && millis <= DAY_MILLIS) return millis;
+        throw bad(name, text, "a time from " + leastText + " to 24h with its unit, such as 1500ms, 2s or 5m");
+    }
+
+    private long bytes(String name, long fallback) {
+        String text = given.get(name);
+        if (text == null) return fallback;
+        long bytes = Quantities.bytes(text).orElse(-1);
+        if (bytes >= LEAST_BYTES) return bytes;
+        throw bad(name, text, "a size of at least 4MB with its unit, such as 100MB or 1GB");
     }
 
     /** Returns the period of {@code GODEBUG=schedtrace}, or 0 when it is off. */

@@ -17,6 +17,9 @@ import dev.treadle.internal.diag.profile.Profiles;
 import dev.treadle.internal.diag.profile.WallProfiler;
 import dev.treadle.internal.doctor.Verdict;
 import dev.treadle.internal.jdk.JdkProperties;
+import dev.treadle.internal.sched.LiveSchedulers;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 import dev.treadle.internal.timer.Clock;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
@@ -37,9 +40,17 @@ final class DiagnosticCommands {
 
     /** One line for {@code treadle ps}: three numbers and the main class, whose arguments may hold secrets. */
     void describe() throws IOException {
-        MetricsCollector now = MetricsCollector.read();
-        String program = JdkProperties.command().split(" ", 2)[0];
-        send(now.goroutines() + " " + now.threads() + " " + now.maxProcs() + " " + program);
+        long goroutines = 0;
+        long threads = 0;
+        long maxProcs = 0;
+        // Not through the metrics, which need the module java.management.
+        for (SchedulerCore scheduler : LiveSchedulers.list()) {
+            SchedulerSnapshot now = SchedulerSnapshot.of(scheduler);
+            goroutines += now.goroutines();
+            threads += now.threads();
+            maxProcs += now.maxProcs();
+        }
+        send(goroutines + " " + threads + " " + maxProcs + " " + JdkProperties.command().split(" ", 2)[0]);
     }
 
     void schedTrace() throws IOException {

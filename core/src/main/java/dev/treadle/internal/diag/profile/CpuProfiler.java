@@ -1,8 +1,10 @@
 package dev.treadle.internal.diag.profile;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.jdk.JfrOptions;
+import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.timer.Clock;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -79,7 +81,11 @@ public final class CpuProfiler implements Profiler {
             throw new IllegalStateException("a CPU profile needs " + (LEAST_FREE_BYTES >> 20)
                     + " MB that it can write in java.io.tmpdir, which is " + scratch);
         }
-        if (!FlightRecorder.isInitialized()) JfrOptions.raiseStackDepth(STACK_DEPTH);
+        try {
+            if (!FlightRecorder.isInitialized()) JfrOptions.raiseStackDepth(STACK_DEPTH);
+        } catch (UnsupportedJvmException e) {
+            Capability.JFR_STACK_DEPTH.warnLeftOut(e);
+        }
         return new CpuProfiler();
     }
 
