@@ -26,12 +26,12 @@ import dev.treadle.internal.jdk.JdkThreads;
 import dev.treadle.internal.jdk.JdkTimeouts;
 import dev.treadle.internal.jdk.JfrOptions;
 import dev.treadle.internal.jdk.Locks;
+import dev.treadle.internal.jdk.MBeanServerHook;
 import dev.treadle.internal.jdk.MainGoroutine;
 import dev.treadle.internal.jdk.ManualStart;
 import dev.treadle.internal.jdk.NativeCall;
 import dev.treadle.internal.jdk.NativeMemory;
 import dev.treadle.internal.jdk.OwnStack;
-import dev.treadle.internal.jdk.PlatformServer;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.RecordField;
 import dev.treadle.internal.jdk.SelfTest;
@@ -153,7 +153,7 @@ public enum Capability {
             SelfTests::controlSocket,
             UnixListener.class,
             ThisProcess.class),
-    MXBEAN(OPTIONAL, "the MXBean", "treadle.jmx does nothing", SelfTests::platformServer, PlatformServer.class),
+    MXBEAN(OPTIONAL, "the MXBean", "treadle.jmx does nothing", SelfTests::platformServer, MBeanServerHook.class),
     TRACING(
             OPTIONAL,
             "pauses and task names",
