@@ -115,6 +115,11 @@ public final class IncidentWatcher {
             long now = Clock.now();
             long late = now - lastCheck - tick;
             lastCheck = now;
+        if (now - lastTrouble > options.interval().toNanos()) {
+            // New trouble does not wait out the backoff of the last.
+            nextSave = Math.min(nextSave, now);
+            backoff = 1;
+        }
             if (now >= nextSurvey) survey(now);
             DelayMeter.Mark oldest = delays.oldest();
             if (late >= threshold) {
@@ -140,11 +145,6 @@ public final class IncidentWatcher {
     }
 
     private void onTrouble(long now, String reason) {
-        if (now - lastTrouble > options.interval().toNanos()) {
-            // New trouble does not wait out the backoff of the last.
-            nextSave = Math.min(nextSave, now);
-            backoff = 1;
-        }
         lastTrouble = now;
         if (now < nextSave) return;
         writer.save(reason);
