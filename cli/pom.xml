@@ -85,11 +85,11 @@
             <configuration>
               <target>
                 <delete file="${project.build.directory}/treadle.jar"/>
-                <zip destfile="${project.build.directory}/treadle.jar">
+                <jar destfile="${project.build.directory}/treadle.jar" filesetmanifest="merge">
                   <zipfileset src="${dev.treadle:treadle:jar}"/>
                   <zipfileset file="${project.build.directory}/${command.jar}" prefix="META-INF/treadle"/>
                   <zipfileset file="${project.basedir}/src/main/NOTICE" prefix="META-INF/treadle"/>
-                </zip>
+                </jar>
               </target>
             </configuration>
           </execution>

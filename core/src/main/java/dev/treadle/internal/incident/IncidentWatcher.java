@@ -38,6 +38,7 @@ public final class IncidentWatcher {
     private final IncidentWriter writer;
     private final DelayMeter delays = new DelayMeter();
     private final StallMeter stalls;
+    private final CollectorMeter collector;
 
     private long lastCheck = Clock.now();
     private long nextSurvey;
@@ -52,6 +53,7 @@ public final class IncidentWatcher {
         this.tick = Math.min(threshold / 8, LONGEST_TICK_NANOS);
         this.writer = new IncidentWriter(files, options.maxBytes(), options.threshold());
         this.stalls = new StallMeter(threshold);
+        this.collector = new CollectorMeter(threshold);
     }
 
     /** Throws {@link IllegalArgumentException} if it cannot write to the directory. */
@@ -122,8 +124,11 @@ public final class IncidentWatcher {
         }
             if (now >= nextSurvey) survey(now);
             DelayMeter.Mark oldest = delays.oldest();
+            String thrashing = collector.trouble(now);
             if (late >= threshold) {
                 onTrouble(now, "the JVM stood still for " + MetricsCollector.time(late));
+            } else if (thrashing != null) {
+                onTrouble(now, thrashing);
             } else if (oldest != null && now - oldest.since() >= threshold) {
                 String waited = MetricsCollector.time(now - oldest.since());
                 onTrouble(now, "goroutine " + oldest.routine().id() + " had waited " + waited + " for a P");
@@ -157,7 +162,7 @@ public final class IncidentWatcher {
         if (suspicion == null) return;
         boolean saved = writer.saveIfSick(suspicion);
         lastCheck = Clock.now();
-        stalls.markExamined();
+        stalls.markExamined(!saved);
         if (saved) afterSave();
         else nextExamination = lastCheck + Math.min(DOCTOR_REST_NANOS, options.interval().toNanos());
     }

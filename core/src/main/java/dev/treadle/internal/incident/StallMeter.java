@@ -7,6 +7,7 @@ import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.Inspector.MachineView;
 import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.CoarseClock;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 final class StallMeter {
     /** The least growth of a crowd that is worth a look: this many, and a quarter. One more at a lock always is. */
     private static final int LEAST_GROWTH = 8;
+    /** A crowd that was healthy may come and go for this long without another look. */
+    private static final long MEMORY_NANOS = 600_000_000_000L;
 
     private final long thresholdTicks;
     private int now;
@@ -24,14 +27,17 @@ final class StallMeter {
     private long atLocks;
     private long knownWaiting;
     private long knownAtLocks;
+    private long rememberedUntil;
 
     StallMeter(long thresholdNanos) {
         this.thresholdTicks = Math.ceilDiv(thresholdNanos, CoarseClock.NANOS);
     }
 
     void beginCount() {
-        knownWaiting = Math.min(knownWaiting, waiting);
-        knownAtLocks = Math.min(knownAtLocks, atLocks);
+        if (Clock.now() >= rememberedUntil) {
+            knownWaiting = Math.min(knownWaiting, waiting);
+            knownAtLocks = Math.min(knownAtLocks, atLocks);
+        }
         waiting = 0;
         atLocks = 0;
         now = CoarseClock.advance();
@@ -58,8 +64,9 @@ final class StallMeter {
         return "goroutines in a long wait rose from " + knownWaiting + " to " + waiting;
     }
 
-    void markExamined() {
-        knownWaiting = waiting;
-        knownAtLocks = atLocks;
+    void markExamined(boolean healthy) {
+        knownWaiting = Math.max(knownWaiting, waiting);
+        knownAtLocks = Math.max(knownAtLocks, atLocks);
+        rememberedUntil = healthy ? Clock.after(MEMORY_NANOS) : 0;
     }
 }
