@@ -51,7 +51,8 @@ sealed interface Endpoint {
                         && Integer.toUnsignedLong(owner) == userId
                         && Files.getAttribute(pinned, "unix:mode") instanceof Integer mode
                         && (mode & TYPE_MASK) == SOCKET_TYPE;
-                if (!theirs) throw new Failure(socket + " is not a socket of the user that process " + pid + " runs as.");
+                if (!theirs)
+                    throw new Failure(socket + " is not a socket of the user that process " + pid + " runs as.");
                 return SocketChannel.open(UnixDomainSocketAddress.of(pinned));
             } finally {
                 Libc.close(descriptor);

@@ -15,7 +15,8 @@ final class InertOutput {
     void clean(byte[] part) {
         for (int i = 0; i < part.length; i++) {
             int next = Byte.toUnsignedInt(part[i]);
-            if (next < 0x80 && Character.isISOControl(next) && next != '\n' && next != '\t' && next != '\f') part[i] = '?';
+            if (next < 0x80 && Character.isISOControl(next) && next != '\n' && next != '\t' && next != '\f')
+                part[i] = '?';
             if (next >= 0x80 && Character.isISOControl(next) && previous == LATIN_LEAD) part[i] = (byte) LATIN_QUESTION;
             previous = next;
         }

@@ -29,7 +29,8 @@ record ProcessStatus(Path directory, long userId, long innerPid) {
         long innerPid = pid;
         try {
             // The kernel escapes a line feed in the process's name, but no carriage return.
-            for (String line : Files.readString(directory.resolve("status"), ISO_8859_1).split("\n", -1)) {
+            for (String line :
+                    Files.readString(directory.resolve("status"), ISO_8859_1).split("\n", -1)) {
                 String[] words = line.split("\t", -1);
                 if (words[0].equals("Uid:")) userId = Long.parseLong(words[2]);
                 if (words[0].equals("NSpid:")) innerPid = Long.parseLong(words[words.length - 1]);

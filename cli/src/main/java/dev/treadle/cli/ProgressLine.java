@@ -66,7 +66,8 @@ final class ProgressLine implements AutoCloseable {
     }
 
     private String text(long elapsed) {
-        if (elapsed >= millis) return (millis == 0 ? activity : "Waiting for the answer") + ", " + elapsed / 1000 + " s";
+        if (elapsed >= millis)
+            return (millis == 0 ? activity : "Waiting for the answer") + ", " + elapsed / 1000 + " s";
         int done = (int) (BAR * elapsed / millis);
         return activity + " [" + "#".repeat(done) + " ".repeat(BAR - done) + "] " + Math.ceilDiv(millis - elapsed, 1000)
                 + " s left";
@@ -78,7 +79,9 @@ final class ProgressLine implements AutoCloseable {
         try {
             String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
             // In a pipeline the next command may draw on the terminal, as a pager does.
-            boolean piped = Files.readSymbolicLink(Path.of("/proc/self/fd/1")).toString().startsWith("pipe:");
+            boolean piped = Files.readSymbolicLink(Path.of("/proc/self/fd/1"))
+                    .toString()
+                    .startsWith("pipe:");
             return !piped && (device.startsWith("/dev/pts/") || device.startsWith("/dev/tty"));
         } catch (IOException notLinux) {
             Console console = System.console();

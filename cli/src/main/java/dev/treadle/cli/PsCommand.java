@@ -72,8 +72,8 @@ final class PsCommand implements Runnable {
             byte[] line = connection.next();
             String[] words = new String(line == null ? new byte[0] : line, UTF_8).split(" ", 4);
             if (words.length == 4) {
-                return Optional.of(new Row(
-                        pid, Long.valueOf(words[0]), Long.valueOf(words[1]), Long.valueOf(words[2]), words[3]));
+                return Optional.of(
+                        new Row(pid, Long.valueOf(words[0]), Long.valueOf(words[1]), Long.valueOf(words[2]), words[3]));
             }
         } catch (IOException nobodyListens) {
             return Optional.empty(); // The socket is a killed program's, and another process now has its id.

@@ -28,8 +28,9 @@ final class SocketDirectory {
     static boolean mayExamine(ProcessHandle process) {
         return ProcessStatus.of(process.pid())
                 .map(status -> User.ID == ROOT || User.ID == status.userId())
-                .orElseGet(() ->
-                        process.info().user().equals(ProcessHandle.current().info().user()));
+                .orElseGet(() -> process.info()
+                        .user()
+                        .equals(ProcessHandle.current().info().user()));
     }
 
     /** Returns the process's socket, if it has one that this user may use. */

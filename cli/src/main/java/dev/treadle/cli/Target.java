@@ -48,8 +48,9 @@ final class Target {
                 .orElseThrow(() -> new Failure("there is no process " + id + ". See treadle ps."));
         Optional<Endpoint> endpoint = directory.find(id);
         if (endpoint.isEmpty() && !SocketDirectory.mayExamine(process)) {
-            throw new Failure("process " + id + " belongs to " + process.info().user().orElse("another user")
-                    + ". Run the command as that user, or on Linux as root.");
+            throw new Failure(
+                    "process " + id + " belongs to " + process.info().user().orElse("another user")
+                            + ". Run the command as that user, or on Linux as root.");
         }
         Instant ready = process.info().startInstant().orElse(Instant.EPOCH).plus(START_UP);
         while (endpoint.isEmpty() && process.isAlive() && Instant.now().isBefore(ready)) {
@@ -66,7 +67,8 @@ final class Target {
     }
 
     private long onlyProcess() {
-        List<Endpoint> found = directory.list().stream().filter(Target::mayListen).toList();
+        List<Endpoint> found =
+                directory.list().stream().filter(Target::mayListen).toList();
         if (found.size() == 1) return found.getFirst().pid();
         if (found.isEmpty()) {
             throw new Failure("found no program that runs on Treadle. Run the command as the program's user, and give"

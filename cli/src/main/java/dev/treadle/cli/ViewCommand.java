@@ -30,7 +30,9 @@ import picocli.CommandLine.Parameters;
                     + " recording."
         })
 final class ViewCommand implements Callable<Integer> {
-    @Parameters(paramLabel = "FILE", description = "A recording, from treadle run --trace or treadle trace; or a profile.")
+    @Parameters(
+            paramLabel = "FILE",
+            description = "A recording, from treadle run --trace or treadle trace; or a profile.")
     private Path file = Path.of("");
 
     @Option(
@@ -66,7 +68,8 @@ final class ViewCommand implements Callable<Integer> {
                 drawProfile(progress);
                 return ExitCode.OK;
             }
-            var views = new Views(file, Math.round(from * 1e9), Math.round(to * 1e9), warning -> say(progress, warning));
+            var views =
+                    new Views(file, Math.round(from * 1e9), Math.round(to * 1e9), warning -> say(progress, warning));
             return show(views, progress) ? ExitCode.OK : ExitCode.SOFTWARE;
         } catch (IOException e) {
             throw new Failure("cannot view " + file, e);

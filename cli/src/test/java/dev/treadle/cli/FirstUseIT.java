@@ -29,7 +29,8 @@ class FirstUseIT {
     @BeforeEach
     void copyTheSources() throws Exception {
         fresh = new Checkout(Files.createDirectory(directory.resolve("my check out")));
-        String copy = "tar -cf - treadle .mvn pom.xml core/pom.xml core/src/main cli/pom.xml cli/src/main | tar -xf - -C \"$0\"";
+        String copy =
+                "tar -cf - treadle .mvn pom.xml core/pom.xml core/src/main cli/pom.xml cli/src/main | tar -xf - -C \"$0\"";
         finish(new ProcessBuilder("sh", "-c", copy, fresh.root().toString())
                         .directory(Checkout.THIS.root().toFile()))
                 .successfulOut();

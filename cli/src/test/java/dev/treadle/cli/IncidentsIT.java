@@ -14,6 +14,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -41,7 +42,10 @@ class IncidentsIT {
                 .flags("-Dtreadle.suspend=false", "-Dtreadle.maxDetached=0", "-Dtreadle.incidents.maxSize=4Mi");
         try (Running program = jvm.start(ControlSocketIT.Jam.class)) {
             String name = awaitIncident(program);
-            assertThat(Path.of(name + "diagnosis.txt")).content().startsWith("At 20").contains("Jam.spin");
+            assertThat(Path.of(name + "diagnosis.txt"))
+                    .content()
+                    .startsWith("At 20")
+                    .contains("Jam.spin");
             assertThat(Path.of(name + "dump.txt")).content().contains("[running]", "[runnable]");
             var views = new Views(Path.of(name + "trace.jfr"), 0, Long.MAX_VALUE, _ -> {});
             assertThat(String.join("\n", views.summary())).contains("Jam");
@@ -53,11 +57,17 @@ class IncidentsIT {
             assertThat(oldest).noneMatch(Files::exists);
 
             // The Ps stay stuck for all of the doctor's watch, and a second incident would begin with its trace.
-            var _ = Patient.cli(directory, "doctor", String.valueOf(program.process().pid()), "--seconds", "1")
+            var _ = Patient.cli(
+                            directory,
+                            "doctor",
+                            String.valueOf(program.process().pid()),
+                            "--seconds",
+                            "1")
                     .start()
                     .waitFor();
             try (Stream<Path> files = Files.list(directory)) {
-                assertThat(files.filter(file -> file.toString().endsWith(program.process().pid() + "-trace.jfr")))
+                assertThat(files.filter(file ->
+                                file.toString().endsWith(program.process().pid() + "-trace.jfr")))
                         .hasSize(1);
             }
         }
@@ -87,7 +97,7 @@ class IncidentsIT {
         private static void lockBoth(Lock first, Lock second, CountDownLatch holding) {
             first.lock();
             holding.countDown();
-            while (holding.getCount() > 0) Thread.yield();
+            while (holding.getCount() > 0) LockSupport.parkNanos(1_000_000);
             second.lock();
         }
     }
@@ -96,7 +106,8 @@ class IncidentsIT {
     void aDirectoryThatCannotBeUsedStopsTheJvm() throws Exception {
         Path file = sparse("file", 1);
         Result result = watched(file, "1s").run(Embrace.class);
-        ControlSocketIT.assertFails(result, "Bad setting treadle.incidents=" + file + ": " + file + " is not a directory");
+        ControlSocketIT.assertFails(
+                result, "Bad setting treadle.incidents=" + file + ": " + file + " is not a directory");
     }
 
     private ChildJvm watched(Path incidents, String threshold) {

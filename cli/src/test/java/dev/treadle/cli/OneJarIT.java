@@ -100,7 +100,8 @@ class OneJarIT {
 
             Path profile = sockets.resolve("goroutine.pb.gz");
             var _ = run("profile", "goroutine", "-o", profile.toString()).successfulOut();
-            assertThat(finish(java(List.of(), "-jar", jar.toString(), "view", profile.toString())).err())
+            assertThat(finish(java(List.of(), "-jar", jar.toString(), "view", profile.toString()))
+                            .err())
                     .isEqualTo("treadle: wrote " + sockets.resolve("goroutine.html") + "\n");
 
             // One module is missing in the program, and one in the command.
@@ -111,8 +112,7 @@ class OneJarIT {
                     "lacks the module jdk.jfr");
 
             try (Running second = start(List.of())) {
-                assertThat(run("dump").err())
-                        .contains("2 programs run on Treadle", pid(program), pid(second));
+                assertThat(run("dump").err()).contains("2 programs run on Treadle", pid(program), pid(second));
             }
         }
     }

@@ -82,7 +82,8 @@ record Profile(String type, String unit, long durationNanos, List<Sample> sample
                     int field = WireFormat.getTagFieldNumber(tag);
                     switch (WireFormat.getTagWireType(tag)) {
                         case WireFormat.WIRETYPE_VARINT ->
-                            numbers.computeIfAbsent(field, _ -> new ArrayList<>()).add(in.readInt64());
+                            numbers.computeIfAbsent(field, _ -> new ArrayList<>())
+                                    .add(in.readInt64());
                         case WireFormat.WIRETYPE_LENGTH_DELIMITED ->
                             bytes.computeIfAbsent(field, _ -> new ArrayList<>()).add(in.readByteArray());
                         default -> in.skipField(tag);
@@ -94,7 +95,8 @@ record Profile(String type, String unit, long durationNanos, List<Sample> sample
         }
 
         private static CodedInputStream open(byte[] encoded) {
-            return CodedInputStream.newInstance(new ByteArrayInputStream(encoded), Math.clamp(encoded.length, 16, 4096));
+            return CodedInputStream.newInstance(
+                    new ByteArrayInputStream(encoded), Math.clamp(encoded.length, 16, 4096));
         }
 
         long number(int field) {

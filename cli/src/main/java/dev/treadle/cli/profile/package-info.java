@@ -1,2 +1,2 @@
-/** Reads execution traces. {@link dev.treadle.cli.profile.Verdict} checks one from a program. */
+/** Draws profiles as flame graphs. None of it is API. */
 package dev.treadle.cli.profile;

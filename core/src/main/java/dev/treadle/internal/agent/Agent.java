@@ -69,7 +69,8 @@ final class Agent {
         if (jar.isEmpty() || !JdkProperties.command().startsWith(jar)) return false;
         try (var file = new JarFile(jar, false)) {
             Manifest manifest = file.getManifest();
-            return manifest != null && COMMANDS.equals(manifest.getMainAttributes().getValue(Attributes.Name.MAIN_CLASS));
+            return manifest != null
+                    && COMMANDS.equals(manifest.getMainAttributes().getValue(Attributes.Name.MAIN_CLASS));
         } catch (IOException notAJar) {
             return false;
         }

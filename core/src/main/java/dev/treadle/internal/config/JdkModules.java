@@ -24,7 +24,8 @@ public final class JdkModules {
             String message = String.valueOf(cause.getMessage()).replace('/', '.');
             for (Map.Entry<String, String> entry : BY_PACKAGE.entrySet()) {
                 String module = entry.getValue();
-                if (message.contains(entry.getKey()) && ModuleLayer.boot().findModule(module).isEmpty()) {
+                if (message.contains(entry.getKey())
+                        && ModuleLayer.boot().findModule(module).isEmpty()) {
                     return "the Java runtime in " + System.getProperty("java.home") + " lacks the module " + module
                             + ". Add it with --add-modules, to jlink or to java.";
                 }

@@ -41,6 +41,8 @@ final class Quantities {
     }
 
     private static OptionalLong times(Matcher parts, long unit) {
-        return unit == 0 ? OptionalLong.empty() : OptionalLong.of(Math.round(Double.parseDouble(parts.group(1)) * unit));
+        return unit == 0
+                ? OptionalLong.empty()
+                : OptionalLong.of(Math.round(Double.parseDouble(parts.group(1)) * unit));
     }
 }

@@ -272,7 +272,9 @@ public final class Settings {
     private static Path directory(String name, String text) {
         String word = text.toLowerCase(Locale.ROOT);
         // Quotes and variables that are still here were meant for a shell or a template that never saw them.
-        if (TRUE.contains(word) || FALSE.contains(word) || text.matches("(?s)[\"'$].*|~[^/].*|.*(\\$[{(]|\\p{Cntrl}).*")) {
+        if (TRUE.contains(word)
+                || FALSE.contains(word)
+                || text.matches("(?s)[\"'$].*|~[^/].*|.*(\\$[{(]|\\p{Cntrl}).*")) {
             throw bad(name, text, "the path of a directory, with no quotes or variables left in it");
         }
         String path = text.startsWith("~") ? System.getProperty("user.home") + text.substring(1) : text;

@@ -50,7 +50,8 @@ final class DiagnosticCommands {
             threads += now.threads();
             maxProcs += now.maxProcs();
         }
-        send(goroutines + " " + threads + " " + maxProcs + " " + JdkProperties.command().split(" ", 2)[0]);
+        send(goroutines + " " + threads + " " + maxProcs + " "
+                + JdkProperties.command().split(" ", 2)[0]);
     }
 
     void schedTrace() throws IOException {

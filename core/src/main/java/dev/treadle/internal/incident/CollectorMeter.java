@@ -11,7 +11,8 @@ final class CollectorMeter {
     /** A burst of collections while the heap grows is over sooner. */
     private static final long SHORTEST_WINDOW_NANOS = 5_000_000_000L;
 
-    private final boolean readable = ModuleLayer.boot().findModule("java.management").isPresent();
+    private final boolean readable =
+            ModuleLayer.boot().findModule("java.management").isPresent();
     private final long window;
     private long windowStart = Clock.now();
     private long pausedAtStart = pausedNanos();
@@ -29,7 +30,8 @@ final class CollectorMeter {
         windowStart = now;
         pausedAtStart += paused;
         if (2 * paused <= elapsed) return null;
-        return "the collector paused the JVM for " + MetricsCollector.time(paused) + " of " + MetricsCollector.time(elapsed);
+        return "the collector paused the JVM for " + MetricsCollector.time(paused) + " of "
+                + MetricsCollector.time(elapsed);
     }
 
     private long pausedNanos() {

@@ -91,7 +91,11 @@ final class IncidentFiles {
     /** Deletes whole incidents, oldest first. */
     private void makeRoom(String current, long needed) throws IOException {
         SortedMap<String, List<Saved>> incidents = list();
-        long total = needed + incidents.values().stream().flatMap(List::stream).mapToLong(Saved::bytes).sum();
+        long total = needed
+                + incidents.values().stream()
+                        .flatMap(List::stream)
+                        .mapToLong(Saved::bytes)
+                        .sum();
         for (Map.Entry<String, List<Saved>> incident : incidents.entrySet()) {
             if (total <= mostBytes) return;
             if (incident.getKey().equals(current)) continue;
@@ -110,8 +114,11 @@ final class IncidentFiles {
                 if (!name.matches()) continue;
                 try {
                     BasicFileAttributes facts = Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS);
-                    if (!facts.isRegularFile() || !Files.getOwner(file, NOFOLLOW_LINKS).equals(user)) continue;
-                    incidents.computeIfAbsent(name.group(1), _ -> new ArrayList<>()).add(new Saved(file, facts.size()));
+                    if (!facts.isRegularFile()
+                            || !Files.getOwner(file, NOFOLLOW_LINKS).equals(user)) continue;
+                    incidents
+                            .computeIfAbsent(name.group(1), _ -> new ArrayList<>())
+                            .add(new Saved(file, facts.size()));
                 } catch (NoSuchFileException e) {
                     // Another process that shares the directory has just deleted it.
                 }

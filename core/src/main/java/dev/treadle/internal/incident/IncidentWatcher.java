@@ -117,11 +117,11 @@ public final class IncidentWatcher {
             long now = Clock.now();
             long late = now - lastCheck - tick;
             lastCheck = now;
-        if (now - lastTrouble > options.interval().toNanos()) {
-            // New trouble does not wait out the backoff of the last.
-            nextSave = Math.min(nextSave, now);
-            backoff = 1;
-        }
+            if (now - lastTrouble > options.interval().toNanos()) {
+                // New trouble does not wait out the backoff of the last.
+                nextSave = Math.min(nextSave, now);
+                backoff = 1;
+            }
             if (now >= nextSurvey) survey(now);
             DelayMeter.Mark oldest = delays.oldest();
             String thrashing = collector.trouble(now);
@@ -164,7 +164,9 @@ public final class IncidentWatcher {
         lastCheck = Clock.now();
         stalls.markExamined(!saved);
         if (saved) afterSave();
-        else nextExamination = lastCheck + Math.min(DOCTOR_REST_NANOS, options.interval().toNanos());
+        else
+            nextExamination =
+                    lastCheck + Math.min(DOCTOR_REST_NANOS, options.interval().toNanos());
     }
 
     private void afterSave() {

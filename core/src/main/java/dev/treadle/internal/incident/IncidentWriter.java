@@ -84,7 +84,9 @@ final class IncidentWriter {
     private List<byte[]> trace() throws IOException {
         try {
             boolean fewGoroutines = GoroutineList.strideFor((int) (traceBytes / 2 / BYTES_PER_GOROUTINE)) == 1;
-            List<byte[]> chunks = fewGoroutines ? Tracing.recorder().save(ring) : Tracing.recorder().saveEvents(ring);
+            List<byte[]> chunks = fewGoroutines
+                    ? Tracing.recorder().save(ring)
+                    : Tracing.recorder().saveEvents(ring);
             while (IncidentFiles.size(chunks) > traceBytes) chunks.removeFirst();
             return chunks;
         } catch (IOException stopped) {
@@ -148,7 +150,8 @@ final class IncidentWriter {
                 return bounded("At " + time + ", " + reason + ".\n" + String.join("\n", failures)
                         + (failures.isEmpty() ? "\n" : "\n\n") + text);
             });
-            String saved = savedSome ? "Saved " + Text.inert(files.path(name, "*").toString()) : "Saved nothing.";
+            String saved =
+                    savedSome ? "Saved " + Text.inert(files.path(name, "*").toString()) : "Saved nothing.";
             StandardError.warn(reason + ". " + saved + (failures.isEmpty() ? "" : " " + String.join(" ", failures)));
         }
     }

@@ -51,15 +51,16 @@ final class StallMeter {
             if (LockWaits.awaitsLock(routine, state)) atLocks++;
         } else {
             MachineView machine = Inspector.machineOf(routine);
-            boolean blocked = machine != null && machine.activity() == Activity.BLOCKED;
-            if (blocked && now - machine.since() > thresholdTicks) waiting++;
+            if (machine == null || machine.activity() != Activity.BLOCKED) return;
+            if (now - machine.since() > thresholdTicks) waiting++;
         }
     }
 
     /** Returns what is suspicious about the last count, if anything is. */
     @Nullable
     String suspicion() {
-        if (atLocks > knownAtLocks) return "goroutines in a long wait for a lock rose from " + knownAtLocks + " to " + atLocks;
+        if (atLocks > knownAtLocks)
+            return "goroutines in a long wait for a lock rose from " + knownAtLocks + " to " + atLocks;
         if (waiting - knownWaiting < Math.max(LEAST_GROWTH, knownWaiting / 4)) return null;
         return "goroutines in a long wait rose from " + knownWaiting + " to " + waiting;
     }

@@ -9,7 +9,8 @@ public final class JfrOptions {
 
     public static int stackDepth() {
         try {
-            return (int) JavaBase.accessible(JavaBase.load(OPTIONS).getMethod("getStackDepth")).invoke(null);
+            return (int) JavaBase.accessible(JavaBase.load(OPTIONS).getMethod("getStackDepth"))
+                    .invoke(null);
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }
@@ -19,7 +20,8 @@ public final class JfrOptions {
     public static void raiseStackDepth(int frames) {
         if (stackDepth() != DEFAULT_STACK_DEPTH) return;
         try {
-            JavaBase.accessible(JavaBase.load(OPTIONS).getMethod("setStackDepth", Integer.class)).invoke(null, frames);
+            JavaBase.accessible(JavaBase.load(OPTIONS).getMethod("setStackDepth", Integer.class))
+                    .invoke(null, frames);
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }

@@ -42,8 +42,9 @@ final class CommandLoader extends ClassLoader {
     static void run(String[] args) throws Throwable {
         InputStream jar = CommandLoader.class.getResourceAsStream(COMMANDS);
         if (jar == null) {
-            System.err.println("treadle: this jar is the Maven artifact, which has no commands. Use lib/treadle.jar from"
-                    + " the archive, or .treadle/treadle.jar from a checkout.");
+            System.err.println(
+                    "treadle: this jar is the Maven artifact, which has no commands. Use lib/treadle.jar from"
+                            + " the archive, or .treadle/treadle.jar from a checkout.");
             System.exit(1);
             return;
         }

@@ -9,8 +9,8 @@ public final class Main {
 
     public static void main(String[] args) throws Throwable {
         if (Double.parseDouble(System.getProperty("java.class.version")) < NEEDED_CLASS_VERSION) {
-            System.err.println("treadle: the commands need Java 25, but this is Java " + System.getProperty("java.version")
-                    + ". Use the java that runs the program.");
+            System.err.println("treadle: the commands need Java 25, but this is Java "
+                    + System.getProperty("java.version") + ". Use the java that runs the program.");
             System.exit(1);
         }
         CommandLoader.run(args);

@@ -116,7 +116,8 @@ public final class CpuProfiler implements Profiler {
             try (var events = new RecordingFile(copy)) {
                 while (events.hasMoreEvents()) {
                     RecordedEvent event = events.readEvent();
-                    if (!event.getStartTime().isBefore(start) && !event.getStartTime().isAfter(end)) add(event, times);
+                    if (!event.getStartTime().isBefore(start)
+                            && !event.getStartTime().isAfter(end)) add(event, times);
                 }
             }
         } finally {
@@ -136,7 +137,10 @@ public final class CpuProfiler implements Profiler {
         if (!byCpuClock) {
             if (type.equals(BY_WALL_CLOCK)) times.add(stack(event.getStackTrace()), 1, PERIOD.toNanos());
         } else if (type.equals(BY_CPU_CLOCK)) {
-            times.add(stack(event.getStackTrace()), 1, event.getDuration("samplingPeriod").toNanos());
+            times.add(
+                    stack(event.getStackTrace()),
+                    1,
+                    event.getDuration("samplingPeriod").toNanos());
         } else if (type.equals(LOST)) {
             int lost = event.getInt("lostSamples");
             times.add(stack(null), lost, lost * PERIOD.toNanos());
