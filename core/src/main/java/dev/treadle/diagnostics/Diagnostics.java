@@ -2,6 +2,7 @@ package dev.treadle.diagnostics;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.treadle.internal.account.Group;
+import dev.treadle.internal.config.JdkModules;
 import dev.treadle.internal.control.ControlService;
 import dev.treadle.internal.control.ControlSocket;
 import dev.treadle.internal.control.Protocol;
@@ -15,7 +16,9 @@ import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.diag.metrics.SchedTraceLines;
 import dev.treadle.internal.diag.metrics.TopScreen;
 import dev.treadle.internal.diag.profile.ContentionProfiler;
+import dev.treadle.internal.diag.profile.CpuProfiler;
 import dev.treadle.internal.diag.profile.Profiles;
+import dev.treadle.internal.diag.profile.WallProfiler;
 import dev.treadle.internal.doctor.Verdict;
 import dev.treadle.internal.sched.Membership;
 import dev.treadle.internal.sched.Parking;
@@ -135,6 +138,24 @@ public final class Diagnostics {
      */
     public static void writeThreadCreateProfile(OutputStream out) throws IOException {
         Profiles.threadCreate(out);
+    }
+
+    /**
+     * Starts to record, with JFR, where the JVM's threads use the CPU.
+     *
+     * @throws IllegalStateException if this runtime lacks the module {@code jdk.jfr}, or JFR has no room for its files
+     */
+    public static ProfileRecording startCpuProfile() {
+        try {
+            return new ProfileRecording(CpuProfiler.start());
+        } catch (NoClassDefFoundError e) {
+            throw new IllegalStateException(JdkModules.describe(e), e);
+        }
+    }
+
+    /** Starts to record where goroutines spend their time: running, waiting for a P, or waiting for anything else. */
+    public static ProfileRecording startWallProfile() {
+        return new ProfileRecording(WallProfiler.start());
     }
 
     /**

@@ -1,7 +1,6 @@
 package dev.treadle.cli.trace;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.treadle.Scheduler;
 import dev.treadle.SchedulingGroup;
@@ -10,10 +9,10 @@ import dev.treadle.internal.sched.Inspector.Delay;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.Spin;
 import java.io.File;
+import dev.treadle.cli.Chromium;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -30,8 +29,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.openqa.selenium.By;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.interactions.WheelInput.ScrollOrigin;
 
@@ -45,26 +42,7 @@ class PageIT {
 
     @BeforeAll
     static void startBrowser() {
-        Optional<File> chromium = onPath("chromium");
-        Optional<File> driver = onPath("chromedriver");
-        assumeTrue(
-                System.getenv("CI") != null || (chromium.isPresent() && driver.isPresent()),
-                "needs chromium and chromedriver");
-        var options = new ChromeOptions().setBinary(chromium.orElseThrow());
-        options.addArguments(
-                "--headless",
-                "--disable-gpu",
-                "--disable-background-networking",
-                "--disable-component-update",
-                "--window-size=1400,1100");
-        if ("root".equals(System.getProperty("user.name"))) options.addArguments("--no-sandbox");
-        options.setCapability("goog:loggingPrefs", Map.of("browser", "ALL"));
-        browser = new ChromeDriver(
-                new ChromeDriverService.Builder()
-                        .usingDriverExecutable(driver.orElseThrow())
-                        .build(),
-                options);
-        browser.manage().timeouts().implicitlyWait(Duration.ofSeconds(60));
+        browser = Chromium.start();
     }
 
     @AfterAll
@@ -287,12 +265,5 @@ class PageIT {
 
     private static double number(String expression) {
         return Double.parseDouble(script(expression));
-    }
-
-    private static Optional<File> onPath(String program) {
-        return Arrays.stream(System.getenv("PATH").split(File.pathSeparator))
-                .map(place -> new File(place, program))
-                .filter(File::canExecute)
-                .findFirst();
     }
 }
