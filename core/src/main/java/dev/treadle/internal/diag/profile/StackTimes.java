@@ -9,11 +9,13 @@ final class StackTimes {
     /** Beyond this many frames in all, a new stack counts as {@code otherStacks}. They take about 10 MB. */
     private static final int MOST_FRAMES = 2_000_000;
 
-    private final Map<List<StackTraceElement>, Total> totals = new HashMap<>();
+    private final Map<Key, Total> totals = new HashMap<>();
     /** One copy of each frame, which the stacks share. */
     private final Map<StackTraceElement, StackTraceElement> frames = new HashMap<>();
 
     private long room = MOST_FRAMES;
+
+    private record Key(String group, List<StackTraceElement> stack) {}
 
     private record Total(long samples, long nanos) {
         Total plus(Total other) {
@@ -21,11 +23,16 @@ final class StackTimes {
         }
     }
 
-    synchronized void add(List<StackTraceElement> stack, long samples, long nanos) {
-        List<StackTraceElement> key = stack;
-        if (!totals.containsKey(stack)) {
+    void add(List<StackTraceElement> stack, long samples, long nanos) {
+        add("", stack, samples, nanos);
+    }
+
+    /** Takes the scheduling group's name, which is empty for none. */
+    synchronized void add(String group, List<StackTraceElement> stack, long samples, long nanos) {
+        var key = new Key(group, stack);
+        if (!totals.containsKey(key)) {
             room -= stack.size();
-            key = room < 0 ? Pprof.placeholder("otherStacks") : shared(stack);
+            key = new Key(group, room < 0 ? Pprof.placeholder("otherStacks") : shared(stack));
         }
         totals.merge(key, new Total(samples, nanos), Total::plus);
     }
@@ -38,7 +45,7 @@ final class StackTimes {
     synchronized Pprof toProfile(String type, long durationNanos) {
         var profile = new Pprof("samples/count", type + "/nanoseconds");
         profile.setDuration(durationNanos);
-        totals.forEach((stack, total) -> profile.add(stack, total.samples(), total.nanos()));
+        totals.forEach((key, total) -> profile.add(key.group(), key.stack(), total.samples(), total.nanos()));
         return profile;
     }
 

@@ -72,7 +72,7 @@ public final class WallProfiler implements Profiler {
             if (goroutine == null) continue;
             var stack = new ArrayList<>(Pprof.state(goroutine.fullStatus()));
             stack.addAll(goroutine.stack().isEmpty() ? Pprof.placeholder("notStarted") : goroutine.stack());
-            times.add(stack, 1, nanos * stride);
+            times.add(goroutine.group(), stack, 1, nanos * stride);
         }
     }
 }
