@@ -48,7 +48,10 @@ public final class SchedulingGroup {
      */
     public static SchedulingGroup named(String name) {
         Group known = Group.find(Objects.requireNonNull(name, "the name is null"));
-        return of(known != null ? known : Group.named(name));
+        if (known != null) return of(known);
+        Group fresh = Group.named(name);
+        Membership.prepareClocks();
+        return of(fresh);
     }
 
     /** Returns the group that the calling thread is in. */

@@ -6,7 +6,7 @@ package dev.treadle.internal.policy;
  *
  * <p>The jobs in progress may never end, and a held goroutine may be short. So while nothing finishes it lets one start,
  * then two, then four and eight, and then four times as many each time. Short work may also have come behind a burst of long work, so now and
- * then the newest is tried out of turn.
+ * then the newest is tried out of turn. If that is short, the one before it is tried at once.
  */
 final class Admission {
     private static final int LONG_STARTS_TO_CLOSE = 3;
@@ -34,6 +34,8 @@ final class Admission {
     private boolean triedOne;
     private boolean newestIsUntried;
     private long untilTrial;
+    private boolean trialIsOpen;
+    private boolean trialWasShort;
 
     boolean watchesStarts() {
         return longStarts > 0;
@@ -47,6 +49,8 @@ final class Admission {
     void noteShortStart() {
         triedOne = false;
         longStarts = 0;
+        trialWasShort |= trialIsOpen;
+        trialIsOpen = false;
     }
 
     void noteProgress() {
@@ -92,6 +96,8 @@ final class Admission {
         }
         newestIsUntried = true;
         if (held++ == 0) {
+            trialIsOpen = false;
+            trialWasShort = false;
             reset();
             untilTrial = FIRST_TRIAL_NANOS;
         }
@@ -99,12 +105,15 @@ final class Admission {
     }
 
     boolean triesNewest(int jobsInLine, int processors) {
+        if (trialWasShort && held > 1 && held <= MOST_PASSED) return true;
         boolean due = newestIsUntried && untilTrial <= 0 && held > 1 && held <= MOST_PASSED;
         return due && isClosed() && !cautious && (batch > 1 || jobsInLine <= MOST_JOBS_PER_PROCESSOR * processors);
     }
 
     void startNewest() {
         newestIsUntried = false;
+        trialIsOpen = true;
+        trialWasShort = false;
         untilTrial = permits > 0 ? 0 : TRIAL_NANOS;
         held--;
     }

@@ -23,6 +23,12 @@ public final class Membership {
         return usedByOtherThreads ? OF_OTHER_THREADS.get() : null;
     }
 
+    /** Links the CPU clock as a group is made, which is often at start-up. Else the first requests would all wait for that. */
+    public static void prepareClocks() {
+        var _ = LiveSchedulers.adopting();
+        for (SchedulerCore scheduler : LiveSchedulers.list()) scheduler.monitor.prepareCpuClocks();
+    }
+
     public static @Nullable Group currentGroup() {
         Account account = current();
         return account == null ? null : account.group();
