@@ -99,10 +99,7 @@ abstract class Inquiry implements Runnable {
     @Command(
             name = "leaks",
             description = {
-                "Find partial deadlocks, and goroutines that can never wake.",
-                "It runs a full collection, which pauses the program, and a few more on a small heap.",
-                "It clears weak references to what only waiting goroutines hold, so nothing can wake them through those."
-            })
+                "Find partial deadlocks, and goroutines that may never wake."})
     static final class Leaks extends Inquiry {
         static final String FREE_HELP = "Let the collector free the leaked goroutines, and what only they hold. ZGC and"
                 + " Shenandoah prove nothing without this.";
@@ -114,12 +111,18 @@ abstract class Inquiry implements Runnable {
                 description = "Suspect waits with no timeout from this age. By default 60.")
         private long millis = 60_000;
 
+        @Option(
+                names = "--gc",
+                description = "Prove leaks with a full collection, which pauses the program. It clears weak references to"
+                        + " what only waiting goroutines hold, so nothing can wake them through those.")
+        private boolean collects;
+
         @Option(names = "--free", description = FREE_HELP)
         private boolean free;
 
         @Override
         Map<String, Object> options() {
-            return Map.of("millis", millis, "free", free);
+            return Map.of("millis", millis, "collect", collects, "free", free);
         }
     }
 
@@ -147,7 +150,7 @@ abstract class Inquiry implements Runnable {
                 description = "From 1 to 3600. By default 3.")
         private long millis = 3000;
 
-        @Option(names = "--gc", description = "Prove leaks too, with the full collection of treadle leaks.")
+        @Option(names = "--gc", description = "Prove leaks too, with the full collection of treadle leaks --gc.")
         private boolean collects;
 
         @Override

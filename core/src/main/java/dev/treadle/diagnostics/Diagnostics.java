@@ -95,7 +95,17 @@ public final class Diagnostics {
     }
 
     /**
-     * Finds partial deadlocks, and goroutines that can never wake. It runs a full collection, and on a small heap a few
+     * Finds partial deadlocks, and suspects long waits, as plain {@code treadle leaks} does. It runs no collection, and
+     * changes nothing in the program.
+     *
+     * @param suspectAfter the age from which a wait with no timeout is suspected
+     */
+    public static LeakReport suspectLeaks(Duration suspectAfter) {
+        return new LeakReport(Leaks.find(suspectAfter.toSeconds(), Leaks.Collecting.NONE));
+    }
+
+    /**
+     * As {@link #suspectLeaks}, and proves that goroutines can never wake, as {@code treadle leaks --gc} does. It runs a full collection, and on a small heap a few
      * more. The leaked goroutines stay as they are, but weak references to what only they hold are cleared. So
      * one that could have been woken through a weak reference no longer can.
      *

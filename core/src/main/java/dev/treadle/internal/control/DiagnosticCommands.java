@@ -54,7 +54,8 @@ final class DiagnosticCommands {
     }
 
     void leaks() throws IOException {
-        Leaks leaks = Leaks.find(time().toSeconds(), collecting());
+        boolean asked = request.flag("collect") || request.flag("free");
+        Leaks leaks = Leaks.find(time().toSeconds(), asked ? collecting() : Leaks.Collecting.NONE);
         send(leaks.text(), leaks.json());
     }
 

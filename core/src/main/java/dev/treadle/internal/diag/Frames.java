@@ -109,6 +109,11 @@ public final class Frames {
         return !isJdk(frame) && !isApi(frame) && !isIn(PLUMBING, frame);
     }
 
+    /** Tells whether a frame is the program's, and of no library that is known. */
+    public static boolean isApplication(StackTraceElement frame) {
+        return isProgram(frame) && !isIn(LIBRARIES, frame);
+    }
+
     static boolean isJdk(StackTraceElement frame) {
         return JdkFrames.isJdk(frame);
     }

@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.diag.dump.CreationSites;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts the events between the doctor's samples, and takes a stack for only a few of them. */
 final class EventCounter implements Observer {
-    private static final int SLOTS = 1 << 16;
+    private static final int SLOTS = 1 << 14;
     private static final int STACKS_PER_SAMPLE = 4;
 
     /** A goroutine, or 0 for another thread, and where it was when it did something. */
@@ -36,7 +37,7 @@ final class EventCounter implements Observer {
         }
 
         private void sample() {
-            if (allowed.get() <= 0 || Thread.currentThread() instanceof Machine) return;
+            if (allowed.get() <= 0 || ServiceThread.isOurs(Thread.currentThread())) return;
             allowed.decrementAndGet();
             try {
                 Routine actor = Routine.current();
@@ -52,43 +53,74 @@ final class EventCounter implements Observer {
     final AtomicLong lockedTurns = new AtomicLong();
     final AtomicLong lockedExits = new AtomicLong();
 
-    /** Goroutines that lately began, waited or ended. Racy, and one may overwrite another. */
+    // By a goroutine's id. All are racy, and one goroutine may overwrite another.
+    /** Those that lately waited or ended. */
     private final long[] paused = new long[SLOTS];
-    /** Who wakes the senders, by the identity hash of their channel. Replaced, never changed. */
-    private volatile Map<Integer, Events> consumers = Map.of();
 
-    EventCounter() {
-        new Events().sample(); // Load the classes now, since an M or a pinned goroutine must not load one.
+    private final int[] turns = new int[SLOTS];
+    private final int[] waits = new int[SLOTS];
+
+    private final Thread caller;
+    /** Who wakes the waiters, by the identity hash of their blocker. Replaced, never changed. */
+    private volatile Map<Integer, Events> wakers = Map.of();
+
+    /** It leaves out the thread that asked for the doctor. */
+    EventCounter(Thread caller) {
+        this.caller = caller;
+        // Load the classes now, since an M or a pinned goroutine must not load one.
+        var _ = new Event(0, CreationSites.callerSite());
+        var _ = ServiceThread.isOurs(caller);
     }
 
     boolean hasPaused(long id) {
         return paused[(int) (id % SLOTS)] == id;
     }
 
-    List<Event> consumersOf(int channel) {
-        Events events = consumers.get(channel);
+    long turnsOf(long id) {
+        return turns[(int) (id % SLOTS)];
+    }
+
+    /** Of all goroutines. */
+    long turns() {
+        return sum(turns);
+    }
+
+    long waits() {
+        return sum(waits);
+    }
+
+    /** Leaves out timeouts. */
+    List<Event> wakersOf(int blocker) {
+        Events events = wakers.get(blocker);
         return events == null ? List.of() : events.list();
     }
 
-    /** Allows more samples, also of whoever receives from these channels. */
-    void beginSample(Set<Integer> channels) {
-        var all = new HashMap<>(consumers);
-        for (int channel : channels)
-            all.computeIfAbsent(channel, _ -> new Events()).allowed.set(1);
-        consumers = all;
+    boolean hasWaker(int blocker) {
+        return !wakersOf(blocker).isEmpty();
+    }
+
+    /** Allows more samples, also of whoever wakes those who have these blockers. */
+    void beginSample(Set<Integer> blockers) {
+        var all = new HashMap<>(wakers);
+        for (int blocker : blockers) all.computeIfAbsent(blocker, _ -> new Events()).allowed.set(1);
+        wakers = all;
         starts.allowed.set(STACKS_PER_SAMPLE);
         threadLocks.allowed.set(STACKS_PER_SAMPLE);
     }
 
     @Override
     public void created(Routine routine) {
-        notePause(routine);
         starts.sample();
     }
 
     @Override
+    public void running(Machine machine, Routine routine) {
+        if (!routine.thread().equals(caller)) turns[(int) (routine.id() % SLOTS)]++;
+    }
+
+    @Override
     public void woken(Routine routine, boolean queues) {
-        Map<Integer, Events> watched = consumers;
+        Map<Integer, Events> watched = wakers;
         if (!queues || watched.isEmpty()) return;
         try {
             Events events = watched.get(System.identityHashCode(LockSupport.getBlocker(routine.thread())));
@@ -105,13 +137,17 @@ final class EventCounter implements Observer {
 
     @Override
     public void stopped(Machine machine, Routine routine, int state) {
-        if (!Stacks.isYieldedOrBeingRead(state)) notePause(routine);
+        int slot = (int) (routine.id() % SLOTS);
+        if (!Stacks.isYieldedOrBeingRead(state)) paused[slot] = routine.id();
+        if (Stacks.isWaiting(state) && !routine.thread().equals(caller)) waits[slot]++;
         if (Inspector.lockedTo(routine) != null) {
             (VirtualThreads.isTerminated(state) ? lockedExits : lockedTurns).incrementAndGet();
         }
     }
 
-    private void notePause(Routine routine) {
-        paused[(int) (routine.id() % SLOTS)] = routine.id();
+    private static long sum(int[] counts) {
+        long sum = 0;
+        for (int count : counts) sum += count;
+        return sum;
     }
 }

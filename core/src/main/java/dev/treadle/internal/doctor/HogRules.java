@@ -5,38 +5,40 @@ import static java.util.stream.Collectors.toList;
 
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.doctor.Problem.Cause;
-import dev.treadle.internal.doctor.Sample.Load;
 import dev.treadle.internal.doctor.Sample.OnCpu;
+import dev.treadle.internal.doctor.Sample.Work;
 import dev.treadle.internal.sched.Inspector.Activity;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Finds one scheduler's goroutines that compute without ever waiting. If there are few, each is on a CPU in most
- * samples. If there are many, they take turns and each is seldom seen, so they are found by their combined CPU time.
+ * Finds the threads that compute without ever waiting. If there are few, each is on a CPU in most samples. If there are many,
+ * they take turns and each is seldom seen, so they are found by their combined CPU time.
+ *
+ * <p>A batch job does the same. So where they use every CPU, they are a finding only if the program has others to serve, or if
+ * their code is of a kind that gets stuck: a loop that only reads, or a regular expression.
  */
 final class HogRules {
-    /**
-     * The share of all CPU time that many hogs must use together. The policy gives long work half when Ps are short.
-     */
+    /** The share of all CPU time that many hogs must use together. The policy gives long work half when Ps are short. */
     private static final double SHARE_OF_MANY = 0.4;
     /** A method is left out if the busiest has used this many times as much: a hog was only passing through it. */
     private static final int MINOR = 10;
+    /** A batch job has a few goroutines that report its progress. More waits than this are other work. */
+    private static final int OTHER_WAITS_PER_SECOND = 20;
 
-    final List<Problem> findings = new ArrayList<>();
     /** Whether the hogs have to take turns, and have much of the CPU between them. */
     final boolean areMany;
 
     private final Evidence evidence;
-    private final List<Load> loads;
+    private final List<Sample> samples;
+    private final List<Suspect> suspects = new ArrayList<>();
 
-    /** The samples of a goroutine that did not start, wait or end while the doctor watched. */
+    /** The samples of a thread that did not wait or end while the doctor watched. */
     private record Suspect(long id, List<OnCpu> seen) {
         boolean isLongWork() {
-            return seen.stream().anyMatch(one -> one.longWork() && !one.inIo());
+            return seen.stream().anyMatch(one -> one.longWork() && one.work() != Work.IO);
         }
 
         long cpuNanos() {
@@ -45,71 +47,97 @@ final class HogRules {
 
         /** Empty if its stack was never read. */
         String method() {
-            StackTraceElement site = Evidence.commonest(seen.stream(), OnCpu::site);
+            StackTraceElement site = Statistics.commonest(seen.stream(), OnCpu::site);
             return site == null ? "" : Frames.method(site);
         }
     }
 
-    HogRules(Evidence evidence, List<Load> loads, Set<Long> blamed) {
+    HogRules(Evidence evidence) {
         this.evidence = evidence;
-        this.loads = loads;
-        List<Suspect> suspects = new ArrayList<>();
-        LoadRules.onCpu(loads)
-                .collect(groupingBy(OnCpu::id, TreeMap::new, toList()))
-                .forEach((id, seen) -> {
-                    boolean paused =
-                            evidence.events.hasPaused(id) || seen.stream().anyMatch(OnCpu::paused);
-                    if (!paused && !blamed.contains(id)) suspects.add(new Suspect(id, seen));
-                });
+        this.samples = evidence.samples();
+        List<OnCpu> all = samples.stream().flatMap(sample -> sample.onCpu().stream()).toList();
+        all.stream().collect(groupingBy(OnCpu::id, TreeMap::new, toList())).forEach((id, seen) -> {
+            boolean paused = id > 0 ? evidence.events().hasPaused(id) : hasWaited(id);
+            if (!paused && seen.stream().noneMatch(OnCpu::paused)) suspects.add(new Suspect(id, seen));
+        });
         List<Suspect> longWork = suspects.stream().filter(Suspect::isLongWork).toList();
         long together = cpuNanos(longWork);
-        long all = LoadRules.onCpu(loads).mapToLong(OnCpu::cpuNanos).sum();
-        areMany = longWork.size() > loads.getLast().state().maxProcs()
-                && together >= SHARE_OF_MANY * all
+        areMany = longWork.size() > evidence.after().maxProcs()
+                && together >= SHARE_OF_MANY * all.stream().mapToLong(OnCpu::cpuNanos).sum()
                 && isMuch(together);
+    }
+
+    /** Returns whether there are hogs that it has taken for a batch job. */
+    boolean apply(boolean fillsCpus, Findings findings) {
         Map<String, List<Suspect>> byMethod = suspects.stream()
+                .filter(suspect -> !findings.blamed.contains(suspect.id()))
                 .filter(suspect -> (areMany && suspect.isLongWork()) || isHogAlone(suspect))
                 .collect(groupingBy(Suspect::method, TreeMap::new, toList()));
         if (byMethod.size() > 1) byMethod.remove("");
-        long most =
-                byMethod.values().stream().mapToLong(HogRules::cpuNanos).max().orElse(0);
+        long most = byMethod.values().stream().mapToLong(HogRules::cpuNanos).max().orElse(0);
+        boolean hasOthers = WaitRules.serves(samples) || evidence.events().waits() >= OTHER_WAITS_PER_SECOND * evidence.seconds();
+        boolean batch = false;
         for (List<Suspect> hogs : byMethod.values()) {
-            if (MINOR * cpuNanos(hogs) >= most || hogs.stream().anyMatch(this::isHogAlone)) report(hogs);
+            if (MINOR * cpuNanos(hogs) < most && hogs.stream().noneMatch(this::isHogAlone)) continue;
+            List<OnCpu> seen = hogs.stream().flatMap(hog -> hog.seen().stream()).toList();
+            Work work = mostly(seen, Work.BUSY_WAIT) ? Work.BUSY_WAIT : mostly(seen, Work.REGEX) ? Work.REGEX : Work.OTHER;
+            if (fillsCpus && !hasOthers && work == Work.OTHER) batch = true;
+            else findings.problems.add(describe(hogs, seen, work));
         }
+        return batch;
+    }
+
+    private boolean hasWaited(long platformId) {
+        return samples.stream()
+                .skip(1)
+                .flatMap(sample -> sample.threads().stream())
+                .anyMatch(one -> one.id() == platformId && one.kind() != WaitKind.NONE);
+    }
+
+    private static boolean mostly(List<OnCpu> seen, Work work) {
+        long read = seen.stream().filter(one -> one.site() != null).count();
+        return read > 0 && 3 * seen.stream().filter(one -> one.work() == work).count() >= 2 * read;
     }
 
     /** It computed in half of the samples, or in most of them if many goroutines were runnable. */
     private boolean isHogAlone(Suspect suspect) {
-        boolean crowded = WaiterHistory.usual(LoadRules.series(loads, Load::runnable))
-                >= (long) LoadRules.BACKLOG * loads.getLast().state().maxProcs();
-        long computing = suspect.seen().stream().filter(one -> !one.inIo()).count();
-        return computing >= (crowded ? WaiterHistory.MOSTLY : 0.5) * loads.size() && isMuch(suspect.cpuNanos());
+        long runnable = Statistics.usual(Statistics.series(
+                samples, sample -> sample.loads().values().stream().mapToLong(Sample.Load::runnable).sum()));
+        boolean crowded = runnable >= LoadRules.BACKLOG * evidence.after().maxProcs();
+        long computing = suspect.seen().stream().filter(one -> one.work() != Work.IO).count();
+        return computing >= (crowded || suspect.id() < 0 ? Statistics.MOSTLY : 0.5) * samples.size() && isMuch(suspect.cpuNanos());
     }
 
     /** The kernel may give a busy thread only a small part of a CPU. */
     private boolean isMuch(long cpuNanos) {
-        return 10 * cpuNanos >= evidence.nanos;
+        return 10 * cpuNanos >= evidence.nanos();
     }
 
-    private void report(List<Suspect> hogs) {
-        List<OnCpu> seen = hogs.stream().flatMap(hog -> hog.seen().stream()).toList();
+    private Problem describe(List<Suspect> hogs, List<OnCpu> seen, Work work) {
         long id = hogs.getFirst().id();
-        findings.add(Problem.of(
+        String noun = id > 0 ? "goroutine" : "platform thread";
+        return Problem.of(
                 Cause.CPU_HOG,
-                Evidence.commonest(seen.stream(), OnCpu::site),
-                "%s never waited in %.1f s, and used %d%% of a CPU.%s",
-                hogs.size() == 1 ? "Goroutine " + id : hogs.size() + " or more goroutines, such as " + id + ",",
+                Statistics.commonest(seen.stream(), OnCpu::site),
+                "%s never waited in %.1f s, and used %d%% of a CPU.%s%s",
+                hogs.size() == 1
+                        ? (id > 0 ? "Goroutine " : "Platform thread ") + Math.abs(id)
+                        : hogs.size() + " or more " + noun + "s, such as " + Math.abs(id) + ",",
                 evidence.seconds(),
-                Math.min(100 * cpuNanos(hogs) / evidence.nanos, 100L * hogs.size()),
-                describePreemption(seen)));
+                Math.min(100 * cpuNanos(hogs) / evidence.nanos(), 100L * hogs.size()),
+                switch (work) {
+                    case BUSY_WAIT -> " The loop only reads, so it waits for another thread.";
+                    case REGEX -> " The time goes to a regular expression, which may be backtracking.";
+                    case IO, OTHER -> "";
+                },
+                id > 0 ? describePreemption(seen) : "");
     }
 
     private String describePreemption(List<OnCpu> seen) {
-        long detached =
-                seen.stream().filter(one -> one.activity() == Activity.DETACHED).count();
+        long detached = seen.stream().filter(one -> one.activity() == Activity.DETACHED).count();
         if (2 * detached > seen.size()) return " That was mostly without a P, detached and not suspended.";
-        long suspended =
-                WaiterHistory.usual(LoadRules.series(loads, load -> load.state().suspended()));
+        long suspended = Statistics.usual(Statistics.series(
+                samples, sample -> sample.loads().values().stream().mapToLong(load -> load.state().suspended()).sum()));
         return suspended == 0 ? "" : " The scheduler mostly had " + suspended + " or more suspended.";
     }
 

@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import dev.treadle.internal.timer.CoarseClock;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
@@ -10,22 +11,48 @@ import org.jspecify.annotations.Nullable;
 /**
  * The state of the JVM at one of the moments when the doctor sampled it.
  *
- * @param goroutines goroutines in any state, picked by id
- * @param stride one in this many of those that have run since the doctor began are in the sample
+ * @param tick when, by the coarse clock
+ * @param population the exact number of goroutines and of the program's platform threads
+ * @param threads some of those, in any state
+ * @param onCpu those that compute
+ * @param relations who waits for whom, which only some samples have
  */
-record Sample(Map<SchedulerCore, Load> loads, List<GoroutineSample> goroutines, int stride) {
+record Sample(
+        int tick,
+        long population,
+        List<Observation> threads,
+        List<OnCpu> onCpu,
+        Map<SchedulerCore, Load> loads,
+        @Nullable Relations relations) {
+
+    static final int TICKS_PER_SECOND = (int) (1_000_000_000 / CoarseClock.NANOS);
+
+    /** Returns the time from the first to the last. */
+    static double seconds(List<Sample> samples) {
+        return Math.max(samples.getLast().tick() - samples.getFirst().tick(), 1) / (double) TICKS_PER_SECOND;
+    }
+
     /** One scheduler's state, and what its Ms compute. */
     record Load(SchedulerSnapshot state, long runnable, List<OnCpu> onCpu) {}
 
+    /** What a stack shows of a computation. */
+    enum Work {
+        /** On a file or a socket, which a quick device does without a wait. */
+        IO,
+        /** A loop that only reads. */
+        BUSY_WAIT,
+        REGEX,
+        OTHER
+    }
+
     /**
-     * A goroutine that computes, or has been suspended since the last sample.
+     * A thread that computes, or a goroutine that has been suspended since the last sample.
      *
      * @param processor -1 if it has none
-     * @param site null if its stack was not read
      * @param longWork whether the scheduler has found that it computes for long
-     * @param cpuNanos what its M has used since the last sample
-     * @param paused whether it is known to have started or waited since the doctor began
-     * @param inIo whether it is working on a file or a socket, which a quick device does without a wait
+     * @param site null if its stack was not read
+     * @param cpuNanos what its OS thread has used since the last sample
+     * @param paused whether it is known to have waited since the doctor began
      */
     record OnCpu(
             long id,
@@ -35,5 +62,6 @@ record Sample(Map<SchedulerCore, Load> loads, List<GoroutineSample> goroutines, 
             @Nullable StackTraceElement site,
             long cpuNanos,
             boolean paused,
-            boolean inIo) {}
+            Work work,
+            boolean inRequest) {}
 }

@@ -1,12 +1,8 @@
 package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.doctor.GoroutineSample.Kind;
 import dev.treadle.internal.doctor.Problem.Cause;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** Finds out what makes the schedulers need more threads than they have Ps. */
 final class ThreadRules {
@@ -20,57 +16,48 @@ final class ThreadRules {
 
     private ThreadRules() {}
 
-    static List<Problem> apply(Evidence evidence) {
-        List<Problem> findings = new ArrayList<>();
-        long many = Math.max(MANY_THREADS, THREADS_PER_PROCESSOR * evidence.after.maxProcs());
-        WaiterHistory blocked = waiters(evidence, one -> one.kind() == Kind.SYSCALL && !one.lockedToThread());
-        if (blocked != null && (blocked.usualSize() >= many || WaiterHistory.rises(blocked.sizes, many))) {
-            findings.add(Problem.of(
-                    Cause.THREADS_MULTIPLYING,
-                    blocked.commonest(GoroutineSample::site),
-                    "%,d goroutines each hold a thread in a call, mostly %s. There are %,d threads for %,d Ps.",
-                    Math.max(blocked.usualSize(), evidence.after.blocked()),
-                    Frames.describe(blocked.commonest(GoroutineSample::call)),
-                    evidence.after.threads(),
-                    evidence.after.maxProcs()));
+    static void apply(List<Sample> samples, EventCounter events, Findings findings) {
+        var loads = samples.getLast().loads().values();
+        int processors = loads.stream().mapToInt(load -> load.state().maxProcs()).sum();
+        long many = Math.max(MANY_THREADS, THREADS_PER_PROCESSOR * processors);
+        Crowd blocked = Crowd.of(
+                samples,
+                one -> one.kind() == WaitKind.SYSCALL
+                        && one.isGoroutine()
+                        && !one.place().lockedToThread()
+                        && !findings.isExplained(one.site()));
+        if (blocked != null && (blocked.usualSize() >= many || Statistics.rises(blocked.sizes, many))) {
+            findings.report(
+                    blocked,
+                    Problem.of(
+                            Cause.THREADS_MULTIPLYING,
+                            blocked.site(),
+                            "%,d goroutines each hold a thread in a call, mostly %s. There are %,d threads for %,d Ps.",
+                            Math.max(blocked.usualSize(), blocked.size()),
+                            Frames.describe(blocked.place().call()),
+                            loads.stream().mapToInt(load -> load.state().threads()).sum(),
+                            processors));
         }
-        Problem misuse = lockMisuse(evidence, many);
-        if (misuse != null) findings.add(misuse);
-        return findings;
+        lockMisuse(samples, events, many, findings);
     }
 
-    private static @Nullable Problem lockMisuse(Evidence evidence, long many) {
-        WaiterHistory locked = waiters(evidence, GoroutineSample::lockedToThread);
-        StackTraceElement method =
-                Evidence.commonest(evidence.events.threadLocks.list().stream(), EventCounter.Event::site);
-        if (method == null && locked != null) method = locked.commonest(GoroutineSample::site);
-        double exits = evidence.events.lockedExits.get() / evidence.seconds();
-        double turns = evidence.events.lockedTurns.get() / evidence.seconds();
+    private static void lockMisuse(List<Sample> samples, EventCounter events, long many, Findings findings) {
+        Crowd locked = Crowd.of(samples, one -> one.place().lockedToThread());
+        StackTraceElement method = Statistics.commonest(events.threadLocks.list().stream(), EventCounter.Event::site);
+        if (method == null && locked != null) method = locked.site();
+        double seconds = Sample.seconds(samples);
+        double exits = events.lockedExits.get() / seconds;
+        double turns = events.lockedTurns.get() / seconds;
         Cause cause = Cause.LOCKED_THREAD_MISUSE;
-        if (locked != null && (locked.usualSize() >= many || WaiterHistory.rises(locked.sizes, many))) {
-            return Problem.of(
-                    cause,
-                    method,
-                    "%,.0f goroutines are locked to threads, and each keeps its thread while it waits.",
-                    (double) locked.sizes[locked.sizes.length - 1]);
+        if (locked != null && (locked.usualSize() >= many || Statistics.rises(locked.sizes, many))) {
+            String text = "%,d goroutines are locked to threads, and each keeps its thread while it waits.";
+            findings.report(locked, Problem.of(cause, method, text, locked.size()));
+        } else if (exits >= LOCKED_EXITS_PER_SECOND) {
+            String text = "%,.0f goroutines a second end while locked, and each takes its thread with it.";
+            findings.problems.add(Problem.of(cause, method, text, exits));
+        } else if (turns >= LOCKED_TURNS_PER_SECOND) {
+            String text = "Locked goroutines wait %,.0f times a second, and each wait switches OS threads twice.";
+            findings.problems.add(Problem.of(cause, method, text, turns));
         }
-        if (exits >= LOCKED_EXITS_PER_SECOND) {
-            return Problem.of(
-                    cause,
-                    method,
-                    "%,.0f goroutines a second end while locked, and each takes its thread with it.",
-                    exits);
-        }
-        if (turns < LOCKED_TURNS_PER_SECOND) return null;
-        return Problem.of(
-                cause,
-                method,
-                "Locked goroutines wait %,.0f times a second, and each wait switches OS threads twice.",
-                turns);
-    }
-
-    private static @Nullable WaiterHistory waiters(Evidence evidence, Predicate<GoroutineSample> wanted) {
-        List<WaiterHistory> one = WaiterHistory.of(evidence, wanted, _ -> true);
-        return one.isEmpty() ? null : one.getFirst();
     }
 }

@@ -1,206 +1,259 @@
 package dev.treadle.internal.doctor;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.diag.dump.GoroutineGroup;
-import dev.treadle.internal.diag.dump.GoroutineList;
-import dev.treadle.internal.diag.leak.Leaks;
-import dev.treadle.internal.diag.leak.WaitCycle;
-import dev.treadle.internal.doctor.GoroutineSample.Kind;
+import dev.treadle.internal.diag.dump.Dependency;
+import dev.treadle.internal.doctor.Observation.Place;
 import dev.treadle.internal.doctor.Problem.Cause;
+import dev.treadle.internal.doctor.Relations.Chain;
 import dev.treadle.internal.sched.WaitReason;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out why goroutines wait. The rules run in order, and later ones skip a line that an earlier one has explained.
+ * Judges the crowds at waits. A crowd that grows, or stands still in the middle of its work, is a finding whether or not its
+ * cause is known. The kind of wait and the end of its chain only choose the words.
  */
 final class WaitRules {
-    /** A few goroutines wait for a lock or a pool in any busy program. */
-    private static final int MANY_WAITERS = 4;
+    /** A lone wait of this age is a symptom, where it is for a lock, in a request, or all that the program does. */
+    static final double LONG_SECONDS = 2.5;
 
-    private static final int LEAST_GROWTH = 20;
-    private static final Pattern POOL_USER = Pattern.compile("(?i)pool|connection|borrow|query|database");
+    /** The median wait so far of calls that take a second. */
+    private static final double SLOW_CALL_SECONDS = 0.5;
+    /** Each of those who poll wakes this often, so its sleeps are of 25 ms at most. */
+    private static final int POLLS_PER_SECOND = 40;
+    /** A wake-up costs a few microseconds, so fewer than this in all do no harm. */
+    private static final int ALL_POLLS_PER_SECOND = 2000;
+    /** More CPU time than this for each wake-up is work. */
+    private static final long POLL_NANOS = 50_000;
 
-    final List<Problem> findings = new ArrayList<>();
-    final List<String> notes = new ArrayList<>();
-    /** The goroutines that a finding names already, and that are not to be reported as CPU hogs too. */
-    final Set<Long> blamed = new HashSet<>();
+    private static final int MOST_IDLE_LISTED = 3;
 
-    private final Evidence evidence;
-    private final Set<@Nullable StackTraceElement> explained = new HashSet<>();
+    private final List<Sample> samples;
+    private final EventCounter events;
+    private final Findings findings;
+    private final long cpuNanos;
+    /** The number of idle connections in each sample. */
+    private final long[] connections;
 
-    WaitRules(Evidence evidence, Leaks leaks) {
-        this.evidence = evidence;
-        for (WaitCycle cycle : leaks.provedCycles()) deadlock(cycle, "can never go on");
-        for (WaitCycle cycle : leaks.suspectedCycles()) {
-            // One that waits for a Mutex that it locked itself may be using it as a signal.
-            if (cycle.members().size() > 1) deadlock(cycle, "go on only if another unlocks or interrupts");
+    private final List<String> idle = new ArrayList<>();
+
+    WaitRules(List<Sample> samples, EventCounter events, long cpuNanos, Findings findings) {
+        this.samples = samples;
+        this.events = events;
+        this.cpuNanos = cpuNanos;
+        this.findings = findings;
+        Crowd inputs = Crowd.of(samples, one -> one.kind() == WaitKind.INPUT || one.kind() == WaitKind.SOCKET);
+        this.connections = inputs == null ? new long[samples.size()] : inputs.sizes;
+    }
+
+    /** Tells whether the program serves others, who suffer if it is late. */
+    static boolean serves(List<Sample> samples) {
+        return samples.stream().flatMap(sample -> sample.onCpu().stream()).anyMatch(Sample.OnCpu::inRequest)
+                || samples.getLast().threads().stream()
+                        .map(Observation::place)
+                        .anyMatch(place -> place.inRequest()
+                                || (place.kind() == WaitKind.INPUT && !place.stack().toString().contains(".rmi.")));
+    }
+
+    void apply() {
+        var pools = new PoolRules(samples, events, findings);
+        pools.pools();
+        crowds(WaitKind.LOCK, Observation::blocker).forEach(this::convoy);
+        crowds(WaitKind.SYSCALL, Observation::site).forEach(this::initializer);
+        crowds(WaitKind.SLEEP, Observation::site).forEach(this::polling);
+        pools.executors();
+        crowds(WaitKind.SEND, Observation::blocker).forEach(this::slowConsumer);
+        ThreadRules.apply(samples, events, findings);
+        // Those who wait for results come last, since they mostly wait for the others.
+        for (WaitKind kind : List.of(
+                WaitKind.REMOTE, WaitKind.LOCK, WaitKind.POOL, WaitKind.SEND, WaitKind.SYSCALL, WaitKind.SLEEP, WaitKind.RECEIVE,
+                WaitKind.SOCKET, WaitKind.INPUT, WaitKind.RESULT)) {
+            crowds(kind, one -> Arrays.asList(one.site(), one.place().inRequest())).forEach(this::anyCrowd);
         }
-        leaks.proved().forEach(this::provedLeak);
-        byBlocker(Kind.LOCK).forEach(this::convoy);
-        WaiterHistory.of(evidence, unexplained(Kind.POOL), one -> Arrays.asList(one.status(), one.call()))
-                .forEach(this::pool);
-        byBlocker(Kind.SEND).forEach(this::slowConsumer);
-        WaiterHistory.of(
-                        evidence,
-                        unexplained(Kind.PEER).or(unexplained(Kind.SEND)),
-                        one -> Arrays.asList(one.status(), one.site()))
-                .forEach(this::growingLeak);
+        if (!idle.isEmpty()) findings.notes.add("Taken to be idle: " + String.join("; ", idle) + ".");
     }
 
-    private void deadlock(WaitCycle cycle, String outlook) {
-        List<@Nullable StackTraceElement> sites = new ArrayList<>();
-        for (WaitCycle.Member member : cycle.members()) sites.add(Frames.site(member.stack()));
-        if (explained.containsAll(sites)) return;
-        explained.addAll(sites);
-        String members = cycle.members().stream()
-                .map(one -> one.name() + " [" + one.status() + "] at " + Frames.describe(Frames.site(one.stack())))
-                .collect(joining(", and "));
-        findings.add(Problem.of(
-                Cause.PARTIAL_DEADLOCK, sites.getFirst(), "These wait for each other, and %s: %s.", outlook, members));
+    private <K> List<Crowd> crowds(WaitKind kind, Function<Observation, K> key) {
+        return Crowd.of(samples, one -> one.kind() == kind && !findings.isExplained(one.site()), key);
     }
 
-    private void provedLeak(GoroutineGroup group) {
-        String status = group.first().status();
-        if (status.equals(WaitReason.SELECT_NO_CASES.label())) return; // It asked to wait for ever.
-        boolean victim = group.first().awaitsLock() && !explained.isEmpty();
-        if (explained.add(group.first().site()) && !victim) {
-            findings.add(Problem.of(
-                    Cause.GOROUTINE_LEAK,
-                    group.first().site(),
-                    "Proved by the collector: nothing can ever wake %,d in [%s] here, such as goroutine %d.",
-                    group.count(),
-                    status,
-                    group.first().id()));
-        }
+    private void convoy(Crowd waiters) {
+        // Anyone may unlock a Mutex, so a lone waiter may be using it as a signal.
+        boolean stuck = waiters.standing() > 0
+                && waiters.ageSeconds() >= LONG_SECONDS
+                && !waiters.place().status().equals(WaitReason.MUTEX.label());
+        if (waiters.usualSize() < Crowd.MANY && !waiters.grows() && !stuck) return;
+        if (isBehindDeadlock(waiters)) return;
+        Place place = waiters.place();
+        // The outermost of the frames above the program's tells which of the JDK's classes has the lock.
+        StackTraceElement entry = place.stack().stream()
+                .takeWhile(frame -> !frame.equals(place.site()))
+                .reduce((_, outer) -> outer)
+                .filter(frame -> !place.status().endsWith("." + frame.getMethodName()) && !place.status().startsWith("sync."))
+                .orElse(null);
+        String what = "for one lock [" + place.status() + "]" + (entry == null ? "" : " in " + Frames.method(entry));
+        findings.report(waiters, Problem.of(Cause.LOCK_CONVOY, waiters.site(), "%s", waiters.describe(what)));
     }
 
-    private void convoy(WaiterHistory waiters) {
-        if (waiters.usualSize() < MANY_WAITERS) return;
-        StackTraceElement holder = waiters.commonest(GoroutineSample::holderSite);
-        if (holder != null && explained.contains(holder) && !isOwnSite(waiters, holder)) return; // Behind a deadlock.
-        report(
-                waiters,
+    private void initializer(Crowd waiters) {
+        Chain chain = waiters.chain();
+        if (chain == null || chain.kind() != Dependency.Kind.INITIALIZER || isBehindDeadlock(waiters)) return;
+        if (waiters.standing() == 0 && !waiters.grows()) return;
+        findings.report(waiters, Problem.of(Cause.LOCK_CONVOY, waiters.site(), "%s", waiters.describe("for a class")));
+    }
+
+    /** The same goroutines wake very often, are never seen anywhere else, and use next to no CPU for each wake-up. */
+    private void polling(Crowd sleepers) {
+        Map<Long, Observation> atFirst = new HashMap<>();
+        Map<Long, Observation> atLast = new HashMap<>();
+        Map<Long, Integer> sightings = new HashMap<>();
+        sleepers.observed().filter(Observation::isGoroutine).forEach(one -> {
+            atFirst.putIfAbsent(one.id(), one);
+            atLast.put(one.id(), one);
+            sightings.merge(one.id(), 1, Integer::sum);
+        });
+        long elsewhere = samples.stream()
+                .flatMap(sample -> sample.threads().stream())
+                .filter(one -> atFirst.containsKey(one.id()) && one.kind() != WaitKind.SLEEP && one.kind() != WaitKind.NONE)
+                .count();
+        double rate = atFirst.values().stream()
+                        .filter(one -> sightings.getOrDefault(one.id(), 0) > 1)
+                        .mapToLong(one -> atLast.getOrDefault(one.id(), one).turns() - one.turns())
+                        .average()
+                        .orElse(0)
+                / sleepers.seconds();
+        long size = Math.max(Arrays.stream(sleepers.sizes).sum() / sleepers.sizes.length, 1);
+        double all = rate * size;
+        // So many that they fill the CPUs each wake less often than they ask to.
+        boolean crowdedOut = sleepers.observed().filter(one -> one.place().readiness() != Observation.Readiness.NOT_QUEUED).count()
+                > sleepers.observed().count() / 2;
+        if ((rate < POLLS_PER_SECOND && !crowdedOut) || all < ALL_POLLS_PER_SECOND) return;
+        if (10 * elsewhere > sleepers.observed().count() || cpuNanos > POLL_NANOS * events.turns()) return;
+        sleepers.observed().forEach(one -> findings.blamed.add(one.id()));
+        findings.report(
+                sleepers,
                 Problem.of(
-                        Cause.LOCK_CONVOY,
-                        waiters.commonest(GoroutineSample::site),
-                        "%,d or more goroutines waited for one lock [%s] most of the time.%s",
-                        waiters.usualSize(),
-                        waiters.observed.getFirst().status(),
-                        holder == null ? "" : " Its holder was mostly at " + Frames.describe(holder) + "."));
-    }
-
-    /**
-     * A plain semaphore may be a deliberate limit. Report it only if nobody gets through, or its caller is named like a
-     * pool's.
-     */
-    private void pool(WaiterHistory waiters) {
-        if (waiters.usualSize() < MANY_WAITERS) return;
-        StackTraceElement call = waiters.commonest(GoroutineSample::call);
-        StackTraceElement site = waiters.commonest(GoroutineSample::site);
-        boolean isPool = call != null && Frames.isProgram(call);
-        boolean moves = anyLeft(waiters);
-        Problem problem = Problem.of(
-                Cause.POOL_EXHAUSTED,
-                site,
-                "%,d or more goroutines waited in %s most of the time%s.",
-                waiters.usualSize(),
-                call != null && isPool
-                        ? Frames.method(call)
-                        : waiters.observed.getFirst().status(),
-                moves ? "" : ", and none was seen to get its turn");
-        if (isPool
-                || !moves
-                || (site != null && POOL_USER.matcher(Frames.method(site)).find())) report(waiters, problem);
-        else notes.add("A semaphore limits " + Frames.describe(site) + ": " + problem.evidence());
+                        Cause.POLLING,
+                        sleepers.site(),
+                        "About %,d goroutines wake %,.0f times a second between them, and only sleep again.",
+                        size,
+                        all));
     }
 
     /** Ignores a single blocked sender on a busy machine or an unbuffered channel: that is ordinary back-pressure. */
-    private void slowConsumer(WaiterHistory waiters) {
-        GoroutineSample any = waiters.observed.getFirst();
-        List<EventCounter.Event> consumers = evidence.events.consumersOf(any.blocker());
+    private void slowConsumer(Crowd waiters) {
+        Place place = waiters.place();
+        List<EventCounter.Event> consumers = events.wakersOf(waiters.observed().findFirst().orElseThrow().blocker());
+        Chain chain = waiters.chain();
         long senders = waiters.usualSize();
+        boolean lone = senders == 1 && place.buffered();
         if (consumers.isEmpty()) {
-            if (senders < MANY_WAITERS || WaiterHistory.rises(waiters.sizes, LEAST_GROWTH)) return;
-        } else if (senders < 2 && !(senders == 1 && any.buffered() && hadIdleProcessor())) {
+            boolean stuck = lone && chain != null && waiters.standing() > 0 && waiters.ageSeconds() >= LONG_SECONDS;
+            if (senders < Crowd.MANY && !waiters.grows() && !stuck) return;
+        } else if (senders < 2 && !waiters.grows() && !(lone && hadIdleProcessor())) {
             return;
         }
-        consumers.forEach(event -> blamed.add(event.id()));
-        StackTraceElement sender = waiters.commonest(GoroutineSample::site);
-        report(
-                waiters,
-                Problem.of(
-                        Cause.SLOW_CONSUMER,
-                        consumers.isEmpty() ? sender : Evidence.commonest(consumers.stream(), EventCounter.Event::site),
-                        "Most of the time, %,d or more waited in [%s] at %s for %s.",
-                        senders,
-                        any.status(),
-                        Frames.describe(sender),
-                        consumers.isEmpty() ? "a consumer, and none received" : "this consumer"));
+        if (isBehindDeadlock(waiters) || (isBatch() && !waiters.grows() && !consumers.isEmpty())) return;
+        consumers.forEach(event -> findings.blamed.add(event.id()));
+        StackTraceElement at = Statistics.commonest(consumers.stream(), EventCounter.Event::site);
+        Place root = chain == null ? null : chain.root();
+        String verdict = at != null ? "" : root != null || waiters.shareThatLeft() > 0 ? "" : " No consumer was found: it may have died.";
+        if (at == null) at = root != null ? root.site() : waiters.site();
+        String what = "in [" + place.status() + "] at " + Frames.describe(waiters.site());
+        findings.report(waiters, Problem.of(Cause.SLOW_CONSUMER, at, "%s%s", waiters.describe(what), verdict));
     }
 
-    private void growingLeak(WaiterHistory waiters) {
-        if (!WaiterHistory.rises(waiters.sizes, LEAST_GROWTH) || anyLeft(waiters)) return;
-        GoroutineSample any = waiters.observed.getFirst();
-        report(
-                waiters,
-                Problem.of(
-                        Cause.GOROUTINE_LEAK,
-                        any.site(),
-                        "Suspected, not proved: goroutines in [%s] here grew from %,d to %,d, and none was seen to leave.",
-                        any.status(),
-                        waiters.sizes[0],
-                        waiters.sizes[waiters.sizes.length - 1]));
-    }
-
-    /** Tells whether a member has left the wait, of those that every sample would include. */
-    private boolean anyLeft(WaiterHistory waiters) {
-        int stride = waiters.observed.stream()
-                .mapToInt(GoroutineSample::weight)
-                .reduce(evidence.samples.getLast().stride(), Math::max);
-        Map<Long, Integer> lastSince = new HashMap<>();
-        for (GoroutineSample one : evidence.samples.getLast().goroutines()) {
-            if (one.status().equals(waiters.observed.getFirst().status())) lastSince.put(one.id(), one.since());
+    private void anyCrowd(Crowd waiters) {
+        Place place = waiters.place();
+        boolean idleWait = place.kind().isIdle() && !place.inRequest();
+        boolean grows = waiters.grows();
+        if (!grows && (idleWait || waiters.size() == 0)) {
+            noteIdle(waiters);
+            return;
         }
-        return waiters.observed.stream()
-                .filter(one -> GoroutineList.isSampled(one.id(), stride))
-                .anyMatch(one -> lastSince.getOrDefault(one.id(), Integer.MAX_VALUE) - 1 > one.since());
+        if (!place.inRequest() && comesWithConnections(waiters)) return;
+        Chain chain = waiters.chain();
+        Place root = chain == null ? null : chain.root();
+        if (isBehindDeadlock(waiters) || (root != null && findings.isExplained(root.site()))) return;
+        boolean noneLeft = waiters.shareThatLeft() == 0;
+        Cause cause;
+        if (place.kind() == WaitKind.REMOTE) {
+            boolean slow = waiters.usualSize() >= Crowd.MANY && waiters.ageSeconds() >= SLOW_CALL_SECONDS;
+            cause = grows || slow || isStuck(waiters, null) ? Cause.SLOW_DOWNSTREAM : null;
+        } else if (grows) {
+            boolean forPeer = !place.timed() && place.kind() != WaitKind.SLEEP && place.kind() != WaitKind.SYSCALL;
+            cause = forPeer && noneLeft && chain == null ? Cause.GOROUTINE_LEAK : Cause.PILE_UP;
+        } else {
+            cause = isStuck(waiters, root) ? Cause.STALL : null;
+        }
+        if (cause == null) return;
+        String prefix = cause == Cause.GOROUTINE_LEAK ? "Suspected, not proved. " : "";
+        findings.report(waiters, Problem.of(cause, waiters.site(), "%s%s", prefix, waiters.describe()));
+    }
+
+    private boolean isStuck(Crowd waiters, @Nullable Place root) {
+        Place place = waiters.place();
+        long standing = waiters.standing();
+        if (place.inRequest()) {
+            return Math.max(standing, waiters.staying()) >= Crowd.MANY || (standing > 0 && waiters.ageSeconds() >= LONG_SECONDS);
+        }
+        // A platform thread's blocking call cannot be told from its way of waiting for input.
+        if (place.kind() == WaitKind.SYSCALL && waiters.observed().noneMatch(Observation::isGoroutine)) return false;
+        Chain chain = waiters.chain();
+        boolean supervises = chain != null && (chain.kind() == Dependency.Kind.JOIN || chain.kind() == Dependency.Kind.CHILDREN);
+        if (root != null && (root.kind() == WaitKind.NONE || (supervises && root.kind().isIdle()))) return false;
+        if (root == null && place.kind() == WaitKind.RESULT && isBatch()) return false;
+        if (standing >= Crowd.MANY) return waiters.shareThatLeft() < 0.5;
+        boolean wantsAnswer = place.kind() == WaitKind.REMOTE
+                || place.status().contains("Future")
+                || place.status().contains("Queue.");
+        return standing > 0 && wantsAnswer && waiters.ageSeconds() >= LONG_SECONDS && events.turns() == 0 && !serves(samples);
+    }
+
+    /** A connection often has more goroutines than its reader, which come and go with it. */
+    private boolean comesWithConnections(Crowd waiters) {
+        WaitKind kind = waiters.place().kind();
+        if (kind == WaitKind.INPUT) return true;
+        if (kind == WaitKind.SOCKET) {
+            findings.notes.add("It is not known whether these wait for clients or for a server, at "
+                    + Frames.describe(waiters.site()) + ": " + waiters.describe());
+            return true;
+        }
+        if (!kind.isIdle() && kind != WaitKind.RESULT) return false;
+        boolean grows = waiters.grows();
+        double own = (double) (grows ? Statistics.change(waiters.sizes) : waiters.size());
+        long theirs = grows ? Statistics.change(connections) : connections[connections.length - 1];
+        return theirs >= Crowd.MANY && own >= 0.4 * theirs && own <= 2.5 * theirs;
+    }
+
+    private boolean isBehindDeadlock(Crowd waiters) {
+        Chain chain = waiters.chain();
+        if (chain == null || !chain.cyclic() || !findings.has(Cause.PARTIAL_DEADLOCK)) return false;
+        waiters.observed().forEach(one -> findings.explain(one.site()));
+        return true;
+    }
+
+    private void noteIdle(Crowd waiters) {
+        Place place = waiters.place();
+        StackTraceElement site = place.site();
+        boolean doubtful = place.kind() != WaitKind.INPUT && site != null && Frames.isProgram(site);
+        if (doubtful && waiters.standing() >= Crowd.MANY && idle.size() < MOST_IDLE_LISTED)
+            idle.add(String.format(Locale.ROOT, "%,d %s", waiters.size(), place.describe()));
+    }
+
+    private boolean isBatch() {
+        return Statistics.usual(Statistics.series(samples, sample -> sample.onCpu().size())) > 0 && !hadIdleProcessor();
     }
 
     private boolean hadIdleProcessor() {
-        return WaiterHistory.usual(evidence.samples.stream()
-                        .mapToLong(sample -> sample.loads().values().stream()
-                                .mapToLong(load -> load.state().idleProcs())
-                                .sum())
-                        .toArray())
+        return Statistics.usual(Statistics.series(
+                        samples, sample -> sample.loads().values().stream().mapToLong(load -> load.state().idleProcs()).sum()))
                 > 0;
-    }
-
-    private static boolean isOwnSite(WaiterHistory waiters, StackTraceElement site) {
-        return waiters.observed.stream().anyMatch(one -> site.equals(one.site()));
-    }
-
-    private List<WaiterHistory> byBlocker(Kind kind) {
-        return WaiterHistory.of(evidence, unexplained(kind), GoroutineSample::blocker);
-    }
-
-    private Predicate<GoroutineSample> unexplained(Kind kind) {
-        return goroutine -> goroutine.kind() == kind && !explained.contains(goroutine.site());
-    }
-
-    /** Several locks or channels that one line waits for are one finding. */
-    private void report(WaiterHistory waiters, Problem finding) {
-        if (explained.add(waiters.commonest(GoroutineSample::site))) findings.add(finding);
-        waiters.observed.forEach(goroutine -> explained.add(goroutine.site()));
     }
 }

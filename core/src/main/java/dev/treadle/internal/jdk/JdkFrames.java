@@ -18,6 +18,10 @@ public final class JdkFrames {
     private static final String SOCKETS = "sun.nio.ch.";
     private static final List<String> IO =
             List.of(SOCKETS, "sun.nio.fs.", "java.nio.file.", "java.io.File", "java.io.RandomAccessFile");
+    private static final List<String> REMOTE_CALLS = List.of(
+            "jdk.internal.net.http.HttpClientImpl.send",
+            "sun.net.www.http.HttpClient.parseHTTP",
+            "java.net.InetAddress.getAllByName");
 
     private JdkFrames() {}
 
@@ -33,6 +37,17 @@ public final class JdkFrames {
     /** Also true of a channel to a file. */
     public static boolean isSocketCall(StackTraceElement frame) {
         return frame.getClassName().startsWith(SOCKETS);
+    }
+
+    /** Tells whether it reads, writes or selects sockets, and not files. */
+    public static boolean isNetworkCall(StackTraceElement frame) {
+        String type = frame.getClassName();
+        return isSocketCall(frame) && (type.contains("Socket") || type.contains("Select") || type.contains("Datagram"));
+    }
+
+    /** Tells whether one of the JDK's HTTP clients waits in it for a response, or its resolver for an address. */
+    public static boolean isRemoteCall(StackTraceElement frame) {
+        return REMOTE_CALLS.contains(frame.getClassName() + "." + frame.getMethodName());
     }
 
     public static boolean isIo(StackTraceElement frame) {

@@ -70,10 +70,11 @@ public final class Stacks {
     /**
      * The monitor that a thread waits to enter, and those that it has entered.
      *
+     * @param released the one that it has given up in {@code Object.wait}
      * @param exact false if it has given one of those up in {@code Object.wait}, and the JVM does not say which
      */
-    public record Monitors(@Nullable Object wanted, List<Object> owned, boolean exact) {
-        static final Monitors UNKNOWN = new Monitors(null, List.of(), true);
+    public record Monitors(@Nullable Object wanted, @Nullable Object released, List<Object> owned, boolean exact) {
+        public static final Monitors UNKNOWN = new Monitors(null, null, List.of(), true);
     }
 
     /** The locks whose owner the JVM does not name to those who wait for them. */
@@ -107,6 +108,11 @@ public final class Stacks {
                 || VirtualThreads.isBlockedOnMonitor(state)
                 || state == WAIT
                 || state == TIMED_WAIT;
+    }
+
+    public static boolean isInObjectWait(Thread virtual) {
+        int state = VirtualThreads.state(virtual) & ~SUSPENDED;
+        return state == WAIT || state == TIMED_WAIT;
     }
 
     /** As {@link Thread#getStackTrace}, which by itself loses a wake-up if memory runs out. */
@@ -180,7 +186,7 @@ public final class Stacks {
             }
             var frames = (StackTraceElement[]) FRAMES.invoke(snapshot);
             boolean inWait = frames.length > 0 && JdkFrames.isObjectWait(frames[0]);
-            return new Monitors(blocked ? awaited : null, owned, !inWait || awaited != null);
+            return new Monitors(blocked ? awaited : null, blocked ? null : awaited, owned, !inWait || awaited != null);
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }

@@ -33,6 +33,12 @@ final class VmStructs {
         return entry == 0 ? -1 : word(entry + word(symbol("gHotSpotVMStructEntryOffsetOffset")));
     }
 
+    /** Returns the value of a static {@code int} field, or -1 if this JVM does not tell. */
+    static int staticInt(String type, String field) throws Throwable {
+        long entry = entry(type, field);
+        return entry == 0 ? -1 : NativeMemory.getInt(word(entry + word(symbol("gHotSpotVMStructEntryAddressOffset"))));
+    }
+
     /** Tells whether this JVM has a boolean {@code -XX} flag of that name, and it is on. */
     static boolean isFlagOn(String name) throws Throwable {
         long address = word(symbol("gHotSpotVMStructEntryAddressOffset"));

@@ -1,5 +1,6 @@
 package dev.treadle.internal.poll;
 
+import java.util.function.ObjIntConsumer;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.os.KernelPoller;
@@ -92,6 +93,11 @@ public final class Netpoller implements KernelPoller.ReadyListener {
 
     public int waiting() {
         return waiting.get();
+    }
+
+    /** Visits each thread that waits to read, with its descriptor. */
+    public void forEachReader(ObjIntConsumer<Thread> visitor) {
+        readers.forEach(visitor);
     }
 
     /** Wakes the waiters of ready descriptors without blocking, unless another thread is doing so. */

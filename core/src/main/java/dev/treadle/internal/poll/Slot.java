@@ -36,6 +36,11 @@ final class Slot {
         if (waiter != null) WAITER.compareAndSet(this, thread, (Thread) null);
     }
 
+    @Nullable
+    Thread waiter() {
+        return waiter;
+    }
+
     /** Returns the thread that an event wakes. */
     @Nullable
     Thread fire() {

@@ -1,5 +1,6 @@
 package dev.treadle.internal.poll;
 
+import java.util.function.ObjIntConsumer;
 import dev.treadle.internal.jdk.SpinLock;
 import java.util.Arrays;
 
@@ -18,6 +19,14 @@ final class WaiterTable {
     Slot slot(int descriptor) {
         if (descriptor / PAGE_SIZE >= pages.length) grow(descriptor / PAGE_SIZE + 1);
         return pages[descriptor / PAGE_SIZE][descriptor % PAGE_SIZE];
+    }
+
+    void forEach(ObjIntConsumer<Thread> visitor) {
+        Slot[][] all = pages;
+        for (int descriptor = 0; descriptor < all.length * PAGE_SIZE; descriptor++) {
+            Thread waiter = all[descriptor / PAGE_SIZE][descriptor % PAGE_SIZE].waiter();
+            if (waiter != null) visitor.accept(waiter, descriptor);
+        }
     }
 
     private void grow(int length) {

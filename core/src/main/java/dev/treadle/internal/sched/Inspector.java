@@ -1,5 +1,7 @@
 package dev.treadle.internal.sched;
 
+import dev.treadle.internal.poll.Netpoller;
+import java.util.function.ObjIntConsumer;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.sched.QueueListener.Place;
 import dev.treadle.internal.timer.Clock;
@@ -104,6 +106,12 @@ public final class Inspector {
     /** Visits the goroutines that have unmounted at least once. */
     public static void forEachRegistered(SchedulerCore scheduler, Consumer<Routine> visitor) {
         scheduler.registry.forEach(visitor);
+    }
+
+    /** Visits each goroutine that waits in the netpoller to read, with its descriptor. */
+    public static void forEachSocketReader(SchedulerCore scheduler, ObjIntConsumer<Thread> visitor) {
+        Netpoller poller = scheduler.sockets.poller();
+        if (poller != null) poller.forEachReader(visitor);
     }
 
     /** Returns the M that the goroutine is mounted on. */

@@ -97,6 +97,7 @@ public final class GoroutineDump {
                 .put("lockedToThread", goroutine.locked())
                 .put("pinned", goroutine.pinned())
                 .put("lockOwner", goroutine.lockOwner())
+                .put("awaited", goroutine.awaited())
                 .put("creator", Frames.json(goroutine.creator()))
                 .put("stack", goroutine.stack().stream().map(Frames::json).toList());
     }
@@ -104,7 +105,8 @@ public final class GoroutineDump {
     private static String marks(GoroutineSnapshot goroutine) {
         return (goroutine.locked() ? ", locked to thread" : "")
                 + (goroutine.pinned() ? ", pinned" : "")
-                + (goroutine.lockOwner() == null ? "" : ", held by " + goroutine.lockOwner());
+                + (goroutine.lockOwner() == null ? "" : ", held by " + goroutine.lockOwner())
+                + (goroutine.awaited() == null ? "" : ", for " + goroutine.awaited());
     }
 
     private static String createdBy(StackTraceElement site, String parent) {

@@ -61,6 +61,7 @@ public final class GoroutineGroup {
         if (first.lockOwner() != null && !first.lockOwner().equals(member.lockOwner())) {
             first = first.renamed(first.id(), first.creatorId(), first.creator(), null);
         }
+        if (first.awaited() != null && !first.awaited().equals(member.awaited())) first = first.awaiting(null);
         if (count++ < MOST_IDS) ids.add(member.id());
         shortestWait = Math.min(shortestWait, member.waitedSeconds());
         longestWait = Math.max(longestWait, member.waitedSeconds());

@@ -40,14 +40,25 @@ public final class GoroutineList {
 
     /** Takes each snapshot only as it is consumed, so that a million need little memory. */
     public static Stream<GoroutineSnapshot> snapshots() {
-        return snapshots(routines(_ -> true));
+        return snapshots(routines(_ -> true), true);
     }
 
-    /** Finds the owners of locks only among these goroutines and the platform threads. */
+    /** Names only the owners of locks, and finds them only among these goroutines and the platform threads. */
     public static Stream<GoroutineSnapshot> snapshots(List<Routine> routines) {
-        var locks = new LockGraph(routines);
+        return snapshots(routines, false);
+    }
+
+    private static Stream<GoroutineSnapshot> snapshots(List<Routine> routines, boolean allEdges) {
+        var graph = new WaitGraph(routines);
         return routines.stream()
-                .map(routine -> GoroutineSnapshot.of(routine, locks.ownerName(routine.thread())))
+                .map(routine -> {
+                    Dependency edge = graph.dependencyOf(routine.thread());
+                    if (edge == null) return GoroutineSnapshot.of(routine, null);
+                    Thread other = edge.threads().getFirst();
+                    if (edge.kind() == Dependency.Kind.LOCK) return GoroutineSnapshot.of(routine, WaitGraph.name(other));
+                    GoroutineSnapshot snapshot = GoroutineSnapshot.of(routine, null);
+                    return snapshot != null && allEdges ? snapshot.awaiting(edge.describe(other)) : snapshot;
+                })
                 .filter(Objects::nonNull);
     }
 

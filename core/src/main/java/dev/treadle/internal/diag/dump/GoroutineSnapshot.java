@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param since when it began to wait or block, in {@link CoarseClock}
  * @param pinned whether it waits without letting go of its M
  * @param lockOwner who holds the lock that it waits for
+ * @param awaited what else it waits for, and who must provide that
  */
 public record GoroutineSnapshot(
         long id,
@@ -36,6 +37,7 @@ public record GoroutineSnapshot(
         long creatorId,
         @Nullable StackTraceElement creator,
         @Nullable String lockOwner,
+        @Nullable String awaited,
         List<StackTraceElement> stack) {
 
     /** Go's states, with its names. */
@@ -89,6 +91,7 @@ public record GoroutineSnapshot(
                     routine.creatorId(),
                     CreationSites.siteOf(routine),
                     state == State.WAITING ? lockOwner : null,
+                    null,
                     stack);
         }
     }
@@ -96,12 +99,16 @@ public record GoroutineSnapshot(
     /** Returns a copy with another id, creator and lock owner. The test kit keeps its own ids and creators. */
     public GoroutineSnapshot renamed(
             long number, long parent, @Nullable StackTraceElement origin, @Nullable String owner) {
-        return copy(number, parent, origin, owner, stack);
+        return copy(number, parent, origin, owner, awaited, stack);
     }
 
     /** Returns a copy that shares an equal stack. */
     public GoroutineSnapshot with(List<StackTraceElement> shared) {
-        return copy(id, creatorId, creator, lockOwner, shared);
+        return copy(id, creatorId, creator, lockOwner, awaited, shared);
+    }
+
+    GoroutineSnapshot awaiting(@Nullable String what) {
+        return copy(id, creatorId, creator, lockOwner, what, stack);
     }
 
     private GoroutineSnapshot copy(
@@ -109,6 +116,7 @@ public record GoroutineSnapshot(
             long parent,
             @Nullable StackTraceElement origin,
             @Nullable String owner,
+            @Nullable String what,
             List<StackTraceElement> frames) {
         return new GoroutineSnapshot(
                 number,
@@ -124,6 +132,7 @@ public record GoroutineSnapshot(
                 parent,
                 origin,
                 owner,
+                what,
                 frames);
     }
 

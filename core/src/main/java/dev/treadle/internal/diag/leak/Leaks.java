@@ -41,13 +41,14 @@ public record Leaks(
     /** Each goroutine that may be part of a cycle of channels costs a collection, so only a few are tried. */
     private static final int MOST_TRIED_FOR_CYCLES = 6;
 
+    private static final String NOT_ASKED = "no collection was asked for";
     private static final long LARGEST_HEAP_FOR_CYCLES = 256 << 20;
 
     /** Suspects whatever has waited for {@code suspectSeconds} with no timeout, and not for a socket. */
     public static Leaks find(long suspectSeconds, Collecting collecting) {
-        List<WaitCycle> lockCycles = WaitCycle.ofLocks();
+        List<WaitCycle> lockCycles = WaitCycle.find();
         String limit = switch (collecting) {
-            case NONE -> "no collection was asked for";
+            case NONE -> NOT_ASKED;
             case KEEPING -> GcLeakDetector.obstacle();
             case FREEING -> null;
         };
@@ -87,11 +88,12 @@ public record Leaks(
 
     public String text() {
         var text = new StringBuilder();
-        if (limit != null)
+        if (NOT_ASKED.equals(limit)) text.append("Without --gc, only deadlocks are proved.\n\n");
+        else if (limit != null)
             text.append("The collector proved nothing, since ").append(limit).append(".\n\n");
         section(text, "PROVED: ", " can never wake", provedCycles, proved);
         text.append('\n');
-        String why = " in a cycle of locks, or waiting for " + suspectSeconds + " s or more with no timeout";
+        String why = " in a cycle, or waiting for " + suspectSeconds + " s or more with no timeout";
         section(text, "SUSPECTED: ", why, suspectedCycles, suspected);
         return text.toString();
     }
@@ -182,7 +184,7 @@ public record Leaks(
             left.removeAll(mutual);
             if (mutual.stream().map(one -> blockers.get(one.id())).distinct().count() > 1) {
                 cycles.add(
-                        new WaitCycle(mutual.stream().map(WaitCycle.Member::of).toList()));
+                        new WaitCycle(mutual.stream().map(WaitCycle.Member::of).toList(), 0));
             }
         }
         return cycles;
