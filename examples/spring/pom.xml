@@ -52,6 +52,11 @@
       <artifactId>treadle</artifactId>
       <type>test-jar</type>
     </dependency>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

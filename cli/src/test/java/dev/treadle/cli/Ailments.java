@@ -1,5 +1,8 @@
 package dev.treadle.cli;
 
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import static dev.treadle.Go.go;
 
 import dev.treadle.Channel;
@@ -83,6 +86,8 @@ final class Ailments {
             case "channelCycle" -> channelCycle();
             case "healthy" -> serve();
             case "batch" -> batch();
+            case "longBatch" -> repeat(4, Ailments::crunch);
+            case "clients" -> fillWithClients();
             default -> throw new IllegalArgumentException(args[0]);
         }
         System.out.println("ready");
@@ -258,6 +263,28 @@ final class Ailments {
         repeat(6, () -> {
             var _ = jobs.receive();
             go(Ailments::render).join();
+        });
+    }
+
+    private static void crunch() {
+        for (long state = 1; !stop || state == 0; ) state = 31 * state + 7;
+    }
+
+    /** Each client that arrives gets a reader and a writer, and says nothing. */
+    private static void fillWithClients() throws IOException {
+        var server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+        repeat(1, () -> {
+            Socket member = server.accept();
+            Channel<Integer> outbox = Channel.unbuffered();
+            go(() -> outbox.send(member.getInputStream().read()));
+            go(() -> member.getOutputStream().write(outbox.receive()));
+        });
+        go(() -> {
+            for (int i = 0; i < 400; i++) {
+                var client = new Socket(server.getInetAddress(), server.getLocalPort());
+                go(() -> client.getInputStream().read());
+                Thread.sleep(20);
+            }
         });
     }
 

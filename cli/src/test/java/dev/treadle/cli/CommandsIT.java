@@ -71,11 +71,11 @@ class CommandsIT {
 
     @Test
     void leaksKeepsProofApartFromSuspicionAndLeavesTheGoroutines() throws Exception {
-        JsonNode leaks = Patient.parse(patient.ask("leaks", "--older-than", "0", "--json"));
+        JsonNode leaks = Patient.parse(patient.ask("leaks", "--gc", "--older-than", "0", "--json"));
         assertThat(leaks.at("/proved/count").asInt()).isEqualTo(3);
         assertThat(leaks.get("proved").toString()).contains("Menagerie.leak").doesNotContain("chan receive");
         assertThat(leaks.get("suspected").toString()).contains("chan receive").doesNotContain("IO wait", "chan send");
-        assertThat(patient.ask("leaks", "--older-than", "3600"))
+        assertThat(patient.ask("leaks", "--gc", "--older-than", "3600"))
                 .startsWith("PROVED: 3 goroutines can never wake\n\n3 goroutines [chan send]")
                 .contains("SUSPECTED: 0 goroutines");
     }

@@ -32,7 +32,7 @@ class ControlSocketIT {
                     .isEqualTo("rwx------");
             patient.child().awaitOutput(": status=4(chan send) m=nil lockedm=nil\n");
 
-            assertThat(patient.ask("leaks")).contains("since ZGC cannot keep", "PROVED: 0");
+            assertThat(patient.ask("leaks", "--gc")).contains("since ZGC cannot keep", "PROVED: 0");
             assertThat(patient.ask("leaks", "--free")).startsWith("PROVED: 3 goroutines");
             patient.child().awaitOutput("cleaned");
 
@@ -74,7 +74,7 @@ class ControlSocketIT {
     @Test
     void commandsAnswerBeforeTheFirstVirtualThread() throws Exception {
         try (Patient patient = Patient.start(ChildJvm.agent(), directory, NoVirtualThread.class)) {
-            assertThat(patient.ask("doctor", "--seconds", "1")).contains("Goroutines: 0.", "Ps: 2.");
+            patient.awaitDiagnosis(answer -> assertThat(answer.toString()).contains("Goroutines: 0.", "Ps: 2."));
         }
     }
 
@@ -98,7 +98,7 @@ class ControlSocketIT {
         try (Patient patient =
                 Patient.start(ChildJvm.agent().flags("-Dtreadle.maxThreads=3"), directory, Ailments.class, "threads")) {
             assertThat(patient.ask("dump", "--group")).contains("Ailments.callNative", "[runnable]");
-            assertThat(patient.ask("doctor", "--seconds", "1")).contains("Threads: 3.");
+            patient.awaitDiagnosis(answer -> assertThat(answer.toString()).contains("Threads: 3.", "LIMIT_REACHED"));
         }
     }
 
@@ -133,8 +133,7 @@ class ControlSocketIT {
         ChildJvm jvm = ChildJvm.agent().flags("-Dtreadle.suspend=false", "-Dtreadle.maxDetached=0");
         try (Patient patient = Patient.start(jvm, directory, Jam.class)) {
             assertThat(patient.ask("dump", "--group")).contains("[running]", "Jam.spin", "[runnable]");
-            assertThat(patient.ask("doctor", "--seconds", "1"))
-                    .contains("CPU hog\n  at:       dev.treadle.cli.ControlSocketIT$Jam.spin");
+            patient.awaitFindings(List.of("CPU_HOG spin"));
         }
     }
 

@@ -1,14 +1,12 @@
 package dev.treadle.cli;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
+import java.util.List;
 import dev.treadle.testing.ChildJvm;
 import java.nio.file.Path;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import tools.jackson.databind.JsonNode;
 
 class DoctorIT {
     @TempDir
@@ -37,21 +35,15 @@ class DoctorIT {
     })
     void namesTheCauseAndTheMethodAndNothingElse(String ailment, String cause, String method) throws Exception {
         try (Patient patient = Patient.start(ChildJvm.agent(), sockets, Ailments.class, ailment)) {
-            String answer = patient.ask("doctor", "--seconds", "1", "--gc", "--json");
-            JsonNode findings = Patient.parse(answer).get("findings");
-            assertThat(findings.size()).as(answer).isEqualTo(1);
-            assertThat(findings.get(0).get("cause").asString()).as(answer).isEqualTo(cause);
-            assertThat(findings.get(0).path("at").path("method").asString(""))
-                    .as(answer)
-                    .isEqualTo(method == null ? "" : Ailments.class.getName() + "." + method);
+            patient.awaitFindings(List.of(method == null ? cause : cause + " " + method), "--gc");
         }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"healthy", "batch"})
-    void saysThatAHealthyProgramIs(String program) throws Exception {
+    @ValueSource(strings = {"healthy", "batch", "longBatch", "clients"})
+    void findsNothingInAHealthyProgram(String program) throws Exception {
         try (Patient patient = Patient.start(ChildJvm.agent(), sockets, Ailments.class, program)) {
-            assertThat(patient.ask("doctor", "--seconds", "1")).contains("Healthy:");
+            patient.awaitFindings(List.of());
         }
     }
 }

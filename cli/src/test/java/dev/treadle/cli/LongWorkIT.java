@@ -1,5 +1,6 @@
 package dev.treadle.cli;
 
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.cli.trace.Verdict;
@@ -11,7 +12,6 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import tools.jackson.databind.JsonNode;
 
 /** What the commands show of work that is suspended or held back. */
 @Timeout(120)
@@ -47,11 +47,10 @@ class LongWorkIT {
     void theDoctorNamesHogsThatAreMostlySuspendedAndATraceCanBeginAmongThem() throws Exception {
         try (Patient patient = Patient.start(ChildJvm.agent(), directory, Crunchers.class, "loops", "24")) {
             assertThat(patient.child().out()).contains("READY Optional.empty");
-            String answer = patient.ask("doctor", "--seconds", "1", "--json");
-            JsonNode findings = Patient.parse(answer).get("findings");
-            assertThat(findings.findValuesAsString("cause")).as(answer).containsExactly("CPU_HOG");
-            assertThat(findings.at("/0/at/method").asString()).isEqualTo(Crunchers.class.getName() + ".loop");
-            assertThat(answer).contains("or more goroutines").doesNotContain("cannot suspend");
+            patient.awaitDiagnosis(answer -> {
+                Patient.assertFindings(answer, List.of("CPU_HOG loop"));
+                assertThat(answer.toString()).contains("or more goroutines").doesNotContain("cannot suspend");
+            });
 
             Path trace = directory.resolve("loops.jfr");
             var _ = patient.ask("trace", "--seconds", "0.3", "-o", trace.toString());
@@ -60,11 +59,12 @@ class LongWorkIT {
     }
 
     @Test
-    void theDoctorTakesJobsThatEndForABacklog() throws Exception {
+    void theDoctorTakesABurstThatThePolicyHoldsForABatch() throws Exception {
         try (Patient patient = Patient.start(ChildJvm.agent(), directory, Crunchers.class, "burst")) {
-            assertThat(patient.ask("doctor", "--seconds", "1"))
-                    .contains("Too few Ps", "new goroutines behind long work")
-                    .doesNotContain("CPU hog");
+            patient.awaitDiagnosis(answer -> {
+                Patient.assertFindings(answer, List.of());
+                assertThat(answer.toString()).contains("new goroutines behind long work").doesNotContain("Too few Ps", "CPU hog");
+            });
         }
     }
 
@@ -78,8 +78,8 @@ class LongWorkIT {
     void statsAndTheDoctorSayWhyNothingIsSuspended(String flag, String state, String cause) throws Exception {
         try (Patient patient = Patient.start(ChildJvm.agent().flags(flag), directory, Crunchers.class, "loops")) {
             assertThat(patient.child().out()).contains("ready " + state);
-            assertThat(patient.ask("doctor", "--seconds", "1"))
-                    .contains("CPU hog", "Crunchers.loop", "cannot suspend goroutines: " + cause);
+            patient.awaitDiagnosis(answer -> assertThat(answer.toString())
+                    .contains("CPU hog", "Crunchers.loop", "cannot suspend goroutines: " + cause));
         }
     }
 

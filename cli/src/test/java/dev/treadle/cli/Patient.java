@@ -1,5 +1,9 @@
 package dev.treadle.cli;
 
+import java.time.Duration;
+import java.util.function.Consumer;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.treadle.testing.Checkout;
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ChildJvm.Result;
@@ -13,6 +17,8 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** A program on two Ps, with its socket in a directory of the test's, and the commands that examine it. */
 record Patient(Running child, Path sockets) implements AutoCloseable {
+    private static final Duration DIAGNOSIS_PATIENCE = Duration.ofSeconds(90);
+
     /** Returns once the program has printed "ready". */
     static Patient start(ChildJvm jvm, Path sockets, Class<?> main, String... args) throws Exception {
         return start(jvm, "2g", sockets, main, args);
@@ -59,6 +65,44 @@ record Patient(Running child, Path sockets) implements AutoCloseable {
 
     String ask(String name, String... options) throws Exception {
         return run(name, options).successfulOut();
+    }
+
+    /**
+     * Asks the doctor until its answer passes the checks. A symptom takes time to build up, and on a loaded machine the doctor
+     * may rightly say that it had no time to look.
+     */
+    void awaitDiagnosis(Consumer<JsonNode> checks, String... options) throws Exception {
+        long deadline = System.nanoTime() + DIAGNOSIS_PATIENCE.toNanos();
+        for (int seconds = 1; ; seconds++) {
+            var all = new ArrayList<>(List.of("--json", "--seconds", String.valueOf(seconds)));
+            all.addAll(List.of(options));
+            JsonNode answer = parse(ask("doctor", all.toArray(String[]::new)));
+            try {
+                checks.accept(answer);
+                return;
+            } catch (AssertionError e) {
+                if (System.nanoTime() - deadline > 0) throw new AssertionError(answer.toPrettyString(), e);
+            }
+        }
+    }
+
+    /** Waits for these findings, each a cause and a method's name. Only a process that is starved of CPU may have others. */
+    void awaitFindings(List<String> expected, String... options) throws Exception {
+        awaitDiagnosis(answer -> assertFindings(answer, expected), options);
+    }
+
+    static void assertFindings(JsonNode answer, List<String> expected) {
+        List<String> found = answer.get("findings")
+                .valueStream()
+                .map(finding -> (finding.get("cause").asString() + " "
+                                + finding.at("/at/method").asString("").replaceAll(".*[.]", ""))
+                        .strip())
+                .toList();
+        if (found.stream().anyMatch(finding -> finding.matches("CPU_(STARVED|THROTTLED).*"))) {
+            assertThat(found).containsAll(expected);
+        } else {
+            assertThat(found).containsExactlyInAnyOrderElementsOf(expected);
+        }
     }
 
     @Override

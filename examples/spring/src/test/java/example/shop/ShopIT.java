@@ -1,5 +1,12 @@
 package example.shop;
 
+import java.io.File;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Timeout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -35,7 +42,7 @@ class ShopIT {
 
     private static ChildJvm.Running database;
 
-    @AutoClose
+    @AutoClose("shutdownNow")
     private final HttpClient client =
             HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
 
@@ -92,6 +99,63 @@ class ShopIT {
                 .containsPattern("schedticks=\\[ [1-9]");
     }
 
+    /** One service has each fault in turn. The last two do not heal. */
+    @Test
+    @Timeout(400)
+    void theDoctorGivesEachFaultItsOwnCauseAndLine() throws Exception {
+        String classes = "target/classes" + File.pathSeparator + System.getProperty("java.class.path");
+        ProcessBuilder builder = java(List.of(
+                TREADLE,
+                "-cp",
+                classes,
+                Shop.class.getName(),
+                "--server.port=0",
+                "--spring.datasource.hikari.connection-timeout=600000"));
+        Map<String, String> settings = builder.environment();
+        try (var service = new ChildJvm.Running(builder)) {
+            service.awaitOutput("Started Shop");
+            String base = baseOf(service);
+            List<CompletableFuture<String>> stuck;
+            try (var silent = new ServerSocket(0, 100, InetAddress.getLoopbackAddress())) {
+                stuck = request(base + "/quote?port=" + silent.getLocalPort());
+                awaitFinding(base, "SLOW_DOWNSTREAM", "quote", "IO wait");
+            }
+            stuck.forEach(CompletableFuture::join);
+            try (Connection rival = DriverManager.getConnection(
+                    settings.get("SPRING_DATASOURCE_URL"),
+                    settings.get("SPRING_DATASOURCE_USERNAME"),
+                    settings.get("SPRING_DATASOURCE_PASSWORD"))) {
+                rival.createStatement().execute("select pg_advisory_lock(1)");
+                stuck = request(base + "/report");
+                awaitFinding(base, "POOL_EXHAUSTED", "report", "The holders, about 10, are in [IO wait]");
+            }
+            stuck.forEach(CompletableFuture::join);
+            var _ = request(base + "/export");
+            awaitFinding(base, "POOL_LEAK", "export", "HikariDataSource.getConnection");
+            var _ = get(base + "/validate?name=" + "a".repeat(60) + "!");
+            awaitFinding(base, "CPU_HOG", "validate", "regular expression");
+        }
+    }
+
+    private List<CompletableFuture<String>> request(String url) {
+        return Stream.generate(() -> get(url)).limit(20).toList();
+    }
+
+    /** A symptom takes a moment to build up, and on a loaded machine the doctor needs a longer watch. */
+    private void awaitFinding(String base, String cause, String route, String evidence) {
+        String answer = "";
+        for (int seconds = 1; seconds <= 10; seconds++) {
+            answer = get(base + "/doctor?seconds=" + seconds).join();
+            String start = cause + " example.shop.FaultyRoutes." + route + "(FaultyRoutes.java:";
+            if (answer.lines().anyMatch(line -> line.startsWith(start) && line.contains(evidence))) return;
+        }
+        throw new AssertionError("No " + cause + " in " + route + ":\n" + answer);
+    }
+
+    private static String baseOf(ChildJvm.Running service) throws Exception {
+        return "http://127.0.0.1:" + service.out().replaceAll("(?s).*started on port (\\d+).*", "$1");
+    }
+
     private static void run(ProcessBuilder command) throws Exception {
         try (var child = new ChildJvm.Running(command)) {
             var _ = child.await().successfulOut();
@@ -100,11 +164,16 @@ class ShopIT {
 
     /** Returns the command that runs the jar with the database. */
     private static ProcessBuilder java(Path jar, List<String> flags, String... arguments) throws Exception {
+        var words = new ArrayList<>(flags);
+        words.addAll(List.of("-jar", jar.toString()));
+        words.addAll(List.of(arguments));
+        return java(words);
+    }
+
+    private static ProcessBuilder java(List<String> words) throws Exception {
         var command =
                 new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java", "-XX:TieredStopAtLevel=1"));
-        command.addAll(flags);
-        command.addAll(List.of("-jar", jar.toString()));
-        command.addAll(List.of(arguments));
+        command.addAll(words);
         var builder = new ProcessBuilder(command);
         database.out()
                 .lines()
@@ -125,7 +194,7 @@ class ShopIT {
                         "OTEL_LOGS_EXPORTER", "none"));
         try (var service = new ChildJvm.Running(builder)) {
             service.awaitOutput("Started Shop");
-            String base = "http://127.0.0.1:" + service.out().replaceAll("(?s).*started on port (\\d+).*", "$1");
+            String base = baseOf(service);
             assertThat(get(base + "/hello").join()).isEqualTo("hello");
             assertThat(get(base + "/items").join()).startsWith("[{\"id\":1,\"name\":\"item 1\"}");
             CompletableFuture<String> slow = get(base + "/primes?below=5000000");
@@ -142,7 +211,7 @@ class ShopIT {
 
     private CompletableFuture<String> get(String url) {
         var request = HttpRequest.newBuilder(URI.create(url))
-                .timeout(Duration.ofMinutes(1))
+                .timeout(Duration.ofMinutes(3))
                 .build();
         return client.sendAsync(request, HttpResponse.BodyHandlers.ofString()).thenApply(HttpResponse::body);
     }

@@ -1,5 +1,9 @@
 package dev.treadle.internal.capability;
 
+import dev.treadle.internal.jdk.Synchronizers;
+import dev.treadle.internal.jdk.JdkExecutors;
+import dev.treadle.internal.jdk.ThreadPrint;
+import dev.treadle.internal.os.TcpSockets;
 import static dev.treadle.internal.capability.Capability.Need.OPTIONAL;
 import static dev.treadle.internal.capability.Capability.Need.REQUIRED;
 
@@ -167,6 +171,25 @@ public enum Capability {
             "dumps and the doctor misname waits",
             SelfTests::frameNames,
             JdkFrames.class),
+    WAIT_OWNERS(
+            OPTIONAL,
+            "readers, joins and executors",
+            "the wait graph has only monitors and locks",
+            SelfTests::waitOwners,
+            Synchronizers.class,
+            JdkExecutors.class),
+    THREAD_PRINT(
+            OPTIONAL,
+            "the JVM's print of its threads",
+            "the wait graph lacks initializers and mounted goroutines' monitors",
+            SelfTests::threadPrint,
+            ThreadPrint.class),
+    TCP_STATE(
+            OPTIONAL,
+            "the state of connections",
+            "the doctor knows a wait for a server only by its stack",
+            SelfTests::tcpState,
+            TcpSockets.class),
     THREAD_NAMES(
             OPTIONAL,
             "the names of the JDK's threads",

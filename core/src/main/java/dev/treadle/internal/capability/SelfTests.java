@@ -1,5 +1,13 @@
 package dev.treadle.internal.capability;
 
+import dev.treadle.internal.jdk.Synchronizers;
+import dev.treadle.internal.jdk.JdkExecutors;
+import dev.treadle.internal.jdk.ThreadPrint;
+import dev.treadle.internal.os.TcpSockets;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import dev.treadle.internal.jdk.Adoption;
 import dev.treadle.internal.jdk.Allocations;
 import dev.treadle.internal.jdk.ClassArchives;
@@ -300,6 +308,46 @@ final class SelfTests {
             }
         }));
         expect(JdkFrames.isObjectWait(Stacks.of(waiter)[0]), "Object.wait has another innermost frame");
+    }
+
+    static void waitOwners() throws Exception {
+        var lock = new ReentrantReadWriteLock();
+        lock.readLock().lock();
+        Thread upgrader = runUntilItWaits(() -> {
+            lock.readLock().lock();
+            lock.writeLock().lock();
+        });
+        Object blocker = LockSupport.getBlocker(upgrader);
+        expect(
+                Thread.currentThread().equals(Synchronizers.firstReader(blocker)) && Synchronizers.isLaterReader(blocker, upgrader),
+                "a lock's readers were not found");
+        var release = new CountDownLatch(1);
+        try (ExecutorService pool = Executors.newFixedThreadPool(1)) {
+            try {
+                var _ = pool.submit(() -> release.await(1, TimeUnit.MINUTES));
+                Future<Integer> queued = pool.submit(() -> 0);
+                Thread waiter = runUntilItWaits(new FutureTask<>(queued::get));
+                var found = new ArrayList<Thread>();
+                for (Object task : JdkExecutors.queuedTasks(pool)) JdkExecutors.forEachWaiter(task, found::add);
+                expect(found.equals(List.of(waiter)), "the waiter for a queued task was not found");
+                queued.cancel(false);
+            } finally {
+                release.countDown();
+            }
+        }
+    }
+
+    static void threadPrint() {
+        synchronized (SelfTests.class) {
+            ThreadPrint.Entry own = ThreadPrint.take().entries().get(Thread.currentThread().threadId());
+            String type = ThreadPrint.typeOf(SelfTests.class);
+            expect(own != null && own.owned().stream().anyMatch(held -> held.type().equals(type)), "a monitor was not printed");
+        }
+    }
+
+    /** It only links and makes the calls, since nothing may listen on a port unless asked to. */
+    static void tcpState() {
+        expect(new TcpSockets().describe(-1) == null, "a closed descriptor was taken for a connection");
     }
 
     /** Only the threads in the root group are the JDK's for certain. One may be busy for a moment. */

@@ -1,5 +1,6 @@
 package dev.treadle.internal.diag;
 
+import java.util.regex.Pattern;
 import static dev.treadle.internal.jdk.JdkFrames.isIn;
 
 import dev.treadle.internal.config.Text;
@@ -50,6 +51,10 @@ public final class Frames {
             "redis.clients.",
             "scala.");
 
+    private static final Pattern PUTTING = Pattern.compile("chan send|\\w*(Queue|Deque)\\.(put|offer|transfer).*");
+    private static final Pattern CONDITION = Pattern.compile("(Condition|Object|sync\\.Cond)\\..*");
+    private static final Pattern NAMED_PUT = Pattern.compile("(put|send|publish|submit|enqueue|push|append|offer|write).*");
+
     private Frames() {}
 
     /** Hides the runtime's own frames, as Go does. */
@@ -80,6 +85,20 @@ public final class Frames {
     /** Names a wait in the JDK by the call that the program made, as Go names its own. */
     public static String jdkWait(List<StackTraceElement> stack) {
         return JdkFrames.waitName(stack);
+    }
+
+    /**
+     * Tells whether a wait is for room in a queue. A condition says nothing of its purpose, but the name of the method that
+     * waits for it often does.
+     */
+    public static boolean awaitsRoom(String wait, List<StackTraceElement> stack) {
+        return PUTTING.matcher(wait).matches() || NAMED_PUT.matcher(conditionWaiter(wait, stack)).matches();
+    }
+
+    /** Returns the name of the program's method that waits for a condition, or an empty text for any other wait. */
+    public static String conditionWaiter(String wait, List<StackTraceElement> stack) {
+        if (!CONDITION.matcher(wait).matches()) return "";
+        return stack.stream().filter(Frames::isProgram).map(StackTraceElement::getMethodName).findFirst().orElse("");
     }
 
     public static String method(StackTraceElement frame) {

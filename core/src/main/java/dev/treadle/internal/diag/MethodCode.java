@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class MethodCode {
     private static final Pattern QUEUE = Pattern.compile(".*(Queue|Deque|treadle/\\w*Channel);?");
     private static final Pattern TAKES = Pattern.compile("(take|poll|drainTo|receive|tryReceive|iterator|forEach).*");
+    private static final Pattern SIGNALS = Pattern.compile("(notify|signal)(All)?|broadcast");
     private static final Pattern ONLY_READS =
             Pattern.compile("onSpinWait|get|getAcquire|compareAndSet|tryLock|is[A-Z]\\w*|interrupted|currentThread");
 
@@ -71,6 +72,13 @@ public final class MethodCode {
             }
         }
         return fields;
+    }
+
+    /** Tells whether the method signals a condition. */
+    public boolean signals(StackTraceElement frame, Thread thread) {
+        return stepsOf(frame, thread).stream()
+                .anyMatch(step -> step.instruction() instanceof InvokeInstruction call
+                        && SIGNALS.matcher(call.name().stringValue()).matches());
     }
 
     private static Set<String> queueFields(List<Step> steps, int line) {

@@ -59,8 +59,8 @@ final class DeadlockRules {
         members.forEach(member -> findings.explain(Frames.site(member.stack())));
         String text;
         if (members.stream().allMatch(member -> member.kind() == Dependency.Kind.EXECUTOR)) {
-            text = (members.size() == 1 ? "The only worker of an executor waits" : "All " + members.size() + " workers wait")
-                    + " for tasks that are queued behind them, at "
+            text = (members.size() == 1 ? "An executor's only worker waits for a task that is queued behind it" : "All " + members.size() + " workers of an executor wait for tasks that are queued behind them")
+                    + ", at "
                     + Statistics.top(members.stream(), member -> Frames.describe(Frames.site(member.stack())));
         } else {
             text = members.stream().limit(MOST_NAMED).map(DeadlockRules::describe).collect(Collectors.joining("; "))

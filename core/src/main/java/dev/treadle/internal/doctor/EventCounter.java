@@ -54,7 +54,7 @@ final class EventCounter implements Observer {
     final AtomicLong lockedExits = new AtomicLong();
 
     // By a goroutine's id. All are racy, and one goroutine may overwrite another.
-    /** Those that lately waited or ended. */
+    /** Those that lately waited, ended or woke another, and so are getting somewhere. */
     private final long[] paused = new long[SLOTS];
 
     private final int[] turns = new int[SLOTS];
@@ -120,6 +120,9 @@ final class EventCounter implements Observer {
 
     @Override
     public void woken(Routine routine, boolean queues) {
+        Routine waker = Routine.current();
+        if (waker != null && !waker.equals(routine) && Thread.currentThread().isVirtual())
+            paused[(int) (waker.id() % SLOTS)] = waker.id();
         Map<Integer, Events> watched = wakers;
         if (!queues || watched.isEmpty()) return;
         try {

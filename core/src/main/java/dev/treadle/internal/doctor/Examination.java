@@ -1,5 +1,13 @@
 package dev.treadle.internal.doctor;
 
+import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.sched.Inspector;
+import dev.treadle.internal.sched.Inspector.Activity;
+import dev.treadle.internal.sched.Inspector.MachineView;
+import dev.treadle.internal.sched.LiveSchedulers;
+import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.diag.metrics.LatencySampler;
 import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.os.ServiceThread;
@@ -20,6 +28,7 @@ final class Examination implements Runnable {
     private final Thread caller = Thread.currentThread();
     private final long watchNanos;
     private volatile @Nullable Evidence evidence;
+    private volatile @Nullable StackTraceElement firstSeen;
     private volatile @Nullable Throwable failure;
     private volatile @Nullable Thread worker;
     private volatile boolean stopped;
@@ -57,9 +66,16 @@ final class Examination implements Runnable {
         return failure;
     }
 
+    /** Returns where a goroutine was running when the doctor began. */
+    @Nullable
+    StackTraceElement firstSeen() {
+        return firstSeen;
+    }
+
     @Override
     public void run() {
         try {
+            glance();
             var events = new EventCounter(caller);
             LatencySampler.start();
             try {
@@ -73,6 +89,17 @@ final class Examination implements Runnable {
             failure = e; // It must not reach the program's handler of uncaught exceptions.
         } finally {
             done = true;
+        }
+    }
+
+    /** Loads next to nothing, so that there is a site to name even if no whole sample can be had in time. */
+    private void glance() {
+        for (SchedulerCore scheduler : LiveSchedulers.list()) {
+            for (MachineView machine : Inspector.machines(scheduler)) {
+                Routine routine = machine.activity() == Activity.RUNNING ? machine.routine() : null;
+                if (routine != null && !routine.thread().equals(caller) && firstSeen == null)
+                    firstSeen = Frames.site(Frames.visible(Stacks.of(routine.thread())));
+            }
         }
     }
 

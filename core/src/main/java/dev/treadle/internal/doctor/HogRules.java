@@ -17,7 +17,7 @@ import java.util.TreeMap;
  * Finds the threads that compute without ever waiting. If there are few, each is on a CPU in most samples. If there are many,
  * they take turns and each is seldom seen, so they are found by their combined CPU time.
  *
- * <p>A batch job does the same. So where they use every CPU, they are a finding only if the program has others to serve, or if
+ * <p>A batch job does the same. So where they use every CPU, they are a finding only if the program has others to serve, if a crowd stands still meanwhile, or if
  * their code is of a kind that gets stuck: a loop that only reads, or a regular expression.
  */
 final class HogRules {
@@ -33,6 +33,9 @@ final class HogRules {
 
     private final Evidence evidence;
     private final List<Sample> samples;
+    /** A tenth of a CPU, or less where the kernel gives threads less than they want. */
+    private final long muchNanos;
+
     private final List<Suspect> suspects = new ArrayList<>();
 
     /** The samples of a thread that did not wait or end while the doctor watched. */
@@ -52,7 +55,8 @@ final class HogRules {
         }
     }
 
-    HogRules(Evidence evidence) {
+    HogRules(Evidence evidence, Vitals vitals) {
+        this.muchNanos = (long) (evidence.nanos() * vitals.shareGranted() / 10);
         this.evidence = evidence;
         this.samples = evidence.samples();
         List<OnCpu> all = samples.stream().flatMap(sample -> sample.onCpu().stream()).toList();
@@ -75,7 +79,9 @@ final class HogRules {
                 .collect(groupingBy(Suspect::method, TreeMap::new, toList()));
         if (byMethod.size() > 1) byMethod.remove("");
         long most = byMethod.values().stream().mapToLong(HogRules::cpuNanos).max().orElse(0);
-        boolean hasOthers = WaitRules.serves(samples) || evidence.events().waits() >= OTHER_WAITS_PER_SECOND * evidence.seconds();
+        Crowd waiting = Crowd.of(samples, one -> one.kind() == WaitKind.RESULT || one.kind() == WaitKind.LOCK);
+        boolean holdsUp = waiting != null && waiting.standing() >= Crowd.MANY && waiting.shareThatLeft() == 0;
+        boolean hasOthers = holdsUp || WaitRules.serves(samples) || evidence.events().waits() >= OTHER_WAITS_PER_SECOND * evidence.seconds();
         boolean batch = false;
         for (List<Suspect> hogs : byMethod.values()) {
             if (MINOR * cpuNanos(hogs) < most && hogs.stream().noneMatch(this::isHogAlone)) continue;
@@ -88,10 +94,13 @@ final class HogRules {
     }
 
     private boolean hasWaited(long platformId) {
-        return samples.stream()
+        List<Observation> seen = samples.stream()
                 .skip(1)
                 .flatMap(sample -> sample.threads().stream())
-                .anyMatch(one -> one.id() == platformId && one.kind() != WaitKind.NONE);
+                .filter(one -> one.id() == platformId)
+                .toList();
+        boolean newcomer = samples.getFirst().threads().stream().noneMatch(one -> one.id() == platformId);
+        return newcomer || seen.stream().anyMatch(one -> one.kind() != WaitKind.NONE || one.turns() != seen.getFirst().turns());
     }
 
     private static boolean mostly(List<OnCpu> seen, Work work) {
@@ -105,12 +114,13 @@ final class HogRules {
                 samples, sample -> sample.loads().values().stream().mapToLong(Sample.Load::runnable).sum()));
         boolean crowded = runnable >= LoadRules.BACKLOG * evidence.after().maxProcs();
         long computing = suspect.seen().stream().filter(one -> one.work() != Work.IO).count();
-        return computing >= (crowded || suspect.id() < 0 ? Statistics.MOSTLY : 0.5) * samples.size() && isMuch(suspect.cpuNanos());
+        // A platform thread that has not waited has computed, also in the samples that had no time to read it.
+        double least = suspect.id() < 0 ? 2 : (crowded ? Statistics.MOSTLY : 0.5) * samples.size();
+        return computing >= least && isMuch(suspect.cpuNanos());
     }
 
-    /** The kernel may give a busy thread only a small part of a CPU. */
     private boolean isMuch(long cpuNanos) {
-        return 10 * cpuNanos >= evidence.nanos();
+        return cpuNanos >= muchNanos;
     }
 
     private Problem describe(List<Suspect> hogs, List<OnCpu> seen, Work work) {

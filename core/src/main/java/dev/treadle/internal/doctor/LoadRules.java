@@ -77,7 +77,7 @@ final class LoadRules {
 
     void apply() {
         boolean churns = churn();
-        var hogs = new HogRules(evidence);
+        var hogs = new HogRules(evidence, vitals);
         Map<SchedulerCore, List<Load>> histories = new LinkedHashMap<>();
         for (SchedulerCore scheduler : evidence.samples().getLast().loads().keySet()) {
             List<Load> loads = evidence.samples().stream()
@@ -213,7 +213,7 @@ final class LoadRules {
         boolean clientsWait = WaitRules.serves(evidence.samples())
                 && Statistics.usual(runnable) >= (long) BACKLOG * processors
                 && delay() >= SERVER_DELAY_NANOS;
-        if (!late && !clientsWait) return;
+        if ((!late && !clientsWait) || vitals.isStarved() || vitals.isThrottled()) return;
         findings.problems.add(Problem.of(
                 Cause.SCHEDULING_DELAY,
                 busiest(onCpu(loads)),

@@ -11,10 +11,11 @@ import org.jspecify.annotations.Nullable;
  * @param id a goroutine's, or the negated id of a platform thread
  * @param weight how many it stands for
  * @param since when its wait began, in ticks; for a platform thread, no earlier than the first sample
- * @param turns differs if it has run between two samples; for a goroutine, by the number of its turns
+ * @param turns grows by one each time that it waits and goes on
+ * @param cpuNanos a platform thread's CPU time, and 0 for a goroutine
  * @param blocker the identity hash of what it waits for, or the hash of its place where the JVM does not say
  */
-record Observation(long id, int weight, int since, long turns, int blocker, Place place) {
+record Observation(long id, int weight, int since, long turns, long cpuNanos, int blocker, Place place) {
     /** Whether it waits for a P. */
     enum Readiness {
         NOT_QUEUED,
@@ -103,6 +104,6 @@ record Observation(long id, int weight, int since, long turns, int blocker, Plac
     }
 
     Observation weighing(int newWeight) {
-        return new Observation(id, newWeight, since, turns, blocker, place);
+        return new Observation(id, newWeight, since, turns, cpuNanos, blocker, place);
     }
 }

@@ -46,7 +46,7 @@ final class PoolRules {
                 .forEach(this::pool);
     }
 
-    /** Reports an executor whose queue grows, or keeps a task for the whole watch, unless its workers compute a batch. */
+    /** Reports an executor whose queue grows, or keeps a task for the whole watch, unless it is working off a batch. */
     void executors() {
         List<Relations> graphs = samples.stream().map(Sample::relations).filter(Objects::nonNull).toList();
         if (graphs.size() < 2) return;
@@ -60,15 +60,17 @@ final class PoolRules {
             Backlog first = history.getFirst();
             boolean grows = last.queued() - first.queued() >= Math.max(Crowd.LEAST_GROWTH, first.queued() / 50);
             boolean computes = 2 * workers.stream().filter(place -> place.kind() == WaitKind.NONE).count() > workers.size();
-            if (!grows && (computes || Collections.disjoint(first.tasks(), last.tasks()))) continue;
+            double served = (double) (first.queued() - last.queued()) / last.workers();
+            boolean drains = served * WaitRules.SLOW_CALL_SECONDS > Sample.seconds(samples);
+            if (!grows && (computes || drains || Collections.disjoint(first.tasks(), last.tasks()))) continue;
             StackTraceElement site = Statistics.commonest(workers.stream(), Place::site);
             if (findings.isExplained(site)) continue;
             workers.forEach(place -> findings.explain(place.site()));
             findings.problems.add(Problem.of(
                     Cause.EXECUTOR_SATURATED,
                     site,
-                    "Every one of an executor's %,d workers is busy, and its queue %s. The workers are %s.",
-                    last.workers(),
+                    "%s busy, and its queue %s. The work is %s.",
+                    last.workers() == 1 ? "An executor's only worker is" : "All " + last.workers() + " workers of an executor are",
                     grows
                             ? "grew from " + first.queued() + " to " + last.queued() + " tasks"
                             : first.tasks().getFirst().equals(last.tasks().getFirst())
@@ -94,7 +96,8 @@ final class PoolRules {
         StackTraceElement call = place.call();
         String seen = waiters.describe("in " + (call != null && isNamed(place) ? Frames.method(call) : "[" + place.status() + "]"));
         if (holders != null) {
-            boolean slow = waiters.ageSeconds() >= 1 && holders.place().kind() != WaitKind.NONE;
+            boolean drains = Statistics.falls(waiters.sizes) && holders.ageSeconds() < WaitRules.SLOW_CALL_SECONDS;
+            boolean slow = waiters.ageSeconds() >= 1 && !drains && holders.place().kind() != WaitKind.NONE;
             boolean named = isNamed(place) || POOL_USER.matcher(Frames.describe(place.site())).find();
             var problem = Problem.of(
                     Cause.POOL_EXHAUSTED,

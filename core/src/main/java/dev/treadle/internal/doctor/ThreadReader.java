@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import java.lang.management.ThreadInfo;
 import dev.treadle.internal.chan.ChannelCore;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.dump.GoroutineSnapshot;
@@ -56,7 +57,7 @@ final class ThreadReader {
     /** Returns the CPU time that a platform thread has used since the last sample, or 0 if it was not in that. */
     long cpuNanos(Observation platform) {
         Observation earlier = previous.get(platform.id());
-        return earlier == null ? 0 : platform.turns() - earlier.turns();
+        return earlier == null ? 0 : platform.cpuNanos() - earlier.cpuNanos();
     }
 
     private @Nullable Observation readGoroutine(Routine routine) {
@@ -90,14 +91,14 @@ final class ThreadReader {
                 isBuffered(blocker, snapshot.status()),
                 kind == WaitKind.REMOTE && connection != null ? connection.peerPort() : 0,
                 stack);
-        return observation(routine.id(), snapshot.since(), turns, blocker, place);
+        return observation(routine.id(), snapshot.since(), turns, 0, blocker, place);
     }
 
     private @Nullable Observation readPlatform(Thread thread) {
         long id = -thread.threadId();
         long cpu = threads.getThreadCpuTime(thread.threadId());
         Observation earlier = previous.get(id);
-        boolean hasNotRun = earlier != null && cpu >= 0 && earlier.turns() == cpu;
+        boolean hasNotRun = earlier != null && cpu >= 0 && earlier.cpuNanos() == cpu;
         if (earlier != null && hasNotRun && earlier.kind() != WaitKind.NONE) return earlier;
         Thread.State state = thread.getState();
         Object blocker = LockSupport.getBlocker(thread);
@@ -105,24 +106,30 @@ final class ThreadReader {
         if (frames.length == 0) return null;
         List<StackTraceElement> stack = Frames.visible(frames);
         String status = state == Thread.State.BLOCKED ? GoroutineSnapshot.MONITOR : Frames.jdkWait(stack);
+        // Reading the stack of one that was only short of a CPU has made it run.
+        hasNotRun &= threads.getThreadCpuTime(thread.threadId()) == cpu;
         WaitKind kind;
         if (state != Thread.State.RUNNABLE) {
             kind = WaitKind.of(status, stack, null);
         } else {
             // The JVM calls a thread runnable in any blocking call. Only its CPU time shows that it waits.
             kind = hasNotRun || frames[0].isNativeMethod() ? WaitKind.ofCall(stack) : WaitKind.NONE;
+            // One that has run lately computes, or is short of a CPU.
             if (kind == WaitKind.SYSCALL && earlier != null && !hasNotRun) kind = WaitKind.NONE;
+            if (kind == WaitKind.NONE) kind = WaitKind.ofRunnable(stack);
             status = kind == WaitKind.NONE ? "running" : kind == WaitKind.SYSCALL ? "syscall" : status;
         }
         boolean timed = state == Thread.State.TIMED_WAITING;
         Place place = Place.of(kind, status, Readiness.NOT_QUEUED, timed, false, isBuffered(blocker, status), 0, stack);
-        return observation(id, earlier != null && hasNotRun ? earlier.since() : CoarseClock.advance(), cpu, blocker, place);
+        ThreadInfo info = threads.getThreadInfo(thread.threadId());
+        long turns = info == null ? 0 : info.getWaitedCount();
+        return observation(id, earlier != null && hasNotRun ? earlier.since() : CoarseClock.advance(), turns, cpu, blocker, place);
     }
 
-    private Observation observation(long id, int since, long turns, @Nullable Object blocker, Place place) {
+    private Observation observation(long id, int since, long turns, long cpuNanos, @Nullable Object blocker, Place place) {
         StackTraceElement call = place.call();
         int identity = blocker != null || call == null ? System.identityHashCode(blocker) : Frames.method(call).hashCode();
-        return new Observation(id, 1, since, turns, identity, places.computeIfAbsent(place, _ -> place));
+        return new Observation(id, 1, since, turns, cpuNanos, identity, places.computeIfAbsent(place, _ -> place));
     }
 
     private static boolean isBuffered(@Nullable Object blocker, String status) {

@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import java.util.stream.Stream;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Json;
 import dev.treadle.internal.diag.leak.Leaks;
@@ -59,7 +60,7 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
             evidence = examination.stop();
         }
         if (evidence == null || evidence.samples().size() < Evidence.FEWEST_SAMPLES)
-            return partial(vitals, evidence, examination.failure());
+            return partial(vitals, evidence, examination);
         return judge(vitals, evidence, collects);
     }
 
@@ -96,6 +97,8 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         new WaitRules(evidence.samples(), evidence.events(), evidence.cpuNanos(), findings).apply();
         var load = new LoadRules(evidence, vitals, findings);
         if (!vitals.collectorThrashes()) load.apply(); // Otherwise everything waits for a P, whatever it does.
+        if (load.batch != null && findings.problems.stream().anyMatch(one -> one.cause() == Cause.CPU_STARVED))
+            findings.notes.add("It computes at " + Statistics.topSites(onCpu(evidence)) + ".");
         if (leaks == null) {
             findings.notes.add("A leak that does not grow may show only in a full collection. Add --gc for one.");
         } else if (leaks.limit() != null) {
@@ -107,9 +110,10 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
     }
 
     /** It does as little as it can, since everything is slow now. */
-    private static Verdict partial(Vitals vitals, @Nullable Evidence evidence, @Nullable Throwable failure) {
+    private static Verdict partial(Vitals vitals, @Nullable Evidence evidence, Examination examination) {
+        Throwable failure = examination.failure();
         List<Problem> findings = new ArrayList<>();
-        StackTraceElement busiest = evidence == null ? null : busiest(evidence);
+        StackTraceElement busiest = examination.firstSeen();
         vitals.judge(busiest, findings);
         String missing = "The doctor took " + (evidence == null ? 0 : evidence.samples().size()) + " of the "
                 + Evidence.FEWEST_SAMPLES + " samples that it needs" + (failure == null ? " in time" : ", and failed with " + Text.inert(failure.toString()))
@@ -121,7 +125,11 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
     }
 
     private static @Nullable StackTraceElement busiest(Evidence evidence) {
-        return Statistics.commonest(evidence.samples().stream().flatMap(sample -> sample.onCpu().stream()), Sample.OnCpu::site);
+        return Statistics.commonest(onCpu(evidence), Sample.OnCpu::site);
+    }
+
+    private static Stream<Sample.OnCpu> onCpu(Evidence evidence) {
+        return evidence.samples().stream().flatMap(sample -> sample.onCpu().stream());
     }
 
     private static String summary(Evidence evidence) {

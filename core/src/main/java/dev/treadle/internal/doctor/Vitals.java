@@ -71,6 +71,11 @@ record Vitals(
                 now.load().descriptorLimit());
     }
 
+    /** Returns the share that the program's threads got of the CPU time that they wanted. */
+    double shareGranted() {
+        return delayedNanos <= 0 ? 1 : (double) ranNanos / (ranNanos + delayedNanos);
+    }
+
     boolean collectorThrashes() {
         return pauseNanos >= GC_SHARE * nanos || (cycleNanos >= NEARLY_ALL * nanos && heapUsed >= NEARLY_ALL * heapLimit);
     }

@@ -34,11 +34,8 @@ enum WaitKind {
 
     private static final Pattern LOCKING =
             Pattern.compile("synchronized|sync\\.\\w*Mutex\\..*|\\w*Lock(View)?\\.(lock|tryLock|(try)?(read|Read|write|Write)Lock).*");
-    private static final Pattern PUTTING = Pattern.compile("chan send|\\w*(Queue|Deque)\\.(put|offer|transfer).*");
     private static final Pattern AWAITING = Pattern.compile("\\w*(Future|Task)\\w*\\.(get|join|invoke).*|\\w+\\.(join|invoke\\w+)"
             + "|(CountDownLatch|CyclicBarrier|Phaser|Exchanger)\\..*|sync\\.WaitGroup\\.Wait");
-    // A condition says nothing of its purpose, but the method that waits for it often does.
-    private static final Pattern NAMED_PUT = Pattern.compile("(put|send|publish|submit|enqueue|push|append|offer|write).*");
     private static final Pattern NAMED_RESULT =
             Pattern.compile("get|(join|call|invoke|fetch|load).*|.*(Result|Response|Reply|Completion|Done|Ready)");
     private static final Pattern POOL_CLASS =
@@ -60,13 +57,10 @@ enum WaitKind {
         if (status.startsWith("Semaphore.") || status.equals(WaitReason.SEMAPHORE.label())) return POOL;
         if (poolFrame(stack) >= 0) return POOL;
         if (stack.stream().anyMatch(JdkFrames::isRemoteCall)) return REMOTE;
-        if (PUTTING.matcher(status).matches()) return SEND;
+        if (Frames.awaitsRoom(status, stack)) return SEND;
         if (AWAITING.matcher(status).matches()) return RESULT;
         if (status.startsWith("LockSupport.")) return SLEEP;
-        boolean onCondition = status.startsWith("Condition.") || status.startsWith("Object.") || status.equals(WaitReason.COND.label());
-        String caller = stack.stream().filter(Frames::isProgram).map(StackTraceElement::getMethodName).findFirst().orElse("");
-        if (onCondition && NAMED_PUT.matcher(caller).matches()) return SEND;
-        return onCondition && NAMED_RESULT.matcher(caller).matches() ? RESULT : RECEIVE;
+        return NAMED_RESULT.matcher(Frames.conditionWaiter(status, stack)).matches() ? RESULT : RECEIVE;
     }
 
     /** Takes the stack of a thread that is in a blocking call, on its own OS thread. */

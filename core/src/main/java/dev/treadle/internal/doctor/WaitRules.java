@@ -20,11 +20,11 @@ import org.jspecify.annotations.Nullable;
  * cause is known. The kind of wait and the end of its chain only choose the words.
  */
 final class WaitRules {
-    /** A lone wait of this age is a symptom, where it is for a lock, in a request, or all that the program does. */
+    /** A lone wait of this age is a symptom, where it is for a lock or a future, in a request, or all that the program does. */
     static final double LONG_SECONDS = 2.5;
 
     /** The median wait so far of calls that take a second. */
-    private static final double SLOW_CALL_SECONDS = 0.5;
+    static final double SLOW_CALL_SECONDS = 0.5;
     /** Each of those who poll wakes this often, so its sleeps are of 25 ms at most. */
     private static final int POLLS_PER_SECOND = 40;
     /** A wake-up costs a few microseconds, so fewer than this in all do no harm. */
@@ -58,7 +58,7 @@ final class WaitRules {
                 || samples.getLast().threads().stream()
                         .map(Observation::place)
                         .anyMatch(place -> place.inRequest()
-                                || (place.kind() == WaitKind.INPUT && !place.stack().toString().contains(".rmi.")));
+                                || (place.kind() == WaitKind.INPUT && place.stack().stream().anyMatch(Frames::isProgram)));
     }
 
     void apply() {
@@ -108,12 +108,12 @@ final class WaitRules {
         findings.report(waiters, Problem.of(Cause.LOCK_CONVOY, waiters.site(), "%s", waiters.describe("for a class")));
     }
 
-    /** The same goroutines wake very often, are never seen anywhere else, and use next to no CPU for each wake-up. */
+    /** The same threads wake very often, are never seen anywhere else, and use next to no CPU for each wake-up. */
     private void polling(Crowd sleepers) {
         Map<Long, Observation> atFirst = new HashMap<>();
         Map<Long, Observation> atLast = new HashMap<>();
         Map<Long, Integer> sightings = new HashMap<>();
-        sleepers.observed().filter(Observation::isGoroutine).forEach(one -> {
+        sleepers.observed().forEach(one -> {
             atFirst.putIfAbsent(one.id(), one);
             atLast.put(one.id(), one);
             sightings.merge(one.id(), 1, Integer::sum);
@@ -134,15 +134,22 @@ final class WaitRules {
         boolean crowdedOut = sleepers.observed().filter(one -> one.place().readiness() != Observation.Readiness.NOT_QUEUED).count()
                 > sleepers.observed().count() / 2;
         if ((rate < POLLS_PER_SECOND && !crowdedOut) || all < ALL_POLLS_PER_SECOND) return;
-        if (10 * elsewhere > sleepers.observed().count() || cpuNanos > POLL_NANOS * events.turns()) return;
+        long platformNanos = atFirst.values().stream()
+                .mapToLong(one -> atLast.getOrDefault(one.id(), one).cpuNanos() - one.cpuNanos())
+                .sum();
+        boolean works = platformNanos > 0
+                ? platformNanos > POLL_NANOS * all * sleepers.seconds()
+                : cpuNanos > POLL_NANOS * events.turns();
+        if (works || 10 * elsewhere > sleepers.observed().count()) return;
         sleepers.observed().forEach(one -> findings.blamed.add(one.id()));
         findings.report(
                 sleepers,
                 Problem.of(
                         Cause.POLLING,
                         sleepers.site(),
-                        "About %,d goroutines wake %,.0f times a second between them, and only sleep again.",
+                        "About %,d %s wake %,.0f times a second between them, and only sleep again.",
                         size,
+                        platformNanos > 0 ? "threads" : "goroutines",
                         all));
     }
 
@@ -192,7 +199,11 @@ final class WaitRules {
         } else {
             cause = isStuck(waiters, root) ? Cause.STALL : null;
         }
-        if (cause == null) return;
+        if (cause == null) {
+            if (waiters.standing() > 0 && place.kind() == WaitKind.REMOTE)
+                findings.notes.add("At " + Frames.describe(place.site()) + ", " + waiters.describe());
+            return;
+        }
         String prefix = cause == Cause.GOROUTINE_LEAK ? "Suspected, not proved. " : "";
         findings.report(waiters, Problem.of(cause, waiters.site(), "%s%s", prefix, waiters.describe()));
     }
@@ -213,7 +224,12 @@ final class WaitRules {
         boolean wantsAnswer = place.kind() == WaitKind.REMOTE
                 || place.status().contains("Future")
                 || place.status().contains("Queue.");
-        return standing > 0 && wantsAnswer && waiters.ageSeconds() >= LONG_SECONDS && events.turns() == 0 && !serves(samples);
+        if (standing == 0 || !wantsAnswer || waiters.ageSeconds() < LONG_SECONDS) return false;
+        if (events.turns() == 0 && !serves(samples)) return true;
+        // A main method may wait for a future only to keep the program alive.
+        boolean inMain = place.stack().stream().anyMatch(frame -> frame.getMethodName().equals("main"));
+        boolean computes = samples.stream().filter(sample -> !sample.onCpu().isEmpty()).count() > samples.size() / 2;
+        return place.kind() == WaitKind.RESULT && chain == null && !inMain && !computes;
     }
 
     /** A connection often has more goroutines than its reader, which come and go with it. */

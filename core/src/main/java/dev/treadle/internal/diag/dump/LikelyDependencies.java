@@ -1,5 +1,6 @@
 package dev.treadle.internal.diag.dump;
 
+import java.util.LinkedHashSet;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.MethodCode;
 import dev.treadle.internal.diag.dump.Dependency.Kind;
@@ -25,10 +26,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The {@link WaitGraph}'s edges that nothing records. A full queue's consumer is taken to be a thread that is inside a method
- * which takes from that queue's field. A latch or a group is taken to be for the waiter's children.
+ * which takes from that queue's field or, for a queue that the program has built from a condition, which signals in the same
+ * source file. A latch or a group is taken to be for the waiter's children.
  */
 final class LikelyDependencies {
-    private static final Pattern PUTTING = Pattern.compile("\\w*(Queue|Deque)\\.(put|offer|transfer).*");
     private static final Pattern TAKING = Pattern.compile("\\w*(Queue|Deque)\\.(take|poll).*");
 
     private static final int MOST_CONSUMERS = 64;
@@ -42,8 +43,12 @@ final class LikelyDependencies {
     private @Nullable List<Taker> takers;
     private long nanosLeft;
 
-    /** A thread that is busy with an item, and the method to which it will return for the next. */
-    private record Taker(Thread thread, StackTraceElement frame, Set<String> queueFields) {}
+    /**
+     * A thread that is busy with an item, and the method to which it will return for the next.
+     *
+     * @param queueFields null if the method takes from no queue, and only signals
+     */
+    private record Taker(Thread thread, StackTraceElement frame, @Nullable Set<String> queueFields) {}
 
     LikelyDependencies(List<Thread> threads, long searchNanos) {
         this.threads = threads;
@@ -61,40 +66,44 @@ final class LikelyDependencies {
             List<Thread> own = children().get(routine.id());
             return own == null ? null : new Dependency(Kind.CHILDREN, "what it started", own, false);
         }
+        boolean inObjectWait = blocker == null && (routine == null || Stacks.isInObjectWait(waiter));
         boolean mayPut = reason == WaitReason.CHANNEL_SEND
+                || reason == WaitReason.COND
                 || blocker instanceof ConditionObject
                 || blocker instanceof BlockingQueue;
-        if (blocker == null || !mayPut) return null;
+        if (!mayPut && !inObjectWait) return null;
         Optional<Dependency> known = byQueue.get(blocker);
         if (known != null) return known.orElse(null);
         if (nanosLeft <= 0) return null;
         long start = Clock.now();
         Dependency found = consumers(waiter, reason);
         nanosLeft -= Clock.now() - start;
-        byQueue.put(blocker, Optional.ofNullable(found));
+        if (blocker != null) byQueue.put(blocker, Optional.ofNullable(found));
         return found;
     }
 
     private @Nullable Dependency consumers(Thread sender, WaitReason reason) {
         List<StackTraceElement> stack = Frames.visible(Stacks.of(sender));
-        boolean puts = reason == WaitReason.CHANNEL_SEND
-                || PUTTING.matcher(Frames.jdkWait(stack)).matches();
+        String wait = reason == WaitReason.NONE ? Frames.jdkWait(stack) : reason.label();
         StackTraceElement site = stack.stream().filter(Frames::isProgram).findFirst().orElse(null);
-        if (!puts || site == null) return null;
+        if (site == null || !Frames.awaitsRoom(wait, stack)) return null;
+        boolean onCondition = !Frames.conditionWaiter(wait, stack).isEmpty();
         Set<String> fields = code.queueFieldsOnLine(site, sender);
-        List<Thread> sameField = new ArrayList<>();
-        List<Thread> sameFile = new ArrayList<>();
+        Set<Thread> sameField = new LinkedHashSet<>();
+        Set<Thread> sameFile = new LinkedHashSet<>();
         for (Taker taker : takers()) {
-            if (!Collections.disjoint(fields, taker.queueFields())) {
-                if (!sameField.contains(taker.thread())) sameField.add(taker.thread());
-            } else if ((fields.isEmpty() || taker.queueFields().isEmpty())
-                    && !taker.thread().equals(sender)
-                    && !sameFile.contains(taker.thread())
-                    && Objects.equals(taker.frame().getFileName(), site.getFileName())) {
+            Set<String> taken = taker.queueFields();
+            boolean near = Objects.equals(taker.frame().getFileName(), site.getFileName())
+                    && !Frames.method(taker.frame()).equals(Frames.method(site));
+            if (taken == null) {
+                if (onCondition && near) sameFile.add(taker.thread());
+            } else if (!Collections.disjoint(fields, taken)) {
+                sameField.add(taker.thread());
+            } else if (!onCondition && near && (fields.isEmpty() || taken.isEmpty()) && !taker.thread().equals(sender)) {
                 sameFile.add(taker.thread());
             }
         }
-        List<Thread> found = sameField.isEmpty() ? sameFile : sameField;
+        List<Thread> found = List.copyOf(sameField.isEmpty() ? sameFile : sameField);
         // One field may stand for many queues, so a long list says nothing.
         return found.isEmpty() || found.size() > MOST_CONSUMERS
                 ? null
@@ -115,8 +124,9 @@ final class LikelyDependencies {
             List<StackTraceElement> stack = Frames.visible(Stacks.of(thread));
             if (TAKING.matcher(Frames.jdkWait(stack)).matches()) continue; // So its queue is empty.
             for (StackTraceElement frame : stack) {
-                Set<String> fields = Frames.isProgram(frame) ? code.queueFieldsTakenFrom(frame, thread) : null;
-                if (fields != null) takers.add(new Taker(thread, frame, fields));
+                if (!Frames.isProgram(frame)) continue;
+                Set<String> fields = code.queueFieldsTakenFrom(frame, thread);
+                if (fields != null || code.signals(frame, thread)) takers.add(new Taker(thread, frame, fields));
             }
         }
         return takers;

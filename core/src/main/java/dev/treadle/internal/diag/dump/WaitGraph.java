@@ -1,5 +1,6 @@
 package dev.treadle.internal.diag.dump;
 
+import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.dump.Dependency.Kind;
 import dev.treadle.internal.jdk.JdkExecutors;
@@ -108,6 +109,7 @@ public final class WaitGraph {
             return true;
         } catch (LinkageError e) {
             internalsFail = true;
+            Capability.WAIT_OWNERS.warnLeftOut(e);
             return false;
         }
     }
