@@ -13,7 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A scheduler's way to its {@link Policy}, which orders the <i>jobs</i>, goroutines that compute, and may <i>hold</i> new
+ * Holds a scheduler's {@link Policy}, which orders the <i>jobs</i>, goroutines that compute, and may <i>hold</i> new
  * goroutines unstarted behind them. While there are none of either, an M reads {@link #isActive} and nothing else.
  *
  * <p>The policy is not thread-safe, so it has a lock. Taking that tells the policy the time, and releasing it publishes
@@ -26,6 +26,7 @@ public final class LongWork extends Padded {
     @GuardedBy("lock")
     public final Policy<LongJob> policy;
 
+    private final SpinLock spin = new SpinLock();
     private final SchedulerCore scheduler;
     private final boolean responsive;
 
@@ -181,14 +182,16 @@ public final class LongWork extends Padded {
         }
     }
 
+    /** For dumps, on any thread and at any depth of stack. So it runs none of the policy's code, and no observer. */
+    @SuppressWarnings("GuardedBy") // The spin lock is that lock.
     public List<Routine> listHeld() {
         var copy = new ArrayList<Routine>(publishedHeld);
-        lock.lock();
+        spin.lock();
         try {
             held.copyTo(copy);
             return copy;
         } finally {
-            lock.unlock();
+            spin.unlock();
         }
     }
 
@@ -218,8 +221,6 @@ public final class LongWork extends Padded {
 
     @SuppressWarnings("GuardedBy") // This is that lock.
     private final class PolicyLock implements PlainLock {
-        private final SpinLock spin = new SpinLock();
-
         @Override
         public void lock() {
             spin.lock();
