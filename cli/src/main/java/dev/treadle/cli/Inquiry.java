@@ -98,8 +98,7 @@ abstract class Inquiry implements Runnable {
 
     @Command(
             name = "leaks",
-            description = {
-                "Find partial deadlocks, and goroutines that may never wake."})
+            description = {"Find partial deadlocks, and goroutines that may never wake."})
     static final class Leaks extends Inquiry {
         static final String FREE_HELP = "Let the collector free the leaked goroutines, and what only they hold. ZGC and"
                 + " Shenandoah prove nothing without this.";
@@ -113,8 +112,9 @@ abstract class Inquiry implements Runnable {
 
         @Option(
                 names = "--gc",
-                description = "Prove leaks with a full collection, which pauses the program. It clears weak references to"
-                        + " what only waiting goroutines hold, so nothing can wake them through those.")
+                description =
+                        "Prove leaks with a full collection, which pauses the program. It clears weak references to"
+                                + " what only waiting goroutines hold, so nothing can wake them through those.")
         private boolean collects;
 
         @Option(names = "--free", description = FREE_HELP)

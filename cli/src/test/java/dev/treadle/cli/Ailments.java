@@ -1,8 +1,5 @@
 package dev.treadle.cli;
 
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
 import static dev.treadle.Go.go;
 
 import dev.treadle.Channel;
@@ -15,6 +12,9 @@ import dev.treadle.testing.Await;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.treadle.cli;
 
-import java.util.List;
 import dev.treadle.testing.ChildJvm;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

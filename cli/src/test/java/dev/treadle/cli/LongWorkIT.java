@@ -1,11 +1,11 @@
 package dev.treadle.cli;
 
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.cli.trace.Verdict;
 import dev.treadle.testing.ChildJvm;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -63,7 +63,9 @@ class LongWorkIT {
         try (Patient patient = Patient.start(ChildJvm.agent(), directory, Crunchers.class, "burst")) {
             patient.awaitDiagnosis(answer -> {
                 Patient.assertFindings(answer, List.of());
-                assertThat(answer.toString()).contains("new goroutines behind long work").doesNotContain("Too few Ps", "CPU hog");
+                assertThat(answer.toString())
+                        .contains("new goroutines behind long work")
+                        .doesNotContain("Too few Ps", "CPU hog");
             });
         }
     }

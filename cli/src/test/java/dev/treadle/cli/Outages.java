@@ -1,16 +1,16 @@
 package dev.treadle.cli;
 
-import java.util.LinkedList;
-import java.lang.ref.WeakReference;
 import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.diagnostics.GoroutineInfo;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.ref.WeakReference;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -30,7 +30,8 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
 /** Programs, each in the shape of an incident that services are known to have. The arguments name them. */
-@SuppressWarnings({"LockNotBeforeTry", "FutureReturnValueIgnored", "ClassInitializationDeadlock"}) // They are the faults.
+@SuppressWarnings({"LockNotBeforeTry", "FutureReturnValueIgnored", "ClassInitializationDeadlock"
+}) // They are the faults.
 final class Outages {
     private static final Duration FOR_EVER = Duration.ofHours(1);
     private static final Object INDEX = new Object();
@@ -88,9 +89,11 @@ final class Outages {
 
         void start() throws Exception {
             platform(this::dispatch);
-            times(20, () -> virtual(() -> {
-                while (!stop) log("request");
-            }));
+            times(
+                    20,
+                    () -> virtual(() -> {
+                        while (!stop) log("request");
+                    }));
         }
 
         void log(String line) throws InterruptedException {
@@ -125,13 +128,17 @@ final class Outages {
         final BlockingQueue<byte[]> lines = new ArrayBlockingQueue<>(16);
 
         void start() throws Exception {
-            OutputStream pipe = new ProcessBuilder("sh", "-c", "while kill -0 $PPID; do sleep 1; done").start().getOutputStream();
+            OutputStream pipe = new ProcessBuilder("sh", "-c", "while kill -0 $PPID; do sleep 1; done")
+                    .start()
+                    .getOutputStream();
             platform(() -> {
                 while (!stop) print(pipe, lines.take());
             });
-            times(30, () -> virtual(() -> {
-                while (!stop) lines.put(new byte[10_000]);
-            }));
+            times(
+                    30,
+                    () -> virtual(() -> {
+                        while (!stop) lines.put(new byte[10_000]);
+                    }));
         }
 
         static void print(OutputStream pipe, byte[] line) throws IOException {
@@ -145,9 +152,11 @@ final class Outages {
 
         void start() throws Exception {
             virtual(this::ship);
-            times(30, () -> virtual(() -> {
-                while (!stop) emit("request");
-            }));
+            times(
+                    30,
+                    () -> virtual(() -> {
+                        while (!stop) emit("request");
+                    }));
         }
 
         void emit(String event) throws InterruptedException {
@@ -252,7 +261,9 @@ final class Outages {
     }
 
     private static void onResponse(ExecutorService loop) {
-        CompletableFuture.supplyAsync(() -> "next", loop).thenApply(String::length).join();
+        CompletableFuture.supplyAsync(() -> "next", loop)
+                .thenApply(String::length)
+                .join();
     }
 
     private static void permitLeak() {
@@ -285,7 +296,9 @@ final class Outages {
     private static void corruptChain() throws Exception {
         ExecutorService workers = Executors.newFixedThreadPool(2);
         var bucket = new Bucket("present");
-        times(20, () -> virtual(() -> workers.submit(() -> bucket.find("absent")).get()));
+        times(
+                20,
+                () -> virtual(() -> workers.submit(() -> bucket.find("absent")).get()));
     }
 
     private static void dispatch() {
@@ -354,11 +367,12 @@ final class Outages {
     }
 
     private static void initializers() {
-        virtual(() -> Shape.UNIT.toString());
+        virtual(() -> System.out.println(Shape.UNIT));
     }
 
     private static void nestedTasks() {
-        ExecutorService pool = Executors.newFixedThreadPool(4, Thread.ofVirtual().factory());
+        ExecutorService pool =
+                Executors.newFixedThreadPool(4, Thread.ofVirtual().factory());
         var all = new CountDownLatch(4);
         for (int i = 0; i < 20; i++) pool.submit(() -> fanOut(pool, all));
     }
@@ -445,6 +459,7 @@ final class Outages {
     }
 
     /** A cache has nearly all of the heap, so each collection frees little, and has much to trace. */
+    @SuppressWarnings({"JdkObsolete", "ModifiedButNotUsed"}) // A linked list is the slowest to trace.
     private static void fullHeap() {
         Runtime runtime = Runtime.getRuntime();
         List<Object> cache = new LinkedList<>();
@@ -452,9 +467,11 @@ final class Outages {
             for (int i = 0; i < 100_000; i++) cache.add(new Object());
             System.gc();
         }
-        times(4, () -> virtual(() -> {
-            while (!stop) cache.set(0, new byte[100_000]);
-        }));
+        times(
+                4,
+                () -> virtual(() -> {
+                    while (!stop) cache.set(0, new byte[100_000]);
+                }));
     }
 
     /** Not a fault: only a weak reference leads to a waiter, and a line of input wakes it through that. */

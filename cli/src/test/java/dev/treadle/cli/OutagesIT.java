@@ -19,8 +19,15 @@ class OutagesIT {
     @Test
     void everyKindOfEdgeCanCloseACycle() throws Exception {
         try (Patient patient = start(
-                "appenderCycle", "selfLogging", "loaderCycle", "readerBehindWriter", "eventLoopJoin", "initializers",
-                "nestedTasks", "upgrade", "joinCycle")) {
+                "appenderCycle",
+                "selfLogging",
+                "loaderCycle",
+                "readerBehindWriter",
+                "eventLoopJoin",
+                "initializers",
+                "nestedTasks",
+                "upgrade",
+                "joinCycle")) {
             patient.awaitDiagnosis(answer -> {
                 List<String> deadlocks = answer.get("findings")
                         .valueStream()
@@ -38,13 +45,16 @@ class OutagesIT {
                         "All 4 workers .*Outages.fanOut",
                         "^Goroutine (\\d+) .*Outages.refresh .* held for reading by goroutine \\1\\. It can never end",
                         "Outages.awaitEnd .* for the end of goroutine .*Outages.awaitEnd .* for the end of thread")) {
-                    assertThat(deadlocks).anySatisfy(evidence -> assertThat(evidence).containsPattern(pattern));
+                    assertThat(deadlocks)
+                            .anySatisfy(evidence -> assertThat(evidence).containsPattern(pattern));
                 }
             });
             // The two with a queue rest on a guess, which only the doctor makes.
             var leaks = Patient.parse(patient.ask("leaks", "--json"));
             assertThat(leaks.at("/proved/cycles").size()).as(leaks.toString()).isEqualTo(4);
-            assertThat(leaks.at("/suspected/cycles").size()).as(leaks.toString()).isEqualTo(3);
+            assertThat(leaks.at("/suspected/cycles").size())
+                    .as(leaks.toString())
+                    .isEqualTo(3);
             assertThat(patient.ask("dump", "--group"))
                     .contains("[syscall, for the initializer of dev.treadle.cli.Outages$Square, run by goroutine ")
                     .contains("[FutureTask.get, for a queued task, owed by goroutine ")
@@ -55,8 +65,15 @@ class OutagesIT {
     @Test
     void eachStandstillIsFollowedToItsRoot() throws Exception {
         try (Patient patient = start(
-                "stuckConsole", "abandonedLock", "lostFuture", "permitLeak", "commonPool", "slowLoad", "silentServer",
-                "slowQuery", "nestedBorrowing")) {
+                "stuckConsole",
+                "abandonedLock",
+                "lostFuture",
+                "permitLeak",
+                "commonPool",
+                "slowLoad",
+                "silentServer",
+                "slowQuery",
+                "nestedBorrowing")) {
             patient.awaitDiagnosis(answer -> {
                 Patient.assertFindings(
                         answer,
@@ -93,8 +110,8 @@ class OutagesIT {
     @Test
     void findsTheOwnerOfAMonitorWhileItRuns() throws Exception {
         try (Patient patient = start("busyHolder")) {
-            patient.awaitDiagnosis(answer ->
-                    assertThat(answer.toString()).containsPattern("LOCK_CONVOY[^]]*][^\"]*, which is computing at [\\w.]*sortForEver"));
+            patient.awaitDiagnosis(answer -> assertThat(answer.toString())
+                    .containsPattern("LOCK_CONVOY[^]]*][^\"]*, which is computing at [\\w.]*sortForEver"));
         }
     }
 
@@ -103,7 +120,8 @@ class OutagesIT {
     void answersWhileTheCollectorThrashes() throws Exception {
         ChildJvm jvm = ChildJvm.agent().flags("-XX:+UseParallelGC", "-XX:-UseGCOverheadLimit");
         try (Patient patient = Patient.start(jvm, "128m", sockets, Outages.class, "fullHeap")) {
-            patient.awaitDiagnosis(answer -> assertThat(answer.at("/findings/0/cause").asString("")).isEqualTo("GC_PRESSURE"));
+            patient.awaitDiagnosis(answer ->
+                    assertThat(answer.at("/findings/0/cause").asString("")).isEqualTo("GC_PRESSURE"));
         }
     }
 

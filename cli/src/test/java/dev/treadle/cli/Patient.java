@@ -1,7 +1,5 @@
 package dev.treadle.cli;
 
-import java.time.Duration;
-import java.util.function.Consumer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.testing.Checkout;
@@ -10,8 +8,10 @@ import dev.treadle.testing.ChildJvm.Result;
 import dev.treadle.testing.ChildJvm.Running;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 

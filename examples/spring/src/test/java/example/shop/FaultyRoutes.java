@@ -37,7 +37,10 @@ class FaultyRoutes {
     /** Calls another service, with no timeout. */
     @GetMapping("/quote")
     int quote(@RequestParam("port") int port) {
-        try (var answer = URI.create("http://127.0.0.1:" + port).toURL().openConnection(Proxy.NO_PROXY).getInputStream()) {
+        try (var answer = URI.create("http://127.0.0.1:" + port)
+                .toURL()
+                .openConnection(Proxy.NO_PROXY)
+                .getInputStream()) {
             return answer.read();
         } catch (IOException e) {
             return -1;
@@ -47,7 +50,10 @@ class FaultyRoutes {
     /** Takes as long as someone holds a lock in the database. */
     @GetMapping("/report")
     int report() {
-        return database.sql("select pg_advisory_xact_lock_shared(1)").query().listOfRows().size();
+        return database.sql("select pg_advisory_xact_lock_shared(1)")
+                .query()
+                .listOfRows()
+                .size();
     }
 
     /** Never returns its connection. */
@@ -61,7 +67,8 @@ class FaultyRoutes {
     @GetMapping("/doctor")
     String doctor(@RequestParam("seconds") int seconds) {
         return Diagnostics.doctor(Duration.ofSeconds(seconds)).findings().stream()
-                .map(finding -> finding.cause() + " " + finding.method().map(String::valueOf).orElse("") + " " + finding.evidence())
+                .map(finding -> finding.cause() + " "
+                        + finding.method().map(String::valueOf).orElse("") + " " + finding.evidence())
                 .collect(Collectors.joining("\n"));
     }
 }

@@ -1,9 +1,5 @@
 package dev.treadle.internal.capability;
 
-import dev.treadle.internal.jdk.Synchronizers;
-import dev.treadle.internal.jdk.JdkExecutors;
-import dev.treadle.internal.jdk.ThreadPrint;
-import dev.treadle.internal.os.TcpSockets;
 import static dev.treadle.internal.capability.Capability.Need.OPTIONAL;
 import static dev.treadle.internal.capability.Capability.Need.REQUIRED;
 
@@ -20,6 +16,7 @@ import dev.treadle.internal.jdk.GcPauseCounter;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JavaLauncher;
+import dev.treadle.internal.jdk.JdkExecutors;
 import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.jdk.JdkPatches;
@@ -42,14 +39,17 @@ import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.SwitchNotices;
+import dev.treadle.internal.jdk.Synchronizers;
 import dev.treadle.internal.jdk.ThisProcess;
 import dev.treadle.internal.jdk.ThreadControl;
+import dev.treadle.internal.jdk.ThreadPrint;
 import dev.treadle.internal.jdk.ThreadTasks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.os.Affinity;
 import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.os.NativeThreads;
+import dev.treadle.internal.os.TcpSockets;
 import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.os.UnixListener;
 import java.util.List;

@@ -1,13 +1,5 @@
 package dev.treadle.internal.capability;
 
-import dev.treadle.internal.jdk.Synchronizers;
-import dev.treadle.internal.jdk.JdkExecutors;
-import dev.treadle.internal.jdk.ThreadPrint;
-import dev.treadle.internal.os.TcpSockets;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import dev.treadle.internal.jdk.Adoption;
 import dev.treadle.internal.jdk.Allocations;
 import dev.treadle.internal.jdk.ClassArchives;
@@ -16,6 +8,7 @@ import dev.treadle.internal.jdk.GarbageCollections;
 import dev.treadle.internal.jdk.GcPauseCounter;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JavaLauncher;
+import dev.treadle.internal.jdk.JdkExecutors;
 import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.jdk.JdkPatches;
@@ -37,14 +30,17 @@ import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.SwitchNotices;
+import dev.treadle.internal.jdk.Synchronizers;
 import dev.treadle.internal.jdk.ThisProcess;
 import dev.treadle.internal.jdk.ThreadControl;
+import dev.treadle.internal.jdk.ThreadPrint;
 import dev.treadle.internal.jdk.ThreadTasks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.os.Affinity;
 import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.os.NativeThreads;
+import dev.treadle.internal.os.TcpSockets;
 import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.os.UnixListener;
 import java.io.FileDescriptor;
@@ -64,6 +60,9 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -72,6 +71,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -319,7 +319,8 @@ final class SelfTests {
         });
         Object blocker = LockSupport.getBlocker(upgrader);
         expect(
-                Thread.currentThread().equals(Synchronizers.firstReader(blocker)) && Synchronizers.isLaterReader(blocker, upgrader),
+                Thread.currentThread().equals(Synchronizers.firstReader(blocker))
+                        && Synchronizers.isLaterReader(blocker, upgrader),
                 "a lock's readers were not found");
         var release = new CountDownLatch(1);
         try (ExecutorService pool = Executors.newFixedThreadPool(1)) {
@@ -339,9 +340,13 @@ final class SelfTests {
 
     static void threadPrint() {
         synchronized (SelfTests.class) {
-            ThreadPrint.Entry own = ThreadPrint.take().entries().get(Thread.currentThread().threadId());
+            ThreadPrint.Entry own =
+                    ThreadPrint.take().entries().get(Thread.currentThread().threadId());
             String type = ThreadPrint.typeOf(SelfTests.class);
-            expect(own != null && own.owned().stream().anyMatch(held -> held.type().equals(type)), "a monitor was not printed");
+            expect(
+                    own != null
+                            && own.owned().stream().anyMatch(held -> held.type().equals(type)),
+                    "a monitor was not printed");
         }
     }
 

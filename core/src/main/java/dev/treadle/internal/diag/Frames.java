@@ -1,6 +1,5 @@
 package dev.treadle.internal.diag;
 
-import java.util.regex.Pattern;
 import static dev.treadle.internal.jdk.JdkFrames.isIn;
 
 import dev.treadle.internal.config.Text;
@@ -8,6 +7,7 @@ import dev.treadle.internal.jdk.JdkFrames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +53,8 @@ public final class Frames {
 
     private static final Pattern PUTTING = Pattern.compile("chan send|\\w*(Queue|Deque)\\.(put|offer|transfer).*");
     private static final Pattern CONDITION = Pattern.compile("(Condition|Object|sync\\.Cond)\\..*");
-    private static final Pattern NAMED_PUT = Pattern.compile("(put|send|publish|submit|enqueue|push|append|offer|write).*");
+    private static final Pattern NAMED_PUT =
+            Pattern.compile("(put|send|publish|submit|enqueue|push|append|offer|write).*");
 
     private Frames() {}
 
@@ -92,13 +93,18 @@ public final class Frames {
      * waits for it often does.
      */
     public static boolean awaitsRoom(String wait, List<StackTraceElement> stack) {
-        return PUTTING.matcher(wait).matches() || NAMED_PUT.matcher(conditionWaiter(wait, stack)).matches();
+        return PUTTING.matcher(wait).matches()
+                || NAMED_PUT.matcher(conditionWaiter(wait, stack)).matches();
     }
 
     /** Returns the name of the program's method that waits for a condition, or an empty text for any other wait. */
     public static String conditionWaiter(String wait, List<StackTraceElement> stack) {
         if (!CONDITION.matcher(wait).matches()) return "";
-        return stack.stream().filter(Frames::isProgram).map(StackTraceElement::getMethodName).findFirst().orElse("");
+        return stack.stream()
+                .filter(Frames::isProgram)
+                .map(StackTraceElement::getMethodName)
+                .findFirst()
+                .orElse("");
     }
 
     public static String method(StackTraceElement frame) {

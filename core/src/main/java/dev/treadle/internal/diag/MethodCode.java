@@ -134,7 +134,9 @@ public final class MethodCode {
         ClassLoader context = thread.getContextClassLoader();
         ClassLoader loader = context != null ? context : ClassLoader.getSystemClassLoader();
         try (InputStream in = loader.getResourceAsStream(className.replace('.', '/') + ".class")) {
-            return in == null ? List.of() : ClassFile.of().parse(in.readAllBytes()).methods();
+            return in == null
+                    ? List.of()
+                    : ClassFile.of().parse(in.readAllBytes()).methods();
         } catch (IOException | RuntimeException unreadable) {
             return List.of();
         }

@@ -102,7 +102,8 @@ final class Crowd {
     /** Returns how many have been in one wait since the doctor began. */
     long standing() {
         List<Observation> old = last().stream()
-                .filter(one -> one.since() <= samples.get(1).tick() && one.since() < samples.getLast().tick() - 2)
+                .filter(one -> one.since() <= samples.get(1).tick()
+                        && one.since() < samples.getLast().tick() - 2)
                 .filter(one -> first().stream().anyMatch(earlier -> earlier.id() == one.id()))
                 .toList();
         return old.size() == 1 ? 1 : old.stream().mapToLong(Observation::weight).sum();
@@ -111,7 +112,9 @@ final class Crowd {
     /** Returns how many of the same goroutines were here at first and at last, in one wait or in several. */
     long staying() {
         Set<Long> ids = first().stream().map(Observation::id).collect(Collectors.toSet());
-        return last().stream().filter(one -> one.isGoroutine() && ids.contains(one.id())).count();
+        return last().stream()
+                .filter(one -> one.isGoroutine() && ids.contains(one.id()))
+                .count();
     }
 
     /** Returns the share of the members that have left a wait, of those that every sample would include. */
@@ -123,7 +126,9 @@ final class Crowd {
         observed()
                 .filter(one -> GoroutineList.isSampled(Math.abs(one.id()), stride))
                 .forEach(one -> left.merge(
-                        one.id(), lastSince.getOrDefault(one.id(), Integer.MAX_VALUE) - 1 > one.since(), Boolean::logicalOr));
+                        one.id(),
+                        lastSince.getOrDefault(one.id(), Integer.MAX_VALUE) - 1 > one.since(),
+                        Boolean::logicalOr));
         return left.values().stream().mapToInt(has -> has ? 1 : 0).average().orElse(0);
     }
 
@@ -149,9 +154,13 @@ final class Crowd {
                 if (chain != null) chains.add(chain);
             }
         }
-        Function<Chain, String> end = chain -> chain.root() == null ? "" : chain.root().describe();
-        String commonest = Statistics.commonest(chains.stream(), end::apply);
-        return chains.reversed().stream().filter(chain -> end.apply(chain).equals(commonest)).findFirst().orElse(null);
+        Function<Chain, @Nullable String> end =
+                chain -> chain.root() == null ? "" : chain.root().describe();
+        String commonest = Statistics.commonest(chains.stream(), end);
+        return chains.reversed().stream()
+                .filter(chain -> Objects.equals(end.apply(chain), commonest))
+                .findFirst()
+                .orElse(null);
     }
 
     /** Says how many wait in what, and how that changed, with any other call sites and the chain. */
@@ -159,14 +168,23 @@ final class Crowd {
         long count = grows() || standing() > 0 ? size() : usualSize();
         String noun = observed().anyMatch(Observation::isGoroutine) ? "goroutine" : "thread";
         var text = new StringBuilder(String.format(
-                Locale.ROOT, "%s%,d %s %s", largestWeight() > 1 ? "About " : "", count, noun + (count == 1 ? " waits" : "s wait"), what));
-        if (grows()) text.append(String.format(Locale.ROOT, ", %,.0f more each second", Statistics.change(sizes) / seconds()));
+                Locale.ROOT,
+                "%s%,d %s %s",
+                largestWeight() > 1 ? "About " : "",
+                count,
+                noun + (count == 1 ? " waits" : "s wait"),
+                what));
+        if (grows())
+            text.append(String.format(Locale.ROOT, ", %,.0f more each second", Statistics.change(sizes) / seconds()));
         else if (standing() == 0) text.append(" most of the time");
         text.append('.');
-        if (ageSeconds() >= 0.5) text.append(String.format(Locale.ROOT, " Most have waited %.1f s or more.", ageSeconds()));
+        if (ageSeconds() >= 0.5)
+            text.append(String.format(Locale.ROOT, " Most have waited %.1f s or more.", ageSeconds()));
         if (shareThatLeft() == 0) text.append(" None was seen to leave.");
         if (observed().map(Observation::site).distinct().count() > 1)
-            text.append(" They are at ").append(Statistics.top(observed(), one -> Frames.describe(one.site()))).append('.');
+            text.append(" They are at ")
+                    .append(Statistics.top(observed(), one -> Frames.describe(one.site())))
+                    .append('.');
         Chain chain = chain();
         if (chain != null) text.append(" The wait is for ").append(chain.text()).append('.');
         return text.toString();

@@ -20,13 +20,17 @@ final class DeadlockRules {
 
     /** A cycle must be in the last two graphs, and in the first as well if it has a timeout or a guess in it. */
     static void applyToGraphs(List<Sample> samples, Findings findings) {
-        List<Relations> graphs = samples.stream().map(Sample::relations).filter(Objects::nonNull).toList();
+        List<Relations> graphs =
+                samples.stream().map(Sample::relations).filter(Objects::nonNull).toList();
         if (graphs.size() < 2) return;
         for (WaitCycle cycle : graphs.getLast().cycles()) {
             boolean certain = cycle.members().stream().allMatch(Member::certain);
             // One that waits for a Mutex that it locked itself may be using it as a signal.
-            boolean signal = cycle.members().size() == 1 && cycle.members().getFirst().status().equals(WaitReason.MUTEX.label());
-            if (signal || !cycle.isAmong(graphs.get(certain ? graphs.size() - 2 : 0).cycles())) continue;
+            boolean signal = cycle.members().size() == 1
+                    && cycle.members().getFirst().status().equals(WaitReason.MUTEX.label());
+            if (signal
+                    || !cycle.isAmong(
+                            graphs.get(certain ? graphs.size() - 2 : 0).cycles())) continue;
             boolean timed = cycle.members().stream().anyMatch(Member::timed);
             String outlook = timed ? "It lasts until a timeout." : "Only an interrupt or another thread can end it.";
             report(cycle, cycle.isUnbreakable() ? "It can never end." : outlook, findings);
@@ -59,11 +63,17 @@ final class DeadlockRules {
         members.forEach(member -> findings.explain(Frames.site(member.stack())));
         String text;
         if (members.stream().allMatch(member -> member.kind() == Dependency.Kind.EXECUTOR)) {
-            text = (members.size() == 1 ? "An executor's only worker waits for a task that is queued behind it" : "All " + members.size() + " workers of an executor wait for tasks that are queued behind them")
+            text = (members.size() == 1
+                            ? "An executor's only worker waits for a task that is queued behind it"
+                            : "All " + members.size()
+                                    + " workers of an executor wait for tasks that are queued behind them")
                     + ", at "
                     + Statistics.top(members.stream(), member -> Frames.describe(Frames.site(member.stack())));
         } else {
-            text = members.stream().limit(MOST_NAMED).map(DeadlockRules::describe).collect(Collectors.joining("; "))
+            text = members.stream()
+                            .limit(MOST_NAMED)
+                            .map(DeadlockRules::describe)
+                            .collect(Collectors.joining("; "))
                     + (members.size() > MOST_NAMED ? "; and " + (members.size() - MOST_NAMED) + " more" : "");
         }
         findings.problems.add(Problem.of(

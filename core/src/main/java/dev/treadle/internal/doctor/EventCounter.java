@@ -1,9 +1,9 @@
 package dev.treadle.internal.doctor;
 
-import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.diag.dump.CreationSites;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Observer;
@@ -102,7 +102,8 @@ final class EventCounter implements Observer {
     /** Allows more samples, also of whoever wakes those who have these blockers. */
     void beginSample(Set<Integer> blockers) {
         var all = new HashMap<>(wakers);
-        for (int blocker : blockers) all.computeIfAbsent(blocker, _ -> new Events()).allowed.set(1);
+        for (int blocker : blockers)
+            all.computeIfAbsent(blocker, _ -> new Events()).allowed.set(1);
         wakers = all;
         starts.allowed.set(STACKS_PER_SAMPLE);
         threadLocks.allowed.set(STACKS_PER_SAMPLE);

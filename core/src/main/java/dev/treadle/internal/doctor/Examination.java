@@ -1,20 +1,20 @@
 package dev.treadle.internal.doctor;
 
 import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.diag.metrics.LatencySampler;
+import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.Inspector.MachineView;
 import dev.treadle.internal.sched.LiveSchedulers;
+import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
-import dev.treadle.internal.diag.metrics.LatencySampler;
-import dev.treadle.internal.diag.metrics.MetricsCollector;
-import dev.treadle.internal.os.ServiceThread;
-import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.timer.Clock;
-import java.util.List;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -113,7 +113,12 @@ final class Examination implements Runnable {
             samples.add(sampler.take());
             long now = Clock.now();
             evidence = new Evidence(
-                    List.copyOf(samples), events, before, MetricsCollector.read(), now - start, sampler.machineCpuNanos());
+                    List.copyOf(samples),
+                    events,
+                    before,
+                    MetricsCollector.read(),
+                    now - start,
+                    sampler.machineCpuNanos());
             boolean enough = samples.size() >= Evidence.FEWEST_SAMPLES;
             if (enough && now - start >= watchNanos) return;
             // Once it has enough, it takes at most half of a CPU.

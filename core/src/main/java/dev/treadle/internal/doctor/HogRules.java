@@ -59,7 +59,8 @@ final class HogRules {
         this.muchNanos = (long) (evidence.nanos() * vitals.shareGranted() / 10);
         this.evidence = evidence;
         this.samples = evidence.samples();
-        List<OnCpu> all = samples.stream().flatMap(sample -> sample.onCpu().stream()).toList();
+        List<OnCpu> all =
+                samples.stream().flatMap(sample -> sample.onCpu().stream()).toList();
         all.stream().collect(groupingBy(OnCpu::id, TreeMap::new, toList())).forEach((id, seen) -> {
             boolean paused = id > 0 ? evidence.events().hasPaused(id) : hasWaited(id);
             if (!paused && seen.stream().noneMatch(OnCpu::paused)) suspects.add(new Suspect(id, seen));
@@ -67,7 +68,9 @@ final class HogRules {
         List<Suspect> longWork = suspects.stream().filter(Suspect::isLongWork).toList();
         long together = cpuNanos(longWork);
         areMany = longWork.size() > evidence.after().maxProcs()
-                && together >= SHARE_OF_MANY * all.stream().mapToLong(OnCpu::cpuNanos).sum()
+                && together
+                        >= SHARE_OF_MANY
+                                * all.stream().mapToLong(OnCpu::cpuNanos).sum()
                 && isMuch(together);
     }
 
@@ -78,15 +81,19 @@ final class HogRules {
                 .filter(suspect -> (areMany && suspect.isLongWork()) || isHogAlone(suspect))
                 .collect(groupingBy(Suspect::method, TreeMap::new, toList()));
         if (byMethod.size() > 1) byMethod.remove("");
-        long most = byMethod.values().stream().mapToLong(HogRules::cpuNanos).max().orElse(0);
+        long most =
+                byMethod.values().stream().mapToLong(HogRules::cpuNanos).max().orElse(0);
         Crowd waiting = Crowd.of(samples, one -> one.kind() == WaitKind.RESULT || one.kind() == WaitKind.LOCK);
         boolean holdsUp = waiting != null && waiting.standing() >= Crowd.MANY && waiting.shareThatLeft() == 0;
-        boolean hasOthers = holdsUp || WaitRules.serves(samples) || evidence.events().waits() >= OTHER_WAITS_PER_SECOND * evidence.seconds();
+        boolean hasOthers = holdsUp
+                || WaitRules.serves(samples)
+                || evidence.events().waits() >= OTHER_WAITS_PER_SECOND * evidence.seconds();
         boolean batch = false;
         for (List<Suspect> hogs : byMethod.values()) {
             if (MINOR * cpuNanos(hogs) < most && hogs.stream().noneMatch(this::isHogAlone)) continue;
             List<OnCpu> seen = hogs.stream().flatMap(hog -> hog.seen().stream()).toList();
-            Work work = mostly(seen, Work.BUSY_WAIT) ? Work.BUSY_WAIT : mostly(seen, Work.REGEX) ? Work.REGEX : Work.OTHER;
+            Work work =
+                    mostly(seen, Work.BUSY_WAIT) ? Work.BUSY_WAIT : mostly(seen, Work.REGEX) ? Work.REGEX : Work.OTHER;
             if (fillsCpus && !hasOthers && work == Work.OTHER) batch = true;
             else findings.problems.add(describe(hogs, seen, work));
         }
@@ -100,7 +107,10 @@ final class HogRules {
                 .filter(one -> one.id() == platformId)
                 .toList();
         boolean newcomer = samples.getFirst().threads().stream().noneMatch(one -> one.id() == platformId);
-        return newcomer || seen.stream().anyMatch(one -> one.kind() != WaitKind.NONE || one.turns() != seen.getFirst().turns());
+        return newcomer
+                || seen.stream()
+                        .anyMatch(one -> one.kind() != WaitKind.NONE
+                                || one.turns() != seen.getFirst().turns());
     }
 
     private static boolean mostly(List<OnCpu> seen, Work work) {
@@ -111,9 +121,13 @@ final class HogRules {
     /** It computed in half of the samples, or in most of them if many goroutines were runnable. */
     private boolean isHogAlone(Suspect suspect) {
         long runnable = Statistics.usual(Statistics.series(
-                samples, sample -> sample.loads().values().stream().mapToLong(Sample.Load::runnable).sum()));
+                samples,
+                sample -> sample.loads().values().stream()
+                        .mapToLong(Sample.Load::runnable)
+                        .sum()));
         boolean crowded = runnable >= LoadRules.BACKLOG * evidence.after().maxProcs();
-        long computing = suspect.seen().stream().filter(one -> one.work() != Work.IO).count();
+        long computing =
+                suspect.seen().stream().filter(one -> one.work() != Work.IO).count();
         // A platform thread that has not waited has computed, also in the samples that had no time to read it.
         double least = suspect.id() < 0 ? 2 : (crowded ? Statistics.MOSTLY : 0.5) * samples.size();
         return computing >= least && isMuch(suspect.cpuNanos());
@@ -144,10 +158,14 @@ final class HogRules {
     }
 
     private String describePreemption(List<OnCpu> seen) {
-        long detached = seen.stream().filter(one -> one.activity() == Activity.DETACHED).count();
+        long detached =
+                seen.stream().filter(one -> one.activity() == Activity.DETACHED).count();
         if (2 * detached > seen.size()) return " That was mostly without a P, detached and not suspended.";
         long suspended = Statistics.usual(Statistics.series(
-                samples, sample -> sample.loads().values().stream().mapToLong(load -> load.state().suspended()).sum()));
+                samples,
+                sample -> sample.loads().values().stream()
+                        .mapToLong(load -> load.state().suspended())
+                        .sum()));
         return suspended == 0 ? "" : " The scheduler mostly had " + suspended + " or more suspended.";
     }
 

@@ -1,24 +1,24 @@
 package dev.treadle.internal.doctor;
 
-import java.util.Map;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import dev.treadle.internal.timer.CoarseClock;
-import dev.treadle.internal.diag.Frames;
-import dev.treadle.internal.doctor.Observation.Readiness;
 import static dev.treadle.internal.doctor.Statistics.series;
 
 import dev.treadle.diagnostics.SchedulerStats;
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.metrics.MetricsCollector;
+import dev.treadle.internal.doctor.Observation.Readiness;
 import dev.treadle.internal.doctor.Problem.Cause;
 import dev.treadle.internal.doctor.Sample.Load;
 import dev.treadle.internal.doctor.Sample.OnCpu;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
+import dev.treadle.internal.timer.CoarseClock;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -98,13 +98,17 @@ final class LoadRules {
                     || (!hogs.areMany && growth(name, loads))
                     || imbalance(name, loads)) explained.add(scheduler);
         });
-        long computing = Statistics.usual(series(evidence.samples(), sample -> sample.onCpu().size()));
-        boolean fillsCpus = computing >= Math.min(cpus, Math.max(evidence.after().maxProcs(), 1))
-                || vitals.ranNanos() >= Statistics.MOSTLY * cpus * vitals.nanos();
+        long computing = Statistics.usual(
+                series(evidence.samples(), sample -> sample.onCpu().size()));
+        boolean fillsCpus =
+                computing >= Math.min(cpus, Math.max(evidence.after().maxProcs(), 1))
+                        || vitals.ranNanos() >= Statistics.MOSTLY * cpus * vitals.nanos();
         boolean endless = hogs.apply(fillsCpus, findings);
         histories.forEach((scheduler, loads) -> {
             // More Ps would not help where hogs fill every CPU.
-            boolean hogged = findings.has(Cause.CPU_HOG) && fillsCpus && loads.getLast().state().maxProcs() >= cpus;
+            boolean hogged = findings.has(Cause.CPU_HOG)
+                    && fillsCpus
+                    && loads.getLast().state().maxProcs() >= cpus;
             if (!explained.contains(scheduler) && !hogged) backlog(Text.inert(scheduler.name()), loads);
         });
         if (!fillsCpus) return;
@@ -138,7 +142,8 @@ final class LoadRules {
 
     private boolean churn() {
         long started = evidence.after().goroutinesCreated() - evidence.before().goroutinesCreated();
-        long ended = started - (evidence.after().goroutines() - evidence.before().goroutines());
+        long ended =
+                started - (evidence.after().goroutines() - evidence.before().goroutines());
         if (ended < CHURN_PER_SECOND * evidence.seconds() || evidence.cpuNanos() > TINY_NANOS * ended) return false;
         findings.problems.add(Problem.of(
                 Cause.GOROUTINE_CHURN,
@@ -191,11 +196,13 @@ final class LoadRules {
     private void backlog(String name, List<Load> loads) {
         int processors = loads.getLast().state().maxProcs();
         long[] runnable = series(loads, Load::runnable);
-        long unheld = Statistics.usual(series(loads, load -> load.runnable() - load.state().held()));
+        long unheld = Statistics.usual(
+                series(loads, load -> load.runnable() - load.state().held()));
         boolean holds = Statistics.usual(series(loads, load -> load.state().held())) > 0;
         if (Statistics.usual(runnable) == 0) return;
         // Time that the kernel withheld counts, since those goroutines would have computed.
-        boolean computes = 2 * (evidence.cpuNanos() + vitals.delayedNanos()) >= Math.min(processors, cpus) * evidence.nanos();
+        boolean computes =
+                2 * (evidence.cpuNanos() + vitals.delayedNanos()) >= Math.min(processors, cpus) * evidence.nanos();
         if (computes && processors < cpus && !holds && unheld >= (long) BACKLOG * processors) {
             findings.problems.add(Problem.of(
                     Cause.TOO_FEW_PROCESSORS,
@@ -208,7 +215,8 @@ final class LoadRules {
                     waits()));
             return;
         }
-        boolean late = longestWait(evidence.samples(), Set.of(Readiness.QUEUED)) >= Math.min(LONG_DELAY_NANOS, evidence.nanos() / 2)
+        boolean late = longestWait(evidence.samples(), Set.of(Readiness.QUEUED))
+                        >= Math.min(LONG_DELAY_NANOS, evidence.nanos() / 2)
                 && !(computes && (holds || Statistics.falls(runnable)));
         boolean clientsWait = WaitRules.serves(evidence.samples())
                 && Statistics.usual(runnable) >= (long) BACKLOG * processors
@@ -226,7 +234,8 @@ final class LoadRules {
     }
 
     private long delay() {
-        return Math.max(evidence.latency(0.99), longestWait(evidence.samples(), Set.of(Readiness.QUEUED, Readiness.DELAYED)));
+        return Math.max(
+                evidence.latency(0.99), longestWait(evidence.samples(), Set.of(Readiness.QUEUED, Readiness.DELAYED)));
     }
 
     private void heldBack(String name, List<Load> loads) {
@@ -234,11 +243,13 @@ final class LoadRules {
         boolean savesMemory =
                 Statistics.usual(series(loads, load -> load.state().savesMemory() ? 1 : 0)) > 0;
         if (savesMemory) {
-            findings.notes.add("Long work has much of the heap, so scheduler " + name + " finishes it before it starts more."
-                    + (held == 0 ? "" : " It mostly held " + held + " or more goroutines.")
-                    + " A larger heap would let other work go first.");
+            findings.notes.add(
+                    "Long work has much of the heap, so scheduler " + name + " finishes it before it starts more."
+                            + (held == 0 ? "" : " It mostly held " + held + " or more goroutines.")
+                            + " A larger heap would let other work go first.");
         } else if (held > 0) {
-            findings.notes.add("Scheduler " + name + " mostly held " + held + " or more new goroutines behind long work.");
+            findings.notes.add(
+                    "Scheduler " + name + " mostly held " + held + " or more new goroutines behind long work.");
         }
     }
 

@@ -85,7 +85,9 @@ record Observation(long id, int weight, int since, long turns, long cpuNanos, in
 
         /** Returns a phrase such as "in [sleep] at Shop.book (Shop.java:24)". */
         String describe() {
-            String doing = kind != WaitKind.NONE ? "in [" + status + "]" : readiness == Readiness.NOT_QUEUED ? "computing" : "[" + status + "]";
+            String doing = kind != WaitKind.NONE
+                    ? "in [" + status + "]"
+                    : readiness == Readiness.NOT_QUEUED ? "computing" : "[" + status + "]";
             return doing + (peerPort == 0 ? "" : " for port " + peerPort) + " at " + Frames.describe(site);
         }
     }

@@ -23,7 +23,11 @@ import org.jspecify.annotations.Nullable;
  * @param executors those whose workers are all busy while tasks are queued
  * @param gap which edges may be missing
  */
-record Relations(Map<Long, Chain> chains, List<WaitCycle> cycles, List<Backlog> executors, @Nullable String gap) {
+record Relations(
+        Map<Long, Chain> chains,
+        List<WaitCycle> cycles,
+        List<Backlog> executors,
+        @Nullable String gap) {
     private static final int CHAINS_PER_PLACE = 3;
     private static final int LONGEST_CHAIN = 8;
     private static final int WORKERS_SEEN = 16;
@@ -36,7 +40,8 @@ record Relations(Map<Long, Chain> chains, List<WaitCycle> cycles, List<Backlog> 
      * @param root null if it has ended
      * @param cyclic whether it ends in a cycle instead
      */
-    record Chain(Dependency.Kind kind, String text, @Nullable Place root, boolean cyclic) {}
+    record Chain(
+            Dependency.Kind kind, String text, @Nullable Place root, boolean cyclic) {}
 
     /**
      * A saturated executor. Objects are known by their identity hashes.
@@ -80,7 +85,9 @@ record Relations(Map<Long, Chain> chains, List<WaitCycle> cycles, List<Backlog> 
             boolean cyclic = !passed.add(next);
             Dependency further = cyclic || passed.size() > LONGEST_CHAIN ? null : graph.dependencyOf(next);
             if (further == null) return new Chain(first.kind(), text + ", which is " + place.describe(), place, cyclic);
-            text.append(", which waits at ").append(Frames.describe(place.site())).append(" for ");
+            text.append(", which waits at ")
+                    .append(Frames.describe(place.site()))
+                    .append(" for ");
             edge = further;
         }
     }
@@ -98,6 +105,7 @@ record Relations(Map<Long, Chain> chains, List<WaitCycle> cycles, List<Backlog> 
             int hash = System.identityHashCode(task);
             if (tasks.isEmpty() || hash % stride == 0) tasks.add(hash);
         }
-        return new Backlog(System.identityHashCode(pool.executor()), pool.workers().size(), seen, pool.queued(), tasks);
+        return new Backlog(
+                System.identityHashCode(pool.executor()), pool.workers().size(), seen, pool.queued(), tasks);
     }
 }

@@ -1,9 +1,9 @@
 package dev.treadle.internal.doctor;
 
-import dev.treadle.internal.timer.CoarseClock;
 import dev.treadle.internal.sched.Inspector.Activity;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
+import dev.treadle.internal.timer.CoarseClock;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -78,14 +78,16 @@ final class Sampler {
         List<OnCpu> onCpu = new ArrayList<>();
         long population = 0;
         for (SchedulerCore scheduler : LiveSchedulers.list()) {
-            var load = new Sample.Load(SchedulerSnapshot.of(scheduler), Inspector.runnable(scheduler), onCpu(scheduler));
+            var load =
+                    new Sample.Load(SchedulerSnapshot.of(scheduler), Inspector.runnable(scheduler), onCpu(scheduler));
             loads.put(scheduler, load);
             onCpu.addAll(load.onCpu());
             population += load.state().goroutines();
         }
         Map<Thread, Observation> seen = new LinkedHashMap<>();
         StratifiedSample.take(startTick).forEach((routine, weight) -> {
-            Observation one = routine.thread().equals(caller) || isDetached(routine) ? null : reader.read(routine.thread());
+            Observation one =
+                    routine.thread().equals(caller) || isDetached(routine) ? null : reader.read(routine.thread());
             if (one != null) seen.put(routine.thread(), one.weighing(weight));
         });
         population += readPlatformThreads(seen, onCpu);
@@ -95,7 +97,8 @@ final class Sampler {
                 .collect(Collectors.toSet()));
         Relations relations = taken++ % SAMPLES_PER_GRAPH != 1
                 ? null
-                : Relations.of(new WaitGraph(GoroutineList.routines(_ -> true), SEARCH_NANOS, true), seen, this::placeOf);
+                : Relations.of(
+                        new WaitGraph(GoroutineList.routines(_ -> true), SEARCH_NANOS, true), seen, this::placeOf);
         return new Sample(tick, population, List.copyOf(seen.values()), onCpu, loads, relations);
     }
 
@@ -133,7 +136,8 @@ final class Sampler {
             }
             stackNanosLeft -= Clock.now() - start;
             boolean paused = waitedPlatformThreads.contains(one.id());
-            onCpu.add(onCpu(thread, one.id(), -1, Activity.RUNNING, true, one.place().stack(), reader.cpuNanos(one), paused));
+            onCpu.add(onCpu(
+                    thread, one.id(), -1, Activity.RUNNING, true, one.place().stack(), reader.cpuNanos(one), paused));
         }
         return own.size();
     }
@@ -157,7 +161,8 @@ final class Sampler {
             stackNanosLeft -= Clock.now() - start;
             long id = routine.id();
             boolean isLong = Inspector.isLongWork(routine);
-            found.add(onCpu(routine.thread(), id, machine.processor(), activity, isLong, stack, used, events.hasPaused(id)));
+            found.add(onCpu(
+                    routine.thread(), id, machine.processor(), activity, isLong, stack, used, events.hasPaused(id)));
         }
         return found;
     }
@@ -178,7 +183,8 @@ final class Sampler {
             if (JdkFrames.isIo(frame)) work = Work.IO;
             if (frame.getClassName().startsWith("java.util.regex.")) work = Work.REGEX;
         }
-        if (work == Work.OTHER && !paused && taken > 0 && site != null && code.isBusyWait(site, thread)) work = Work.BUSY_WAIT;
+        if (work == Work.OTHER && !paused && taken > 0 && site != null && code.isBusyWait(site, thread))
+            work = Work.BUSY_WAIT;
         return new OnCpu(id, processor, activity, isLong, site, cpuNanos, paused, work, Place.isRequest(stack));
     }
 }

@@ -38,7 +38,10 @@ final class Statistics {
         double middle = mean(series, third, series.length - third);
         double last = mean(series, series.length - third, series.length);
         double step = (last - first) / 4;
-        return change(series) >= least && last - first >= least / 2.0 && middle - first >= step && last - middle >= step;
+        return change(series) >= least
+                && last - first >= least / 2.0
+                && middle - first >= step
+                && last - middle >= step;
     }
 
     static boolean falls(long[] series) {
@@ -62,7 +65,8 @@ final class Statistics {
                 .limit(MOST_LISTED)
                 .filter(entry -> entry.equals(ranked.getFirst()) || 20 * entry.getValue() >= all)
                 .toList();
-        if (shown.size() == 1 && 10 * shown.getFirst().getValue() >= 9 * all) return shown.getFirst().getKey();
+        if (shown.size() == 1 && 10 * shown.getFirst().getValue() >= 9 * all)
+            return shown.getFirst().getKey();
         return shown.stream()
                 .map(entry -> entry.getKey() + ", " + 100 * entry.getValue() / all + "%")
                 .collect(Collectors.joining("; "));

@@ -1,6 +1,5 @@
 package dev.treadle.internal.doctor;
 
-import java.lang.management.ThreadInfo;
 import dev.treadle.internal.chan.ChannelCore;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.dump.GoroutineSnapshot;
@@ -16,6 +15,7 @@ import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.CoarseClock;
 import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
 import java.util.HashMap;
 import java.util.List;
@@ -74,7 +74,8 @@ final class ThreadReader {
         GoroutineSnapshot snapshot = GoroutineSnapshot.of(routine, null);
         if (snapshot == null) return null;
         List<StackTraceElement> stack = snapshot.stack();
-        TcpSockets.Connection connection = snapshot.status().equals(WaitReason.IO.label()) ? connectionOf(thread) : null;
+        TcpSockets.Connection connection =
+                snapshot.status().equals(WaitReason.IO.label()) ? connectionOf(thread) : null;
         WaitKind kind = switch (snapshot.state()) {
             case RUNNING, RUNNABLE -> WaitKind.ofRunnable(stack);
             case SYSCALL -> WaitKind.SYSCALL;
@@ -123,23 +124,30 @@ final class ThreadReader {
         Place place = Place.of(kind, status, Readiness.NOT_QUEUED, timed, false, isBuffered(blocker, status), 0, stack);
         ThreadInfo info = threads.getThreadInfo(thread.threadId());
         long turns = info == null ? 0 : info.getWaitedCount();
-        return observation(id, earlier != null && hasNotRun ? earlier.since() : CoarseClock.advance(), turns, cpu, blocker, place);
+        return observation(
+                id, earlier != null && hasNotRun ? earlier.since() : CoarseClock.advance(), turns, cpu, blocker, place);
     }
 
-    private Observation observation(long id, int since, long turns, long cpuNanos, @Nullable Object blocker, Place place) {
+    private Observation observation(
+            long id, int since, long turns, long cpuNanos, @Nullable Object blocker, Place place) {
         StackTraceElement call = place.call();
-        int identity = blocker != null || call == null ? System.identityHashCode(blocker) : Frames.method(call).hashCode();
+        int identity = blocker != null || call == null
+                ? System.identityHashCode(blocker)
+                : Frames.method(call).hashCode();
         return new Observation(id, 1, since, turns, cpuNanos, identity, places.computeIfAbsent(place, _ -> place));
     }
 
     private static boolean isBuffered(@Nullable Object blocker, String status) {
-        return blocker instanceof ChannelCore<?> channel ? channel.capacity() > 0 : !status.startsWith("SynchronousQueue");
+        return blocker instanceof ChannelCore<?> channel
+                ? channel.capacity() > 0
+                : !status.startsWith("SynchronousQueue");
     }
 
     private TcpSockets.@Nullable Connection connectionOf(Thread reader) {
         if (descriptors == null) {
             descriptors = new HashMap<>();
-            for (SchedulerCore scheduler : LiveSchedulers.list()) Inspector.forEachSocketReader(scheduler, descriptors::put);
+            for (SchedulerCore scheduler : LiveSchedulers.list())
+                Inspector.forEachSocketReader(scheduler, descriptors::put);
         }
         Integer descriptor = descriptors.get(reader);
         if (descriptor == null || socketsFail) return null;

@@ -18,7 +18,8 @@ final class ThreadRules {
 
     static void apply(List<Sample> samples, EventCounter events, Findings findings) {
         var loads = samples.getLast().loads().values();
-        int processors = loads.stream().mapToInt(load -> load.state().maxProcs()).sum();
+        int processors =
+                loads.stream().mapToInt(load -> load.state().maxProcs()).sum();
         long many = Math.max(MANY_THREADS, THREADS_PER_PROCESSOR * processors);
         Crowd blocked = Crowd.of(
                 samples,
@@ -35,7 +36,9 @@ final class ThreadRules {
                             "%,d goroutines each hold a thread in a call, mostly %s. There are %,d threads for %,d Ps.",
                             Math.max(blocked.usualSize(), blocked.size()),
                             Frames.describe(blocked.place().call()),
-                            loads.stream().mapToInt(load -> load.state().threads()).sum(),
+                            loads.stream()
+                                    .mapToInt(load -> load.state().threads())
+                                    .sum(),
                             processors));
         }
         lockMisuse(samples, events, many, findings);
@@ -50,14 +53,25 @@ final class ThreadRules {
         double turns = events.lockedTurns.get() / seconds;
         Cause cause = Cause.LOCKED_THREAD_MISUSE;
         if (locked != null && (locked.usualSize() >= many || Statistics.rises(locked.sizes, many))) {
-            String text = "%,d goroutines are locked to threads, and each keeps its thread while it waits.";
-            findings.report(locked, Problem.of(cause, method, text, locked.size()));
+            findings.report(
+                    locked,
+                    Problem.of(
+                            cause,
+                            method,
+                            "%,d goroutines are locked to threads, and each keeps its thread while it waits.",
+                            locked.size()));
         } else if (exits >= LOCKED_EXITS_PER_SECOND) {
-            String text = "%,.0f goroutines a second end while locked, and each takes its thread with it.";
-            findings.problems.add(Problem.of(cause, method, text, exits));
+            findings.problems.add(Problem.of(
+                    cause,
+                    method,
+                    "%,.0f goroutines a second end while locked, and each takes its thread with it.",
+                    exits));
         } else if (turns >= LOCKED_TURNS_PER_SECOND) {
-            String text = "Locked goroutines wait %,.0f times a second, and each wait switches OS threads twice.";
-            findings.problems.add(Problem.of(cause, method, text, turns));
+            findings.problems.add(Problem.of(
+                    cause,
+                    method,
+                    "Locked goroutines wait %,.0f times a second, and each wait switches OS threads twice.",
+                    turns));
         }
     }
 }

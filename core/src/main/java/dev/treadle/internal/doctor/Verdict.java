@@ -1,6 +1,5 @@
 package dev.treadle.internal.doctor;
 
-import java.util.stream.Stream;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Json;
 import dev.treadle.internal.diag.leak.Leaks;
@@ -16,6 +15,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +29,8 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
     public static final Duration SHORTEST = Duration.ofSeconds(1);
     public static final Duration LONGEST = Duration.ofHours(1);
 
-    private static final String HEALTHY = "Healthy: no crowd grows or stands still, no limit is reached, and nothing waits long for a CPU.";
+    private static final String HEALTHY =
+            "Healthy: no crowd grows or stands still, no limit is reached, and nothing waits long for a CPU.";
     private static final Duration POLL = Duration.ofMillis(20);
     /** It waits this much of the watch longer for its samples, and keeps the rest of a second watch for judging them. */
     private static final double GRACE = 0.6;
@@ -106,7 +107,10 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         }
         findings.problems.sort(Comparator.comparing(Problem::cause));
         return new Verdict(
-                List.copyOf(findings.problems), List.copyOf(findings.notes), summary(evidence), load.batch == null ? HEALTHY : load.batch);
+                List.copyOf(findings.problems),
+                List.copyOf(findings.notes),
+                summary(evidence),
+                load.batch == null ? HEALTHY : load.batch);
     }
 
     /** It does as little as it can, since everything is slow now. */
@@ -115,13 +119,19 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         List<Problem> findings = new ArrayList<>();
         StackTraceElement busiest = examination.firstSeen();
         vitals.judge(busiest, findings);
-        String missing = "The doctor took " + (evidence == null ? 0 : evidence.samples().size()) + " of the "
-                + Evidence.FEWEST_SAMPLES + " samples that it needs" + (failure == null ? " in time" : ", and failed with " + Text.inert(failure.toString()))
-                + ", so it has not checked what goroutines wait for or compute.";
+        String missing =
+                "The doctor took " + (evidence == null ? 0 : evidence.samples().size()) + " of the "
+                        + Evidence.FEWEST_SAMPLES + " samples that it needs"
+                        + (failure == null ? " in time" : ", and failed with " + Text.inert(failure.toString()))
+                        + ", so it has not checked what goroutines wait for or compute.";
         boolean explained = !findings.isEmpty();
         if (!explained) findings.add(new Problem(Cause.NOT_EXAMINED, busiest, missing));
         long tenths = vitals.nanos() / 100_000_000;
-        return new Verdict(findings, explained ? List.of(missing) : List.of(), "Watched for " + tenths / 10 + "." + tenths % 10 + " s.", "");
+        return new Verdict(
+                findings,
+                explained ? List.of(missing) : List.of(),
+                "Watched for " + tenths / 10 + "." + tenths % 10 + " s.",
+                "");
     }
 
     private static @Nullable StackTraceElement busiest(Evidence evidence) {

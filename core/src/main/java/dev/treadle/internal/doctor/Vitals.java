@@ -77,7 +77,8 @@ record Vitals(
     }
 
     boolean collectorThrashes() {
-        return pauseNanos >= GC_SHARE * nanos || (cycleNanos >= NEARLY_ALL * nanos && heapUsed >= NEARLY_ALL * heapLimit);
+        return pauseNanos >= GC_SHARE * nanos
+                || (cycleNanos >= NEARLY_ALL * nanos && heapUsed >= NEARLY_ALL * heapLimit);
     }
 
     boolean isThrottled() {
@@ -98,18 +99,32 @@ record Vitals(
                     Cause.GC_PRESSURE,
                     busiest,
                     "The collector " + (pauses ? "stopped the program" : "ran") + " for "
-                            + Math.min(100 * (pauses ? pauseNanos : cycleNanos) / nanos, 100) + "% of the time. The heap holds "
+                            + Math.min(100 * (pauses ? pauseNanos : cycleNanos) / nanos, 100)
+                            + "% of the time. The heap holds "
                             + (heapUsed >> 20) + " of " + (heapLimit >> 20) + " MB."));
         } else if (isThrottled()) {
-            String text = "The process used up its CPU quota, and was stopped, in %d of %d periods.";
-            problems.add(Problem.of(Cause.CPU_THROTTLED, busiest, text, throttledPeriods, periods));
+            problems.add(Problem.of(
+                    Cause.CPU_THROTTLED,
+                    busiest,
+                    "The process used up its CPU quota, and was stopped, in %d of %d periods.",
+                    throttledPeriods,
+                    periods));
         } else if (isStarved()) {
-            String text = "Its threads ran for %.1f s, and waited %.1f s for one of %d CPUs, which other processes had.";
-            problems.add(Problem.of(Cause.CPU_STARVED, null, text, ranNanos / 1e9, delayedNanos / 1e9, cpus));
+            problems.add(Problem.of(
+                    Cause.CPU_STARVED,
+                    null,
+                    "Its threads ran for %.1f s, and waited %.1f s for one of %d CPUs, which other processes had.",
+                    ranNanos / 1e9,
+                    delayedNanos / 1e9,
+                    cpus));
         }
         if (descriptorLimit > 0 && descriptors >= NEARLY_ALL * descriptorLimit) {
-            String text = "It has %,d files and sockets open, and may have %,d.";
-            problems.add(Problem.of(Cause.LIMIT_REACHED, null, text, descriptors, descriptorLimit));
+            problems.add(Problem.of(
+                    Cause.LIMIT_REACHED,
+                    null,
+                    "It has %,d files and sockets open, and may have %,d.",
+                    descriptors,
+                    descriptorLimit));
         }
     }
 }

@@ -32,10 +32,11 @@ enum WaitKind {
     /** A sleep, a bare park or a yield. */
     SLEEP;
 
-    private static final Pattern LOCKING =
-            Pattern.compile("synchronized|sync\\.\\w*Mutex\\..*|\\w*Lock(View)?\\.(lock|tryLock|(try)?(read|Read|write|Write)Lock).*");
-    private static final Pattern AWAITING = Pattern.compile("\\w*(Future|Task)\\w*\\.(get|join|invoke).*|\\w+\\.(join|invoke\\w+)"
-            + "|(CountDownLatch|CyclicBarrier|Phaser|Exchanger)\\..*|sync\\.WaitGroup\\.Wait");
+    private static final Pattern LOCKING = Pattern.compile(
+            "synchronized|sync\\.\\w*Mutex\\..*|\\w*Lock(View)?\\.(lock|tryLock|(try)?(read|Read|write|Write)Lock).*");
+    private static final Pattern AWAITING =
+            Pattern.compile("\\w*(Future|Task)\\w*\\.(get|join|invoke).*|\\w+\\.(join|invoke\\w+)"
+                    + "|(CountDownLatch|CyclicBarrier|Phaser|Exchanger)\\..*|sync\\.WaitGroup\\.Wait");
     private static final Pattern NAMED_RESULT =
             Pattern.compile("get|(join|call|invoke|fetch|load).*|.*(Result|Response|Reply|Completion|Done|Ready)");
     private static final Pattern POOL_CLASS =
@@ -92,7 +93,9 @@ enum WaitKind {
             String method = stack.get(i).getMethodName();
             boolean inPool = type.contains("Pool") || type.contains("DataSource");
             if ((inPool || innermost) && BORROWING.matcher(method).matches()) found = i;
-            else if (inPool && POOL_CLASS.matcher(type).matches() && TAKING.matcher(method).matches()) found = i;
+            else if (inPool
+                    && POOL_CLASS.matcher(type).matches()
+                    && TAKING.matcher(method).matches()) found = i;
             innermost = false;
         }
         return found;

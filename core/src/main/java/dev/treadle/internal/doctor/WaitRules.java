@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -58,23 +59,33 @@ final class WaitRules {
                 || samples.getLast().threads().stream()
                         .map(Observation::place)
                         .anyMatch(place -> place.inRequest()
-                                || (place.kind() == WaitKind.INPUT && place.stack().stream().anyMatch(Frames::isProgram)));
+                                || (place.kind() == WaitKind.INPUT
+                                        && place.stack().stream().anyMatch(Frames::isProgram)));
     }
 
     void apply() {
         var pools = new PoolRules(samples, events, findings);
         pools.pools();
         crowds(WaitKind.LOCK, Observation::blocker).forEach(this::convoy);
-        crowds(WaitKind.SYSCALL, Observation::site).forEach(this::initializer);
-        crowds(WaitKind.SLEEP, Observation::site).forEach(this::polling);
+        crowds(WaitKind.SYSCALL, one -> Optional.ofNullable(one.site())).forEach(this::initializer);
+        crowds(WaitKind.SLEEP, one -> Optional.ofNullable(one.site())).forEach(this::polling);
         pools.executors();
         crowds(WaitKind.SEND, Observation::blocker).forEach(this::slowConsumer);
         ThreadRules.apply(samples, events, findings);
         // Those who wait for results come last, since they mostly wait for the others.
         for (WaitKind kind : List.of(
-                WaitKind.REMOTE, WaitKind.LOCK, WaitKind.POOL, WaitKind.SEND, WaitKind.SYSCALL, WaitKind.SLEEP, WaitKind.RECEIVE,
-                WaitKind.SOCKET, WaitKind.INPUT, WaitKind.RESULT)) {
-            crowds(kind, one -> Arrays.asList(one.site(), one.place().inRequest())).forEach(this::anyCrowd);
+                WaitKind.REMOTE,
+                WaitKind.LOCK,
+                WaitKind.POOL,
+                WaitKind.SEND,
+                WaitKind.SYSCALL,
+                WaitKind.SLEEP,
+                WaitKind.RECEIVE,
+                WaitKind.SOCKET,
+                WaitKind.INPUT,
+                WaitKind.RESULT)) {
+            crowds(kind, one -> Arrays.asList(one.site(), one.place().inRequest()))
+                    .forEach(this::anyCrowd);
         }
         if (!idle.isEmpty()) findings.notes.add("Taken to be idle: " + String.join("; ", idle) + ".");
     }
@@ -95,7 +106,8 @@ final class WaitRules {
         StackTraceElement entry = place.stack().stream()
                 .takeWhile(frame -> !frame.equals(place.site()))
                 .reduce((_, outer) -> outer)
-                .filter(frame -> !place.status().endsWith("." + frame.getMethodName()) && !place.status().startsWith("sync."))
+                .filter(frame -> !place.status().endsWith("." + frame.getMethodName())
+                        && !place.status().startsWith("sync."))
                 .orElse(null);
         String what = "for one lock [" + place.status() + "]" + (entry == null ? "" : " in " + Frames.method(entry));
         findings.report(waiters, Problem.of(Cause.LOCK_CONVOY, waiters.site(), "%s", waiters.describe(what)));
@@ -120,7 +132,8 @@ final class WaitRules {
         });
         long elsewhere = samples.stream()
                 .flatMap(sample -> sample.threads().stream())
-                .filter(one -> atFirst.containsKey(one.id()) && one.kind() != WaitKind.SLEEP && one.kind() != WaitKind.NONE)
+                .filter(one ->
+                        atFirst.containsKey(one.id()) && one.kind() != WaitKind.SLEEP && one.kind() != WaitKind.NONE)
                 .count();
         double rate = atFirst.values().stream()
                         .filter(one -> sightings.getOrDefault(one.id(), 0) > 1)
@@ -131,7 +144,9 @@ final class WaitRules {
         long size = Math.max(Arrays.stream(sleepers.sizes).sum() / sleepers.sizes.length, 1);
         double all = rate * size;
         // So many that they fill the CPUs each wake less often than they ask to.
-        boolean crowdedOut = sleepers.observed().filter(one -> one.place().readiness() != Observation.Readiness.NOT_QUEUED).count()
+        boolean crowdedOut = sleepers.observed()
+                        .filter(one -> one.place().readiness() != Observation.Readiness.NOT_QUEUED)
+                        .count()
                 > sleepers.observed().count() / 2;
         if ((rate < POLLS_PER_SECOND && !crowdedOut) || all < ALL_POLLS_PER_SECOND) return;
         long platformNanos = atFirst.values().stream()
@@ -156,7 +171,8 @@ final class WaitRules {
     /** Ignores a single blocked sender on a busy machine or an unbuffered channel: that is ordinary back-pressure. */
     private void slowConsumer(Crowd waiters) {
         Place place = waiters.place();
-        List<EventCounter.Event> consumers = events.wakersOf(waiters.observed().findFirst().orElseThrow().blocker());
+        List<EventCounter.Event> consumers =
+                events.wakersOf(waiters.observed().findFirst().orElseThrow().blocker());
         Chain chain = waiters.chain();
         long senders = waiters.usualSize();
         boolean lone = senders == 1 && place.buffered();
@@ -170,7 +186,9 @@ final class WaitRules {
         consumers.forEach(event -> findings.blamed.add(event.id()));
         StackTraceElement at = Statistics.commonest(consumers.stream(), EventCounter.Event::site);
         Place root = chain == null ? null : chain.root();
-        String verdict = at != null ? "" : root != null || waiters.shareThatLeft() > 0 ? "" : " No consumer was found: it may have died.";
+        String verdict = at != null
+                ? ""
+                : root != null || waiters.shareThatLeft() > 0 ? "" : " No consumer was found: it may have died.";
         if (at == null) at = root != null ? root.site() : waiters.site();
         String what = "in [" + place.status() + "] at " + Frames.describe(waiters.site());
         findings.report(waiters, Problem.of(Cause.SLOW_CONSUMER, at, "%s%s", waiters.describe(what), verdict));
@@ -212,13 +230,16 @@ final class WaitRules {
         Place place = waiters.place();
         long standing = waiters.standing();
         if (place.inRequest()) {
-            return Math.max(standing, waiters.staying()) >= Crowd.MANY || (standing > 0 && waiters.ageSeconds() >= LONG_SECONDS);
+            return Math.max(standing, waiters.staying()) >= Crowd.MANY
+                    || (standing > 0 && waiters.ageSeconds() >= LONG_SECONDS);
         }
         // A platform thread's blocking call cannot be told from its way of waiting for input.
         if (place.kind() == WaitKind.SYSCALL && waiters.observed().noneMatch(Observation::isGoroutine)) return false;
         Chain chain = waiters.chain();
-        boolean supervises = chain != null && (chain.kind() == Dependency.Kind.JOIN || chain.kind() == Dependency.Kind.CHILDREN);
-        if (root != null && (root.kind() == WaitKind.NONE || (supervises && root.kind().isIdle()))) return false;
+        boolean supervises =
+                chain != null && (chain.kind() == Dependency.Kind.JOIN || chain.kind() == Dependency.Kind.CHILDREN);
+        if (root != null
+                && (root.kind() == WaitKind.NONE || (supervises && root.kind().isIdle()))) return false;
         if (root == null && place.kind() == WaitKind.RESULT && isBatch()) return false;
         if (standing >= Crowd.MANY) return waiters.shareThatLeft() < 0.5;
         boolean wantsAnswer = place.kind() == WaitKind.REMOTE
@@ -227,8 +248,10 @@ final class WaitRules {
         if (standing == 0 || !wantsAnswer || waiters.ageSeconds() < LONG_SECONDS) return false;
         if (events.turns() == 0 && !serves(samples)) return true;
         // A main method may wait for a future only to keep the program alive.
-        boolean inMain = place.stack().stream().anyMatch(frame -> frame.getMethodName().equals("main"));
-        boolean computes = samples.stream().filter(sample -> !sample.onCpu().isEmpty()).count() > samples.size() / 2;
+        boolean inMain =
+                place.stack().stream().anyMatch(frame -> frame.getMethodName().equals("main"));
+        boolean computes =
+                samples.stream().filter(sample -> !sample.onCpu().isEmpty()).count() > samples.size() / 2;
         return place.kind() == WaitKind.RESULT && chain == null && !inMain && !computes;
     }
 
@@ -264,12 +287,18 @@ final class WaitRules {
     }
 
     private boolean isBatch() {
-        return Statistics.usual(Statistics.series(samples, sample -> sample.onCpu().size())) > 0 && !hadIdleProcessor();
+        return Statistics.usual(Statistics.series(
+                                samples, sample -> sample.onCpu().size()))
+                        > 0
+                && !hadIdleProcessor();
     }
 
     private boolean hadIdleProcessor() {
         return Statistics.usual(Statistics.series(
-                        samples, sample -> sample.loads().values().stream().mapToLong(load -> load.state().idleProcs()).sum()))
+                        samples,
+                        sample -> sample.loads().values().stream()
+                                .mapToLong(load -> load.state().idleProcs())
+                                .sum()))
                 > 0;
     }
 }

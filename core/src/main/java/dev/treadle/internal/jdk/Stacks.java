@@ -73,7 +73,8 @@ public final class Stacks {
      * @param released the one that it has given up in {@code Object.wait}
      * @param exact false if it has given one of those up in {@code Object.wait}, and the JVM does not say which
      */
-    public record Monitors(@Nullable Object wanted, @Nullable Object released, List<Object> owned, boolean exact) {
+    public record Monitors(
+            @Nullable Object wanted, @Nullable Object released, List<Object> owned, boolean exact) {
         public static final Monitors UNKNOWN = new Monitors(null, null, List.of(), true);
     }
 

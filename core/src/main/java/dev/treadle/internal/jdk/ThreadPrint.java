@@ -126,9 +126,11 @@ public final class ThreadPrint {
             if (type == null || klassField <= 0 || claimantField < 0) return 0;
             MethodHandle getLong = JdkUnsafe.method("getLong", methodType(long.class, Object.class, long.class));
             long klass = (long) getLong.invokeExact((Object) type, klassField);
-            long claimant = (long) getLong.invokeExact((Object) null, klass + claimantField);
-            Reference.reachabilityFence(type);
-            return claimant;
+            try {
+                return (long) getLong.invokeExact((Object) null, klass + claimantField);
+            } finally {
+                Reference.reachabilityFence(type);
+            }
         } catch (Throwable e) {
             throw JavaBase.unchecked(e);
         }
@@ -141,7 +143,8 @@ public final class ThreadPrint {
         int type = line.indexOf("> (a ");
         if (!line.startsWith("\t- ") || type < 0) return;
         var monitor = new Monitor(
-                line.substring(line.indexOf('<') + 1, type), line.substring(type + "> (a ".length(), line.length() - 1));
+                line.substring(line.indexOf('<') + 1, type),
+                line.substring(type + "> (a ".length(), line.length() - 1));
         if (line.startsWith("\t- waiting on ")) entry.released = monitor;
         else if (line.startsWith("\t- waiting to ")) entry.wanted = monitor;
         else if (line.startsWith("\t- locked ") && !monitor.equals(entry.released) && !monitor.equals(entry.wanted))

@@ -19,7 +19,8 @@ final class Cgroups {
             String[] fields = membership.split(":", 3);
             if (fields.length < 3 || !(fields[1].isEmpty() || has(fields[1], controller))) continue;
             for (String mount : mounts) {
-                if (isHierarchy(mount, fields[1].isEmpty(), controller)) collect(root, mount, Path.of(fields[2]), directories);
+                if (isHierarchy(mount, fields[1].isEmpty(), controller))
+                    collect(root, mount, Path.of(fields[2]), directories);
             }
         }
         return directories;

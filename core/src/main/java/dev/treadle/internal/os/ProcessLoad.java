@@ -3,7 +3,6 @@ package dev.treadle.internal.os;
 import static dev.treadle.internal.os.KernelFiles.lines;
 import static dev.treadle.internal.os.KernelFiles.number;
 import static dev.treadle.internal.os.KernelFiles.read;
-import static dev.treadle.internal.os.KernelFiles.valueOf;
 
 import dev.treadle.internal.jdk.JdkThreads;
 import java.nio.file.Path;
@@ -33,13 +32,15 @@ public record ProcessLoad(
         long throttled = 0;
         for (Path group : Cgroups.directories(root, "cpu")) {
             List<String> stat = lines(group.resolve("cpu.stat"));
-            long stopped = number(valueOf("nr_throttled", stat)).orElse(0);
+            long stopped = number(KernelFiles.valueOf("nr_throttled", stat)).orElse(0);
             if (stopped <= throttled && periods > 0) continue; // The quota that bites may be an ancestor's.
             throttled = stopped;
-            periods = number(valueOf("nr_periods", stat)).orElse(0);
+            periods = number(KernelFiles.valueOf("nr_periods", stat)).orElse(0);
         }
-        long limit = number(valueOf("Max open files", lines(self.resolve("limits")))).orElse(0);
-        return new ProcessLoad(threads(self.resolve("task")), periods, throttled, list(self.resolve("fd")).length, limit);
+        long limit = number(KernelFiles.valueOf("Max open files", lines(self.resolve("limits"))))
+                .orElse(0);
+        return new ProcessLoad(
+                threads(self.resolve("task")), periods, throttled, list(self.resolve("fd")).length, limit);
     }
 
     /** Returns the sums over the threads that are alive now. */
@@ -63,7 +64,9 @@ public record ProcessLoad(
             if (JdkThreads.isHidden(name) || (name.startsWith("treadle-") && !name.startsWith("treadle-M"))) continue;
             String[] times = read(tasks.resolve(id).resolve("schedstat")).split(" ", -1);
             if (times.length < 2) continue;
-            threads.put(id, new ThreadTimes(number(times[0]).orElse(0), number(times[1]).orElse(0)));
+            threads.put(
+                    id,
+                    new ThreadTimes(number(times[0]).orElse(0), number(times[1]).orElse(0)));
         }
         return threads;
     }

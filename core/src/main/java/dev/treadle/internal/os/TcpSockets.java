@@ -92,6 +92,8 @@ public final class TcpSockets {
         // A family in the machine's byte order, and then a port in the network's.
         ByteBuffer head = ByteBuffer.allocate(Integer.BYTES).order(ByteOrder.nativeOrder());
         int family = head.putInt(0, NativeMemory.getInt(buffer)).getChar(0);
-        return family == AF_INET || family == AF_INET6 ? head.order(ByteOrder.BIG_ENDIAN).getChar(2) : -1;
+        return family == AF_INET || family == AF_INET6
+                ? head.order(ByteOrder.BIG_ENDIAN).getChar(2)
+                : -1;
     }
 }

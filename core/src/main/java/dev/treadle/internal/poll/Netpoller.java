@@ -1,6 +1,5 @@
 package dev.treadle.internal.poll;
 
-import java.util.function.ObjIntConsumer;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.SpinLock;
 import dev.treadle.internal.os.KernelPoller;
@@ -8,6 +7,7 @@ import java.io.FileDescriptor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**

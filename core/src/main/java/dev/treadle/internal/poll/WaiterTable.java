@@ -1,8 +1,8 @@
 package dev.treadle.internal.poll;
 
-import java.util.function.ObjIntConsumer;
 import dev.treadle.internal.jdk.SpinLock;
 import java.util.Arrays;
+import java.util.function.ObjIntConsumer;
 
 /**
  * The thread that waits for each descriptor. The JDK has such a map, but an M must keep out of it: a goroutine that

@@ -1,14 +1,14 @@
 package dev.treadle.internal.sched;
 
-import dev.treadle.internal.poll.Netpoller;
-import java.util.function.ObjIntConsumer;
 import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.sched.QueueListener.Place;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.CoarseClock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The diagnostics' view of a running scheduler. It stops nothing, so what it returns may be out of date at once. */

@@ -33,15 +33,19 @@ class RulesTest {
         "POOL, Semaphore.acquire, POOL_LEAK, POOL_LEAK",
         "SEND, chan send, SLOW_CONSUMER, SLOW_CONSUMER"
     })
-    void aCrowdIsAFindingIfItGrowsOrStandsInTheMiddleOfItsWork(WaitKind kind, String status, Cause standing, Cause growing) {
+    void aCrowdIsAFindingIfItGrowsOrStandsInTheMiddleOfItsWork(
+            WaitKind kind, String status, Cause standing, Cause growing) {
         Place place = place(kind, status, "app.Service.handle");
-        assertThat(causes(_ -> crowd(place, 1, 100))).containsExactlyElementsOf(Stream.ofNullable(standing).toList());
-        assertThat(causes(tick -> crowd(place, 1, 10 + 3 * tick))).containsExactlyElementsOf(Stream.ofNullable(growing).toList());
+        assertThat(causes(_ -> crowd(place, 1, 100)))
+                .containsExactlyElementsOf(Stream.ofNullable(standing).toList());
+        assertThat(causes(tick -> crowd(place, 1, 10 + 3 * tick)))
+                .containsExactlyElementsOf(Stream.ofNullable(growing).toList());
     }
 
     @Test
     void anyWaitStallsARequest() {
-        Place place = place(WaitKind.RECEIVE, "Object.wait", "app.Service.handle", "jakarta.servlet.http.HttpServlet.service");
+        Place place = place(
+                WaitKind.RECEIVE, "Object.wait", "app.Service.handle", "jakarta.servlet.http.HttpServlet.service");
         assertThat(causes(_ -> crowd(place, 1, 1))).containsExactly(Cause.STALL);
     }
 
@@ -58,7 +62,8 @@ class RulesTest {
     @Test
     void manyQuickCallsAreNoFinding() {
         Place call = place(WaitKind.REMOTE, "IO wait", "app.Service.handle");
-        assertThat(causes(tick -> IntStream.range(1, 100).mapToObj(i -> new Observation(100L * tick + i, 1, tick, 0, 0, 0, call))))
+        assertThat(causes(tick -> IntStream.range(1, 100)
+                        .mapToObj(i -> new Observation(100L * tick + i, 1, tick, 0, 0, 0, call))))
                 .isEmpty();
     }
 
@@ -66,8 +71,10 @@ class RulesTest {
     void aWaitForAPCountsBeforeItEnds() {
         var queued = Place.of(WaitKind.NONE, "runnable", Readiness.QUEUED, false, false, false, 0, List.of());
         var counted = Set.of(Readiness.QUEUED);
-        assertThat(LoadRules.longestWait(samples(_ -> crowd(queued, 1, 1)), counted)).isGreaterThan(2 * SECOND);
-        assertThat(LoadRules.longestWait(samples(tick -> Stream.of(new Observation(1, 1, 0, tick, 0, 0, queued))), counted))
+        assertThat(LoadRules.longestWait(samples(_ -> crowd(queued, 1, 1)), counted))
+                .isGreaterThan(2 * SECOND);
+        assertThat(LoadRules.longestWait(
+                        samples(tick -> Stream.of(new Observation(1, 1, 0, tick, 0, 0, queued))), counted))
                 .isZero();
     }
 
@@ -80,12 +87,26 @@ class RulesTest {
         "0, 0.5, 1.5, 8, 10, CPU_THROTTLED",
         "0, 0.1, 0, 0, 1000, LIMIT_REACHED"
     })
-    void judgesOneSecondOfAProcessOnTwoCpus(double paused, double ran, double delayed, int throttled, int files, Cause cause) {
+    void judgesOneSecondOfAProcessOnTwoCpus(
+            double paused, double ran, double delayed, int throttled, int files, Cause cause) {
         var vitals = new Vitals(
-                SECOND, 2, (long) (paused * SECOND), 0, 1, 2, (long) (ran * SECOND), (long) (delayed * SECOND), 10, throttled, files, 1024);
+                SECOND,
+                2,
+                (long) (paused * SECOND),
+                0,
+                1,
+                2,
+                (long) (ran * SECOND),
+                (long) (delayed * SECOND),
+                10,
+                throttled,
+                files,
+                1024);
         List<Problem> problems = new ArrayList<>();
         vitals.judge(null, problems);
-        assertThat(problems).map(Problem::cause).containsExactlyElementsOf(Stream.ofNullable(cause).toList());
+        assertThat(problems)
+                .map(Problem::cause)
+                .containsExactlyElementsOf(Stream.ofNullable(cause).toList());
     }
 
     private static List<Cause> causes(IntFunction<Stream<Observation>> threadsAtTick) {
@@ -104,13 +125,18 @@ class RulesTest {
     }
 
     private static Stream<Observation> crowd(Place place, int firstId, int size) {
-        return IntStream.range(firstId, firstId + size).mapToObj(id -> new Observation(id, 1, LONG_AGO, 0, 0, 7, place));
+        return IntStream.range(firstId, firstId + size)
+                .mapToObj(id -> new Observation(id, 1, LONG_AGO, 0, 0, 7, place));
     }
 
     private static Place place(WaitKind kind, String status, String... methods) {
-        List<StackTraceElement> stack = Stream.concat(Stream.of("java.util.concurrent.locks.LockSupport.park"), Stream.of(methods))
+        List<StackTraceElement> stack = Stream.concat(
+                        Stream.of("java.util.concurrent.locks.LockSupport.park"), Stream.of(methods))
                 .map(method -> new StackTraceElement(
-                        method.substring(0, method.lastIndexOf('.')), method.substring(method.lastIndexOf('.') + 1), "File.java", 1))
+                        method.substring(0, method.lastIndexOf('.')),
+                        method.substring(method.lastIndexOf('.') + 1),
+                        "File.java",
+                        1))
                 .toList();
         return Place.of(kind, status, Readiness.NOT_QUEUED, false, false, true, 0, stack);
     }

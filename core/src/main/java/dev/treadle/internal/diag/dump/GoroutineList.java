@@ -55,7 +55,8 @@ public final class GoroutineList {
                     Dependency edge = graph.dependencyOf(routine.thread());
                     if (edge == null) return GoroutineSnapshot.of(routine, null);
                     Thread other = edge.threads().getFirst();
-                    if (edge.kind() == Dependency.Kind.LOCK) return GoroutineSnapshot.of(routine, WaitGraph.name(other));
+                    if (edge.kind() == Dependency.Kind.LOCK)
+                        return GoroutineSnapshot.of(routine, WaitGraph.name(other));
                     GoroutineSnapshot snapshot = GoroutineSnapshot.of(routine, null);
                     return snapshot != null && allEdges ? snapshot.awaiting(edge.describe(other)) : snapshot;
                 })

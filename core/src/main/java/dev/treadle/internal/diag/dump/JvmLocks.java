@@ -32,8 +32,8 @@ final class JvmLocks {
     private static volatile boolean printFails;
 
     private final List<Thread> threads;
-    private final Map<Object, Thread> owners = new IdentityHashMap<>();
-    private final Map<Object, List<Thread>> printedOwners = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, Thread> owners = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, List<Thread>> printedOwners = new IdentityHashMap<>();
     private final Map<Thread, Stacks.Monitors> snapshots = new HashMap<>();
     private final Map<String, Long> initializers = new HashMap<>();
     private final Map<Long, Thread> printed = new HashMap<>();

@@ -1,6 +1,5 @@
 package dev.treadle.internal.diag.dump;
 
-import java.util.LinkedHashSet;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.MethodCode;
 import dev.treadle.internal.diag.dump.Dependency.Kind;
@@ -13,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -38,7 +38,7 @@ final class LikelyDependencies {
     private final List<Thread> threads;
     private final long searchNanos;
     private final MethodCode code = new MethodCode();
-    private final Map<Object, Optional<Dependency>> byQueue = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, Optional<Dependency>> byQueue = new IdentityHashMap<>();
     private @Nullable Map<Long, List<Thread>> children;
     private @Nullable List<Taker> takers;
     private long nanosLeft;
@@ -48,7 +48,10 @@ final class LikelyDependencies {
      *
      * @param queueFields null if the method takes from no queue, and only signals
      */
-    private record Taker(Thread thread, StackTraceElement frame, @Nullable Set<String> queueFields) {}
+    private record Taker(
+            Thread thread,
+            StackTraceElement frame,
+            @Nullable Set<String> queueFields) {}
 
     LikelyDependencies(List<Thread> threads, long searchNanos) {
         this.threads = threads;
@@ -85,7 +88,8 @@ final class LikelyDependencies {
     private @Nullable Dependency consumers(Thread sender, WaitReason reason) {
         List<StackTraceElement> stack = Frames.visible(Stacks.of(sender));
         String wait = reason == WaitReason.NONE ? Frames.jdkWait(stack) : reason.label();
-        StackTraceElement site = stack.stream().filter(Frames::isProgram).findFirst().orElse(null);
+        StackTraceElement site =
+                stack.stream().filter(Frames::isProgram).findFirst().orElse(null);
         if (site == null || !Frames.awaitsRoom(wait, stack)) return null;
         boolean onCondition = !Frames.conditionWaiter(wait, stack).isEmpty();
         Set<String> fields = code.queueFieldsOnLine(site, sender);
@@ -99,7 +103,10 @@ final class LikelyDependencies {
                 if (onCondition && near) sameFile.add(taker.thread());
             } else if (!Collections.disjoint(fields, taken)) {
                 sameField.add(taker.thread());
-            } else if (!onCondition && near && (fields.isEmpty() || taken.isEmpty()) && !taker.thread().equals(sender)) {
+            } else if (!onCondition
+                    && near
+                    && (fields.isEmpty() || taken.isEmpty())
+                    && !taker.thread().equals(sender)) {
                 sameFile.add(taker.thread());
             }
         }

@@ -4,7 +4,6 @@ import dev.treadle.internal.jdk.JdkExecutors;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Executor;
 
 /**
@@ -15,14 +14,15 @@ import java.util.concurrent.Executor;
 public record ThreadPool(Executor executor, List<Thread> workers, List<Object> tasks) {
     /** Finds executors by their workers. */
     static List<ThreadPool> among(List<Thread> threads) {
-        Map<Executor, List<Thread>> workers = new IdentityHashMap<>();
+        IdentityHashMap<Executor, List<Thread>> workers = new IdentityHashMap<>();
         for (Thread thread : threads) {
             Executor executor = JdkExecutors.executorOf(thread);
             if (executor != null && thread.isAlive())
                 workers.computeIfAbsent(executor, _ -> new ArrayList<>()).add(thread);
         }
         List<ThreadPool> pools = new ArrayList<>();
-        workers.forEach((executor, own) -> pools.add(new ThreadPool(executor, own, JdkExecutors.queuedTasks(executor))));
+        workers.forEach(
+                (executor, own) -> pools.add(new ThreadPool(executor, own, JdkExecutors.queuedTasks(executor))));
         return pools;
     }
 

@@ -38,9 +38,9 @@ public final class WaitGraph {
     private final Function<Thread, @Nullable Dependency> guesses;
 
     // Each is filled when it is first needed.
-    private final Map<Object, List<Thread>> readers = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, List<Thread>> readers = new IdentityHashMap<>();
     private final Map<Thread, ThreadPool> owedBy = new HashMap<>();
-    private @Nullable Map<Object, Thread> joined;
+    private @Nullable IdentityHashMap<Object, Thread> joined;
     private @Nullable List<ThreadPool> pools;
 
     /** Has only the edges that the JVM and the JDK record, among these goroutines and the platform threads. */
@@ -161,7 +161,7 @@ public final class WaitGraph {
         return holders.isEmpty() ? null : exactly(Kind.READERS, "a write lock", holders);
     }
 
-    private Map<Object, Thread> joined() {
+    private IdentityHashMap<Object, Thread> joined() {
         if (joined != null) return joined;
         joined = new IdentityHashMap<>();
         for (Thread thread : threads) {

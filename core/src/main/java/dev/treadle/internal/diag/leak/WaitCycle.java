@@ -1,9 +1,9 @@
 package dev.treadle.internal.diag.leak;
 
-import dev.treadle.internal.diag.dump.Deadlock;
-import dev.treadle.internal.diag.dump.Dependency;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.diag.Json;
+import dev.treadle.internal.diag.dump.Deadlock;
+import dev.treadle.internal.diag.dump.Dependency;
 import dev.treadle.internal.diag.dump.GoroutineDump;
 import dev.treadle.internal.diag.dump.GoroutineList;
 import dev.treadle.internal.diag.dump.GoroutineSnapshot;
@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record WaitCycle(List<Member> members, int behind) {
     /** Waits that only the lock's owner can end. Anyone may unlock a {@code Mutex}, or interrupt the other kinds. */
-    private static final Set<String> UNBREAKABLE =
-            Set.of(GoroutineSnapshot.MONITOR, "ReentrantLock.lock", "WriteLock.lock", "ReadLock.lock", Member.INITIALIZER);
+    private static final Set<String> UNBREAKABLE = Set.of(
+            GoroutineSnapshot.MONITOR, "ReentrantLock.lock", "WriteLock.lock", "ReadLock.lock", Member.INITIALIZER);
 
     /**
      * One thread of a cycle.
@@ -51,7 +51,15 @@ public record WaitCycle(List<Member> members, int behind) {
         static Member of(GoroutineSnapshot goroutine) {
             long id = goroutine.id();
             return new Member(
-                    id, "goroutine " + id, goroutine.status(), goroutine.since(), goroutine.stack(), null, null, false, true);
+                    id,
+                    "goroutine " + id,
+                    goroutine.status(),
+                    goroutine.since(),
+                    goroutine.stack(),
+                    null,
+                    null,
+                    false,
+                    true);
         }
 
         /** Returns null if it does not wait any more. */
@@ -64,7 +72,10 @@ public record WaitCycle(List<Member> members, int behind) {
             List<StackTraceElement> stack = snapshot != null ? snapshot.stack() : Frames.visible(Stacks.of(thread));
             String status = state == Thread.State.BLOCKED ? GoroutineSnapshot.MONITOR : Frames.jdkWait(stack);
             if (snapshot != null) status = snapshot.status();
-            Thread next = edge.threads().stream().filter(others::contains).findFirst().orElse(edge.threads().getFirst());
+            Thread next = edge.threads().stream()
+                    .filter(others::contains)
+                    .findFirst()
+                    .orElse(edge.threads().getFirst());
             boolean timed = state == Thread.State.TIMED_WAITING;
             return new Member(
                     snapshot == null ? 0 : snapshot.id(),
@@ -118,7 +129,8 @@ public record WaitCycle(List<Member> members, int behind) {
     }
 
     String text() {
-        var text = new StringBuilder("cycle: " + summary() + (behind == 0 ? "" : ", with " + behind + " more behind it") + "\n");
+        var text = new StringBuilder(
+                "cycle: " + summary() + (behind == 0 ? "" : ", with " + behind + " more behind it") + "\n");
         for (Member member : members) {
             text.append('\n')
                     .append(member.name())
