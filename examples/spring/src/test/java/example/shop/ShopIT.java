@@ -108,7 +108,7 @@ class ShopIT {
                 TREADLE,
                 "-cp",
                 classes,
-                Shop.class.getName(),
+                "example.shop.Shop",
                 "--server.port=0",
                 "--spring.datasource.hikari.connection-timeout=600000"));
         Map<String, String> settings = builder.environment();
