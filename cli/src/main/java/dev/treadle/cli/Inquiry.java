@@ -1,9 +1,17 @@
 package dev.treadle.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.treadle.internal.doctor.Verdict;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -152,6 +160,25 @@ abstract class Inquiry implements Runnable {
 
         @Option(names = "--gc", description = "Prove leaks too, with the full collection of treadle leaks --gc.")
         private boolean collects;
+
+        @Override
+        public void run() {
+            long pid = target.pid();
+            var text = new ByteArrayOutputStream();
+            CompletableFuture<Void> answer = CompletableFuture.runAsync(
+                    () -> copyTo(text), task -> Thread.ofPlatform().daemon().start(task));
+            Optional<Verdict> outside = collects ? Optional.empty() : CollectorWatch.until(answer, pid, millis);
+            try {
+                if (outside.isEmpty()) answer.join();
+                Output.STANDARD.write(
+                        outside.map(verdict -> (json ? verdict.json() + "\n" : verdict.text()).getBytes(UTF_8))
+                                .orElseGet(text::toByteArray));
+            } catch (CompletionException e) {
+                throw e.getCause() instanceof Failure failure ? failure : e;
+            } catch (IOException e) {
+                throw new Failure("cannot write the output", e);
+            }
+        }
 
         @Override
         Map<String, Object> options() {

@@ -49,7 +49,7 @@ public final class Finding implements Report {
         OVERLOADED_PROCESSOR,
         /** Runnable goroutines keep waiting for a P, and there are more CPUs than Ps. */
         TOO_FEW_PROCESSORS,
-        /** Goroutines wait long for a P, and more Ps would not help. */
+        /** Goroutines wait long for a P or a CPU, and more Ps would not help. */
         SCHEDULING_DELAY,
         /** The kernel stops the process for using up its CPU quota. */
         CPU_THROTTLED,

@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -42,7 +42,6 @@ class ShopIT {
 
     private static ChildJvm.Running database;
 
-    @AutoClose("shutdownNow")
     private final HttpClient client =
             HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
 
@@ -60,6 +59,12 @@ class ShopIT {
         database.process().getOutputStream().close();
         var _ = database.await();
         database.close();
+    }
+
+    /** Some requests never end, and close() would wait for them. */
+    @AfterEach
+    void dropRequests() {
+        client.shutdownNow();
     }
 
     @Test

@@ -1,6 +1,6 @@
 package dev.treadle.internal.doctor;
 
-import dev.treadle.internal.diag.dump.CreationSites;
+import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.os.ServiceThread;
@@ -25,7 +25,12 @@ final class EventCounter implements Observer {
     private static final int STACKS_PER_SAMPLE = 4;
 
     /** A goroutine, or 0 for another thread, and where it was when it did something. */
-    record Event(long id, @Nullable StackTraceElement site) {}
+    record Event(long id, @Nullable StackTraceElement site, String entry) {
+        static Event of(long id) {
+            List<StackTraceElement> stack = Frames.visible(new Throwable().getStackTrace());
+            return new Event(id, Frames.site(stack), Observation.Place.entryOf(stack));
+        }
+    }
 
     /** The samples of one kind of event. */
     static final class Events {
@@ -41,7 +46,7 @@ final class EventCounter implements Observer {
             allowed.decrementAndGet();
             try {
                 Routine actor = Routine.current();
-                samples.add(new Event(actor == null ? 0 : actor.id(), CreationSites.callerSite()));
+                samples.add(Event.of(actor == null ? 0 : actor.id()));
             } catch (OutOfMemoryError | StackOverflowError e) {
                 // A lost sample.
             }
@@ -68,7 +73,7 @@ final class EventCounter implements Observer {
     EventCounter(Thread caller) {
         this.caller = caller;
         // Load the classes now, since an M or a pinned goroutine must not load one.
-        var _ = new Event(0, CreationSites.callerSite());
+        var _ = Event.of(0);
         var _ = ServiceThread.isOurs(caller);
     }
 

@@ -1,5 +1,6 @@
 package dev.treadle.internal.doctor;
 
+import dev.treadle.internal.diag.metrics.MetricsCollector;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
@@ -27,6 +28,9 @@ final class HogRules {
     private static final int MINOR = 10;
     /** A batch job has a few goroutines that report its progress. More waits than this are other work. */
     private static final int OTHER_WAITS_PER_SECOND = 20;
+
+    /** Runnable goroutines for each P. */
+    private static final int LONG_QUEUE = 10;
 
     /** Whether the hogs have to take turns, and have much of the CPU between them. */
     final boolean areMany;
@@ -85,7 +89,7 @@ final class HogRules {
                 byMethod.values().stream().mapToLong(HogRules::cpuNanos).max().orElse(0);
         Crowd waiting = Crowd.of(samples, one -> one.kind() == WaitKind.RESULT || one.kind() == WaitKind.LOCK);
         boolean holdsUp = waiting != null && waiting.standing() >= Crowd.MANY && waiting.shareThatLeft() == 0;
-        boolean hasOthers = holdsUp
+        boolean hasOthers = holdsUp || isJammed()
                 || WaitRules.serves(samples)
                 || evidence.events().waits() >= OTHER_WAITS_PER_SECOND * evidence.seconds();
         boolean batch = false;
@@ -98,6 +102,14 @@ final class HogRules {
             else findings.problems.add(describe(hogs, seen, work));
         }
         return batch;
+    }
+
+    /** A batch job with a long queue finishes something now and then. */
+    private boolean isJammed() {
+        MetricsCollector before = evidence.before();
+        MetricsCollector after = evidence.after();
+        long ended = after.goroutinesCreated() - before.goroutinesCreated() - (after.goroutines() - before.goroutines());
+        return ended <= 0 && after.runnable() >= LONG_QUEUE * after.maxProcs();
     }
 
     private boolean hasWaited(long platformId) {

@@ -79,6 +79,14 @@ record Observation(long id, int weight, int since, long turns, long cpuNanos, in
                     isRequest(stack));
         }
 
+        /** Returns the outermost of the application's methods, which tells what kind of task a thread is. */
+        static String entryOf(List<StackTraceElement> stack) {
+            for (StackTraceElement frame : stack.reversed()) {
+                if (Frames.isApplication(frame)) return Frames.method(frame);
+            }
+            return "";
+        }
+
         static boolean isRequest(List<StackTraceElement> stack) {
             return stack.stream().anyMatch(frame -> JdkFrames.isIn(SERVERS, frame));
         }

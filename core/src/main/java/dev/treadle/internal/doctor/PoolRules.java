@@ -92,9 +92,10 @@ final class PoolRules {
         String seen = waiters.describe(
                 "in " + (call != null && isNamed(place) ? Frames.method(call) : "[" + place.status() + "]"));
         if (holders != null) {
-            boolean drains = Statistics.falls(waiters.sizes) && holders.ageSeconds() < WaitRules.SLOW_CALL_SECONDS;
+            // A batch job's queue shrinks, or else the job feeds it itself, as a crawler does.
+            boolean batch = holders.ageSeconds() < WaitRules.SLOW_CALL_SECONDS && (Statistics.falls(waiters.sizes) || startEachOther(place));
             boolean slow =
-                    waiters.ageSeconds() >= 1 && !drains && holders.place().kind() != WaitKind.NONE;
+                    waiters.ageSeconds() >= 1 && !batch && holders.place().kind() != WaitKind.NONE;
             boolean named = isNamed(place)
                     || POOL_USER.matcher(Frames.describe(place.site())).find();
             var problem = Problem.of(
@@ -104,8 +105,12 @@ final class PoolRules {
                     seen,
                     Math.max(holders.usualSize(), 1),
                     Statistics.top(holders.observed(), one -> one.place().describe()));
-            if (named || slow || stuck || waiters.grows()) report(waiters, holders, problem);
-            else findings.notes.add("A semaphore limits " + Frames.describe(place.site()) + ". " + seen);
+            if (named || slow || stuck || (waiters.grows() && !batch)) {
+                report(waiters, holders, problem);
+            } else {
+                findings.notes.add("A semaphore limits " + Frames.describe(place.site()) + ". " + seen);
+                findings.explain(place.site());
+            }
         } else if (nested != null && (stuck || waiters.ageSeconds() >= 1)) {
             report(
                     waiters,
@@ -134,6 +139,11 @@ final class PoolRules {
     private void report(Crowd waiters, Crowd holders, Problem problem) {
         findings.report(waiters, problem);
         holders.observed().filter(one -> one.kind() != WaitKind.LOCK).forEach(one -> findings.explain(one.site()));
+    }
+
+    private boolean startEachOther(Place waiter) {
+        String creator = Statistics.commonest(events.starts.list().stream(), EventCounter.Event::entry);
+        return !waiter.inRequest() && Place.entryOf(waiter.stack()).equals(creator);
     }
 
     private static boolean isNamed(Place place) {

@@ -69,7 +69,7 @@ public record Problem(Cause cause, @Nullable StackTraceElement method, String ev
                         + " queue."),
         TOO_FEW_PROCESSORS("Too few Ps", "Raise GOMAXPROCS, up to the number of CPUs."),
         SCHEDULING_DELAY(
-                "Long waits for a P",
+                "Long waits to run",
                 "If the CPUs are busy, do less at these sites, admit fewer requests or add CPUs. If not, see what holds the Ps."),
         CPU_THROTTLED("Throttled by the CPU quota", "Raise the container's CPU limit, or do less."),
         CPU_STARVED("Starved of CPU", "Find the other processes with top, and move or limit them."),

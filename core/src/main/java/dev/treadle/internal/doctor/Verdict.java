@@ -119,6 +119,11 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         List<Problem> findings = new ArrayList<>();
         StackTraceElement busiest = examination.firstSeen();
         vitals.judge(busiest, findings);
+        if (findings.isEmpty() && vitals.isOverloaded()) {
+            String text = "About " + (vitals.ranNanos() + vitals.delayedNanos()) / vitals.nanos() + " threads computed or waited to, on "
+                    + vitals.cpus() + " CPUs.";
+            findings.add(new Problem(Cause.SCHEDULING_DELAY, busiest, text));
+        }
         String missing =
                 "The doctor took " + (evidence == null ? 0 : evidence.samples().size()) + " of the "
                         + Evidence.FEWEST_SAMPLES + " samples that it needs"

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pauseNanos for which the collector stopped the program
  * @param cycleNanos for which a concurrent collector ran
+ * @param processNanos the CPU time of the whole process
  * @param ranNanos the CPU time of the program's threads
  * @param delayedNanos for which those were ready, and got no CPU
  */
@@ -24,6 +25,7 @@ record Vitals(
         long cycleNanos,
         long heapUsed,
         long heapLimit,
+        long processNanos,
         long ranNanos,
         long delayedNanos,
         long periods,
@@ -48,7 +50,8 @@ record Vitals(
                 if (collector.getName().endsWith("Cycles")) cycles += collector.getCollectionTime();
                 else pauses += collector.getCollectionTime();
             }
-            return new Reading(System.nanoTime(), pauses, cycles, ProcessLoad.of(Path.of("/")));
+            long at = System.nanoTime(); // Next to the reading of the process's CPU time, which comes first.
+            return new Reading(at, pauses, cycles, ProcessLoad.of(Path.of("/")));
         }
     }
 
@@ -63,6 +66,7 @@ record Vitals(
                 (now.cycleMillis() - before.cycleMillis()) * 1_000_000,
                 runtime.totalMemory() - runtime.freeMemory(),
                 runtime.maxMemory(),
+                now.load().cpuNanos() - before.load().cpuNanos(),
                 times.ranNanos(),
                 times.delayedNanos(),
                 now.load().periods() - before.load().periods(),
@@ -87,7 +91,12 @@ record Vitals(
 
     /** Its threads waited for a CPU for half of the time, and for longer than they ran, and not because of each other. */
     boolean isStarved() {
-        return 2 * delayedNanos >= nanos && delayedNanos >= ranNanos && ranNanos < OWN_SHARE * cpus * nanos;
+        return 2 * delayedNanos >= nanos && delayedNanos >= ranNanos && processNanos < OWN_SHARE * cpus * nanos;
+    }
+
+    /** It has most of its CPUs, and its threads wait for them for longer than they run. */
+    boolean isOverloaded() {
+        return delayedNanos >= ranNanos && processNanos >= OWN_SHARE * cpus * nanos;
     }
 
     /** Adds the findings, with the code that was seen to run most. */

@@ -53,8 +53,16 @@ public final class GcPauseCounter {
 
     /** Returns none under {@code -XX:-UsePerfData}. */
     public static List<GcPauseCounter> all() {
+        return all(read());
+    }
+
+    /** Reads another JVM's file of counters. The times of its pauses then tell only their order. */
+    public static List<GcPauseCounter> in(ByteBuffer file) {
+        return all(new Counters(file, index(file.order(ByteOrder.nativeOrder())), 0, 1));
+    }
+
+    private static List<GcPauseCounter> all(Counters counters) {
         var all = new ArrayList<GcPauseCounter>();
-        Counters counters = read();
         for (int i = 0; i < 4; i++) {
             String prefix = "sun.gc.collector." + i + ".";
             if (counters.offsets().containsKey(prefix + "name")) all.add(new GcPauseCounter(counters, prefix));

@@ -13,14 +13,17 @@ import java.util.Map;
 /**
  * How Linux has served this process so far. Whatever the system does not tell is 0.
  *
+ * @param cpuNanos of the whole process
  * @param threads by the kernel's id, without the JVM's own threads and those of Treadle's tools
  * @param periods those of the cgroup's CPU quota in which it has run
  * @param throttledPeriods those in which it used the quota up, and was stopped
  */
 public record ProcessLoad(
-        Map<String, ThreadTimes> threads, long periods, long throttledPeriods, long descriptors, long descriptorLimit) {
+        long cpuNanos, Map<String, ThreadTimes> threads, long periods, long throttledPeriods, long descriptors, long descriptorLimit) {
 
     private static final int MOST_THREADS = 2000;
+    /** The unit of times in {@code /proc}, whatever the kernel's own tick. */
+    private static final long TICK_NANOS = 10_000_000;
 
     /** The time that a thread has run, and the time that it was ready and got no CPU. */
     public record ThreadTimes(long ranNanos, long delayedNanos) {}
@@ -28,6 +31,7 @@ public record ProcessLoad(
     /** Reads the files under {@code root}, which is "/" but in tests. */
     public static ProcessLoad of(Path root) {
         Path self = root.resolve("proc/self");
+        long cpuNanos = cpuNanos(self);
         long periods = 0;
         long throttled = 0;
         for (Path group : Cgroups.directories(root, "cpu")) {
@@ -39,8 +43,7 @@ public record ProcessLoad(
         }
         long limit = number(KernelFiles.valueOf("Max open files", lines(self.resolve("limits"))))
                 .orElse(0);
-        return new ProcessLoad(
-                threads(self.resolve("task")), periods, throttled, list(self.resolve("fd")).length, limit);
+        return new ProcessLoad(cpuNanos, threads(self.resolve("task")), periods, throttled, list(self.resolve("fd")).length, limit);
     }
 
     /** Returns the sums over the threads that are alive now. */
@@ -54,6 +57,13 @@ public record ProcessLoad(
             delayed += thread.getValue().delayedNanos - before.delayedNanos;
         }
         return new ThreadTimes(ran, delayed);
+    }
+
+    /** "pid (name) state ...", with the user's and the system's time as the 12th and 13th fields after the name. */
+    private static long cpuNanos(Path self) {
+        String stat = read(self.resolve("stat"));
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
+        return fields.length < 13 ? 0 : (number(fields[11]).orElse(0) + number(fields[12]).orElse(0)) * TICK_NANOS;
     }
 
     private static Map<String, ThreadTimes> threads(Path tasks) {
