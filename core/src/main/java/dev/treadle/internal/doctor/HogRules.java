@@ -1,10 +1,10 @@
 package dev.treadle.internal.doctor;
 
-import dev.treadle.internal.diag.metrics.MetricsCollector;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import dev.treadle.internal.diag.Frames;
+import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.doctor.Problem.Cause;
 import dev.treadle.internal.doctor.Sample.OnCpu;
 import dev.treadle.internal.doctor.Sample.Work;
@@ -89,7 +89,8 @@ final class HogRules {
                 byMethod.values().stream().mapToLong(HogRules::cpuNanos).max().orElse(0);
         Crowd waiting = Crowd.of(samples, one -> one.kind() == WaitKind.RESULT || one.kind() == WaitKind.LOCK);
         boolean holdsUp = waiting != null && waiting.standing() >= Crowd.MANY && waiting.shareThatLeft() == 0;
-        boolean hasOthers = holdsUp || isJammed()
+        boolean hasOthers = holdsUp
+                || isJammed()
                 || WaitRules.serves(samples)
                 || evidence.events().waits() >= OTHER_WAITS_PER_SECOND * evidence.seconds();
         boolean batch = false;
@@ -108,7 +109,8 @@ final class HogRules {
     private boolean isJammed() {
         MetricsCollector before = evidence.before();
         MetricsCollector after = evidence.after();
-        long ended = after.goroutinesCreated() - before.goroutinesCreated() - (after.goroutines() - before.goroutines());
+        long ended =
+                after.goroutinesCreated() - before.goroutinesCreated() - (after.goroutines() - before.goroutines());
         return ended <= 0 && after.runnable() >= LONG_QUEUE * after.maxProcs();
     }
 

@@ -117,6 +117,7 @@ final class LoadRules {
             batch = "Busy: a batch job uses every CPU, and keeps nothing else waiting. It computes at " + sites
                     + ". It never paused, so if it should have finished by now, look there.";
         } else if (WaitRules.serves(evidence.samples())) {
+            if (vitals.processNanos() < Statistics.MOSTLY * cpus * vitals.nanos()) return;
             batch = "Busy: it uses every CPU, and keeps up so far. It computes at " + sites + ".";
         } else {
             batch = "Healthy: a batch job uses every CPU. It computes at " + sites + ".";

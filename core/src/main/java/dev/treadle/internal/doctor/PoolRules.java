@@ -93,7 +93,8 @@ final class PoolRules {
                 "in " + (call != null && isNamed(place) ? Frames.method(call) : "[" + place.status() + "]"));
         if (holders != null) {
             // A batch job's queue shrinks, or else the job feeds it itself, as a crawler does.
-            boolean batch = holders.ageSeconds() < WaitRules.SLOW_CALL_SECONDS && (Statistics.falls(waiters.sizes) || startEachOther(place));
+            boolean batch = holders.ageSeconds() < WaitRules.SLOW_CALL_SECONDS
+                    && (Statistics.falls(waiters.sizes) || startEachOther(place));
             boolean slow =
                     waiters.ageSeconds() >= 1 && !batch && holders.place().kind() != WaitKind.NONE;
             boolean named = isNamed(place)

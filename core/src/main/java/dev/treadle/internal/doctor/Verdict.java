@@ -120,8 +120,8 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
         StackTraceElement busiest = examination.firstSeen();
         vitals.judge(busiest, findings);
         if (findings.isEmpty() && vitals.isOverloaded()) {
-            String text = "About " + (vitals.ranNanos() + vitals.delayedNanos()) / vitals.nanos() + " threads computed or waited to, on "
-                    + vitals.cpus() + " CPUs.";
+            String text = "About " + (vitals.ranNanos() + vitals.delayedNanos()) / vitals.nanos()
+                    + " threads computed or waited to, on " + vitals.cpus() + " CPUs.";
             findings.add(new Problem(Cause.SCHEDULING_DELAY, busiest, text));
         }
         String missing =

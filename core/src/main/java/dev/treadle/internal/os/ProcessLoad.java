@@ -19,7 +19,12 @@ import java.util.Map;
  * @param throttledPeriods those in which it used the quota up, and was stopped
  */
 public record ProcessLoad(
-        long cpuNanos, Map<String, ThreadTimes> threads, long periods, long throttledPeriods, long descriptors, long descriptorLimit) {
+        long cpuNanos,
+        Map<String, ThreadTimes> threads,
+        long periods,
+        long throttledPeriods,
+        long descriptors,
+        long descriptorLimit) {
 
     private static final int MOST_THREADS = 2000;
     /** The unit of times in {@code /proc}, whatever the kernel's own tick. */
@@ -43,7 +48,8 @@ public record ProcessLoad(
         }
         long limit = number(KernelFiles.valueOf("Max open files", lines(self.resolve("limits"))))
                 .orElse(0);
-        return new ProcessLoad(cpuNanos, threads(self.resolve("task")), periods, throttled, list(self.resolve("fd")).length, limit);
+        return new ProcessLoad(
+                cpuNanos, threads(self.resolve("task")), periods, throttled, list(self.resolve("fd")).length, limit);
     }
 
     /** Returns the sums over the threads that are alive now. */
@@ -63,7 +69,9 @@ public record ProcessLoad(
     private static long cpuNanos(Path self) {
         String stat = read(self.resolve("stat"));
         String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
-        return fields.length < 13 ? 0 : (number(fields[11]).orElse(0) + number(fields[12]).orElse(0)) * TICK_NANOS;
+        return fields.length < 13
+                ? 0
+                : (number(fields[11]).orElse(0) + number(fields[12]).orElse(0)) * TICK_NANOS;
     }
 
     private static Map<String, ThreadTimes> threads(Path tasks) {
