@@ -62,6 +62,7 @@ final class EventCounter implements Observer {
     /** Those that lately waited, ended or woke another, and so are getting somewhere. */
     private final long[] paused = new long[SLOTS];
 
+    private final long[] created = new long[SLOTS];
     private final int[] turns = new int[SLOTS];
     private final int[] waits = new int[SLOTS];
 
@@ -79,6 +80,10 @@ final class EventCounter implements Observer {
 
     boolean hasPaused(long id) {
         return paused[(int) (id % SLOTS)] == id;
+    }
+
+    boolean isNew(long id) {
+        return id > 0 && created[(int) (id % SLOTS)] == id;
     }
 
     long turnsOf(long id) {
@@ -116,6 +121,7 @@ final class EventCounter implements Observer {
 
     @Override
     public void created(Routine routine) {
+        created[(int) (routine.id() % SLOTS)] = routine.id();
         starts.sample();
     }
 

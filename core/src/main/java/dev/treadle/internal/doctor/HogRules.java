@@ -74,8 +74,9 @@ final class HogRules {
         areMany = longWork.size() > evidence.after().maxProcs()
                 && together
                         >= SHARE_OF_MANY
-                                * all.stream().mapToLong(OnCpu::cpuNanos).sum()
-                && isMuch(together);
+                                * evidence.cpuNanos()
+                && isMuch(together)
+&& longWork.stream().anyMatch(suspect -> !evidence.events().isNew(suspect.id()));
     }
 
     /** Returns whether there are hogs that it has taken for a batch job. */
@@ -134,6 +135,7 @@ final class HogRules {
 
     /** It computed in half of the samples, or in most of them if many goroutines were runnable. */
     private boolean isHogAlone(Suspect suspect) {
+        if (evidence.events().isNew(suspect.id())) return false;
         long runnable = Statistics.usual(Statistics.series(
                 samples,
                 sample -> sample.loads().values().stream()

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param pauseNanos for which the collector stopped the program
  * @param cycleNanos for which a concurrent collector ran
  * @param processNanos the CPU time of the whole process
+ * @param machineNanos that of all processes
  * @param ranNanos the CPU time of the program's threads
  * @param delayedNanos for which those were ready, and got no CPU
  */
@@ -26,6 +27,7 @@ record Vitals(
         long heapUsed,
         long heapLimit,
         long processNanos,
+        long machineNanos,
         long ranNanos,
         long delayedNanos,
         long periods,
@@ -67,6 +69,7 @@ record Vitals(
                 runtime.totalMemory() - runtime.freeMemory(),
                 runtime.maxMemory(),
                 now.load().cpuNanos() - before.load().cpuNanos(),
+                now.load().machineNanos() - before.load().machineNanos(),
                 times.ranNanos(),
                 times.delayedNanos(),
                 now.load().periods() - before.load().periods(),
@@ -89,9 +92,9 @@ record Vitals(
         return throttledPeriods > 1 && throttledPeriods >= THROTTLED_SHARE * periods;
     }
 
-    /** Its threads waited for a CPU for half of the time, and for longer than they ran, and not because of each other. */
+    /** Its threads waited for a CPU for half of the time, and half as long again as they ran, and not because of each other. */
     boolean isStarved() {
-        return 2 * delayedNanos >= nanos && delayedNanos >= ranNanos && processNanos < OWN_SHARE * cpus * nanos;
+        return 2 * delayedNanos >= nanos && 2 * delayedNanos >= 3 * ranNanos && 2 * (machineNanos - processNanos) >= nanos && processNanos < OWN_SHARE * cpus * nanos;
     }
 
     /** It has most of its CPUs, and its threads wait for them for longer than they run. */

@@ -179,7 +179,7 @@ final class WaitRules {
         if (consumers.isEmpty()) {
             boolean stuck = lone && chain != null && waiters.standing() > 0 && waiters.ageSeconds() >= LONG_SECONDS;
             if (senders < Crowd.MANY && !waiters.grows() && !stuck) return;
-        } else if (senders < 2 && !waiters.grows() && !(lone && hadIdleProcessor())) {
+        } else if (senders < 2 && !waiters.grows() && !(lone && hadIdleProcessor() && !awaitPeers(consumers))) {
             return;
         }
         if (isBehindDeadlock(waiters) || (isBatch() && !waiters.grows() && !consumers.isEmpty())) return;
@@ -192,6 +192,13 @@ final class WaitRules {
         if (at == null) at = root != null ? root.site() : waiters.site();
         String what = "in [" + place.status() + "] at " + Frames.describe(waiters.site());
         findings.report(waiters, Problem.of(Cause.SLOW_CONSUMER, at, "%s%s", waiters.describe(what), verdict));
+    }
+
+    /** A stage of a pipeline that mostly waits for other stages is not the slow one. */
+    private boolean awaitPeers(List<EventCounter.Event> consumers) {
+        Crowd seen = Crowd.of(samples, one -> consumers.stream().anyMatch(consumer -> consumer.id() == one.id()));
+        WaitKind kind = seen == null ? null : Statistics.commonest(seen.observed(), Observation::kind);
+        return kind == WaitKind.RECEIVE || kind == WaitKind.RESULT || kind == WaitKind.SEND;
     }
 
     private void anyCrowd(Crowd waiters) {

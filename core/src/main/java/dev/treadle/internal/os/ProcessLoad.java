@@ -14,12 +14,13 @@ import java.util.Map;
  * How Linux has served this process so far. Whatever the system does not tell is 0.
  *
  * @param cpuNanos of the whole process
+ * @param machineNanos the CPU time of all processes, and what a hypervisor has taken
  * @param threads by the kernel's id, without the JVM's own threads and those of Treadle's tools
  * @param periods those of the cgroup's CPU quota in which it has run
  * @param throttledPeriods those in which it used the quota up, and was stopped
  */
 public record ProcessLoad(
-        long cpuNanos,
+        long cpuNanos, long machineNanos,
         Map<String, ThreadTimes> threads,
         long periods,
         long throttledPeriods,
@@ -37,6 +38,7 @@ public record ProcessLoad(
     public static ProcessLoad of(Path root) {
         Path self = root.resolve("proc/self");
         long cpuNanos = cpuNanos(self);
+        long machineNanos = machineNanos(root);
         long periods = 0;
         long throttled = 0;
         for (Path group : Cgroups.directories(root, "cpu")) {
@@ -49,7 +51,7 @@ public record ProcessLoad(
         long limit = number(KernelFiles.valueOf("Max open files", lines(self.resolve("limits"))))
                 .orElse(0);
         return new ProcessLoad(
-                cpuNanos, threads(self.resolve("task")), periods, throttled, list(self.resolve("fd")).length, limit);
+                cpuNanos, machineNanos, threads(self.resolve("task")), periods, throttled, list(self.resolve("fd")).length, limit);
     }
 
     /** Returns the sums over the threads that are alive now. */
@@ -63,6 +65,14 @@ public record ProcessLoad(
             delayed += thread.getValue().delayedNanos - before.delayedNanos;
         }
         return new ThreadTimes(ran, delayed);
+    }
+
+    /** The first line is "cpu user nice system idle iowait irq softirq steal ...". */
+    private static long machineNanos(Path root) {
+        String[] fields = read(root.resolve("proc/stat")).split("\\s+", 10);
+        long ticks = 0;
+        for (int i = 1; i < fields.length - 1; i++) ticks += i == 4 || i == 5 ? 0 : number(fields[i]).orElse(0);
+        return ticks * TICK_NANOS;
     }
 
     /** "pid (name) state ...", with the user's and the system's time as the 12th and 13th fields after the name. */

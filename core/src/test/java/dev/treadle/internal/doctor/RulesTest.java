@@ -96,7 +96,7 @@ class RulesTest {
                 0,
                 1,
                 2,
-                (long) (ran * SECOND),
+                (long) (ran * SECOND), 2 * SECOND,
                 (long) (ran * SECOND),
                 (long) (delayed * SECOND),
                 10,

@@ -22,12 +22,13 @@ class ProcessLoadTest {
         write("proc/self/limits", "Max open files            1024                 4096                 files");
         write("proc/self/fd/0", "");
         write("proc/self/stat", "9 (a) b) S 1 9 9 0 -1 4194304 100 0 0 0 7 5 0 0 20");
+        write("proc/stat", "cpu  10 2 1 500 70 1 1 1 0 0");
         threads("1 2 3");
         ProcessLoad before = ProcessLoad.of(root);
         threads("11 32 4");
         ProcessLoad after = ProcessLoad.of(root);
         assertThat(after.since(before)).isEqualTo(new ProcessLoad.ThreadTimes(20, 60));
-        assertThat(after).isEqualTo(new ProcessLoad(120_000_000, after.threads(), 40, 30, 1, 1024));
+        assertThat(after).isEqualTo(new ProcessLoad(120_000_000, 160_000_000, after.threads(), 40, 30, 1, 1024));
     }
 
     private void threads(String times) throws IOException {
