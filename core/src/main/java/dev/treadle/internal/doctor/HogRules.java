@@ -72,11 +72,9 @@ final class HogRules {
         List<Suspect> longWork = suspects.stream().filter(Suspect::isLongWork).toList();
         long together = cpuNanos(longWork);
         areMany = longWork.size() > evidence.after().maxProcs()
-                && together
-                        >= SHARE_OF_MANY
-                                * evidence.cpuNanos()
+                && together >= SHARE_OF_MANY * evidence.cpuNanos()
                 && isMuch(together)
-&& longWork.stream().anyMatch(suspect -> !evidence.events().isNew(suspect.id()));
+                && longWork.stream().anyMatch(suspect -> !evidence.events().isNew(suspect.id()));
     }
 
     /** Returns whether there are hogs that it has taken for a batch job. */

@@ -94,7 +94,10 @@ record Vitals(
 
     /** Its threads waited for a CPU for half of the time, and half as long again as they ran, and not because of each other. */
     boolean isStarved() {
-        return 2 * delayedNanos >= nanos && 2 * delayedNanos >= 3 * ranNanos && 2 * (machineNanos - processNanos) >= nanos && processNanos < OWN_SHARE * cpus * nanos;
+        return 2 * delayedNanos >= nanos
+                && 2 * delayedNanos >= 3 * ranNanos
+                && 2 * (machineNanos - processNanos) >= nanos
+                && processNanos < OWN_SHARE * cpus * nanos;
     }
 
     /** It has most of its CPUs, and its threads wait for them for longer than they run. */

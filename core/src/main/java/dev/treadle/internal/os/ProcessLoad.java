@@ -20,7 +20,8 @@ import java.util.Map;
  * @param throttledPeriods those in which it used the quota up, and was stopped
  */
 public record ProcessLoad(
-        long cpuNanos, long machineNanos,
+        long cpuNanos,
+        long machineNanos,
         Map<String, ThreadTimes> threads,
         long periods,
         long throttledPeriods,
@@ -51,7 +52,13 @@ public record ProcessLoad(
         long limit = number(KernelFiles.valueOf("Max open files", lines(self.resolve("limits"))))
                 .orElse(0);
         return new ProcessLoad(
-                cpuNanos, machineNanos, threads(self.resolve("task")), periods, throttled, list(self.resolve("fd")).length, limit);
+                cpuNanos,
+                machineNanos,
+                threads(self.resolve("task")),
+                periods,
+                throttled,
+                list(self.resolve("fd")).length,
+                limit);
     }
 
     /** Returns the sums over the threads that are alive now. */
@@ -71,7 +78,8 @@ public record ProcessLoad(
     private static long machineNanos(Path root) {
         String[] fields = read(root.resolve("proc/stat")).split("\\s+", 10);
         long ticks = 0;
-        for (int i = 1; i < fields.length - 1; i++) ticks += i == 4 || i == 5 ? 0 : number(fields[i]).orElse(0);
+        for (int i = 1; i < fields.length - 1; i++)
+            ticks += i == 4 || i == 5 ? 0 : number(fields[i]).orElse(0);
         return ticks * TICK_NANOS;
     }
 
