@@ -1,9 +1,17 @@
 package dev.treadle.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.treadle.internal.doctor.Verdict;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -105,11 +113,7 @@ abstract class Inquiry implements Runnable {
 
     @Command(
             name = "leaks",
-            description = {
-                "Find partial deadlocks, and goroutines that can never wake.",
-                "It runs a full collection, which pauses the program, and a few more on a small heap.",
-                "It clears weak references to what only waiting goroutines hold, so nothing can wake them through those."
-            })
+            description = {"Find partial deadlocks, and goroutines that may never wake."})
     static final class Leaks extends Inquiry {
         static final String FREE_HELP = "Let the collector free the leaked goroutines, and what only they hold. ZGC and"
                 + " Shenandoah prove nothing without this.";
@@ -121,12 +125,19 @@ abstract class Inquiry implements Runnable {
                 description = "Suspect waits with no timeout from this age. By default 60.")
         private long millis = 60_000;
 
+        @Option(
+                names = "--gc",
+                description =
+                        "Prove leaks with a full collection, which pauses the program. It clears weak references to"
+                                + " what only waiting goroutines hold, so nothing can wake them through those.")
+        private boolean collects;
+
         @Option(names = "--free", description = FREE_HELP)
         private boolean free;
 
         @Override
         Map<String, Object> options() {
-            return Map.of("millis", millis, "free", free);
+            return Map.of("millis", millis, "collect", collects, "free", free);
         }
     }
 
@@ -159,8 +170,27 @@ abstract class Inquiry implements Runnable {
                 description = "From 1 to 3600. By default 3.")
         private long millis = 3000;
 
-        @Option(names = "--gc", description = "Prove leaks too, with the full collection of treadle leaks.")
+        @Option(names = "--gc", description = "Prove leaks too, with the full collection of treadle leaks --gc.")
         private boolean collects;
+
+        @Override
+        public void run() {
+            long pid = target.pid();
+            var text = new ByteArrayOutputStream();
+            CompletableFuture<Void> answer = CompletableFuture.runAsync(
+                    () -> copyTo(text), task -> Thread.ofPlatform().daemon().start(task));
+            Optional<Verdict> outside = collects ? Optional.empty() : CollectorWatch.until(answer, pid, millis);
+            try {
+                if (outside.isEmpty()) answer.join();
+                Output.STANDARD.write(
+                        outside.map(verdict -> (json ? verdict.json() + "\n" : verdict.text()).getBytes(UTF_8))
+                                .orElseGet(text::toByteArray));
+            } catch (CompletionException e) {
+                throw e.getCause() instanceof Failure failure ? failure : e;
+            } catch (IOException e) {
+                throw new Failure("cannot write the output", e);
+            }
+        }
 
         @Override
         Map<String, Object> options() {

@@ -16,6 +16,7 @@ import dev.treadle.internal.jdk.GcPauseCounter;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JavaLauncher;
+import dev.treadle.internal.jdk.JdkExecutors;
 import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.jdk.JdkPatches;
@@ -39,14 +40,17 @@ import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.SwitchNotices;
+import dev.treadle.internal.jdk.Synchronizers;
 import dev.treadle.internal.jdk.ThisProcess;
 import dev.treadle.internal.jdk.ThreadControl;
+import dev.treadle.internal.jdk.ThreadPrint;
 import dev.treadle.internal.jdk.ThreadTasks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.os.Affinity;
 import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.os.NativeThreads;
+import dev.treadle.internal.os.TcpSockets;
 import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.os.UnixListener;
 import java.util.List;
@@ -174,6 +178,25 @@ public enum Capability {
             "dumps and the doctor misname waits",
             SelfTests::frameNames,
             JdkFrames.class),
+    WAIT_OWNERS(
+            OPTIONAL,
+            "readers, joins and executors",
+            "the wait graph has only monitors and locks",
+            SelfTests::waitOwners,
+            Synchronizers.class,
+            JdkExecutors.class),
+    THREAD_PRINT(
+            OPTIONAL,
+            "the JVM's print of its threads",
+            "the wait graph lacks initializers and mounted goroutines' monitors",
+            SelfTests::threadPrint,
+            ThreadPrint.class),
+    TCP_STATE(
+            OPTIONAL,
+            "the state of connections",
+            "the doctor knows a wait for a server only by its stack",
+            SelfTests::tcpState,
+            TcpSockets.class),
     THREAD_NAMES(
             OPTIONAL,
             "the names of the JDK's threads",

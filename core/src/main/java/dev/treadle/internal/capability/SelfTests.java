@@ -8,6 +8,7 @@ import dev.treadle.internal.jdk.GarbageCollections;
 import dev.treadle.internal.jdk.GcPauseCounter;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JavaLauncher;
+import dev.treadle.internal.jdk.JdkExecutors;
 import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.jdk.JdkMonitoring;
 import dev.treadle.internal.jdk.JdkPatches;
@@ -30,14 +31,17 @@ import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.SwitchNotices;
+import dev.treadle.internal.jdk.Synchronizers;
 import dev.treadle.internal.jdk.ThisProcess;
 import dev.treadle.internal.jdk.ThreadControl;
+import dev.treadle.internal.jdk.ThreadPrint;
 import dev.treadle.internal.jdk.ThreadTasks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.os.Affinity;
 import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.os.NativeThreads;
+import dev.treadle.internal.os.TcpSockets;
 import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.os.UnixListener;
 import java.io.FileDescriptor;
@@ -57,6 +61,9 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -65,6 +72,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -306,6 +314,51 @@ final class SelfTests {
             }
         }));
         expect(JdkFrames.isObjectWait(Stacks.of(waiter)[0]), "Object.wait has another innermost frame");
+    }
+
+    static void waitOwners() throws Exception {
+        var lock = new ReentrantReadWriteLock();
+        lock.readLock().lock();
+        Thread upgrader = runUntilItWaits(() -> {
+            lock.readLock().lock();
+            lock.writeLock().lock();
+        });
+        Object blocker = LockSupport.getBlocker(upgrader);
+        expect(
+                Thread.currentThread().equals(Synchronizers.firstReader(blocker))
+                        && Synchronizers.isLaterReader(blocker, upgrader),
+                "a lock's readers were not found");
+        var release = new CountDownLatch(1);
+        try (ExecutorService pool = Executors.newFixedThreadPool(1)) {
+            try {
+                var _ = pool.submit(() -> release.await(1, TimeUnit.MINUTES));
+                Future<Integer> queued = pool.submit(() -> 0);
+                Thread waiter = runUntilItWaits(new FutureTask<>(queued::get));
+                var found = new ArrayList<Thread>();
+                for (Object task : JdkExecutors.queuedTasks(pool)) JdkExecutors.forEachWaiter(task, found::add);
+                expect(found.equals(List.of(waiter)), "the waiter for a queued task was not found");
+                queued.cancel(false);
+            } finally {
+                release.countDown();
+            }
+        }
+    }
+
+    static void threadPrint() {
+        synchronized (SelfTests.class) {
+            ThreadPrint.Entry own =
+                    ThreadPrint.take().entries().get(Thread.currentThread().threadId());
+            String type = ThreadPrint.typeOf(SelfTests.class);
+            expect(
+                    own != null
+                            && own.owned().stream().anyMatch(held -> held.type().equals(type)),
+                    "a monitor was not printed");
+        }
+    }
+
+    /** It only links and makes the calls, since nothing may listen on a port unless asked to. */
+    static void tcpState() {
+        expect(new TcpSockets().describe(-1) == null, "a closed descriptor was taken for a connection");
     }
 
     /** Only the threads in the root group are the JDK's for certain. One may be busy for a moment. */

@@ -7,6 +7,7 @@ import dev.treadle.internal.jdk.JdkFrames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +51,11 @@ public final class Frames {
             "redis.clients.",
             "scala.");
 
+    private static final Pattern PUTTING = Pattern.compile("chan send|\\w*(Queue|Deque)\\.(put|offer|transfer).*");
+    private static final Pattern CONDITION = Pattern.compile("(Condition|Object|sync\\.Cond)\\..*");
+    private static final Pattern NAMED_PUT =
+            Pattern.compile("(put|send|publish|submit|enqueue|push|append|offer|write).*");
+
     private Frames() {}
 
     /** Hides the runtime's own frames, as Go does. */
@@ -82,6 +88,25 @@ public final class Frames {
         return JdkFrames.waitName(stack);
     }
 
+    /**
+     * Tells whether a wait is for room in a queue. A condition says nothing of its purpose, but the name of the method that
+     * waits for it often does.
+     */
+    public static boolean awaitsRoom(String wait, List<StackTraceElement> stack) {
+        return PUTTING.matcher(wait).matches()
+                || NAMED_PUT.matcher(conditionWaiter(wait, stack)).matches();
+    }
+
+    /** Returns the name of the program's method that waits for a condition, or an empty text for any other wait. */
+    public static String conditionWaiter(String wait, List<StackTraceElement> stack) {
+        if (!CONDITION.matcher(wait).matches()) return "";
+        return stack.stream()
+                .filter(Frames::isProgram)
+                .map(StackTraceElement::getMethodName)
+                .findFirst()
+                .orElse("");
+    }
+
     public static String method(StackTraceElement frame) {
         return Text.inert(frame.getClassName() + "." + frame.getMethodName());
     }
@@ -107,6 +132,11 @@ public final class Frames {
     /** Tells whether a frame is neither the JDK's nor Treadle's. */
     public static boolean isProgram(StackTraceElement frame) {
         return !isJdk(frame) && !isApi(frame) && !isIn(PLUMBING, frame);
+    }
+
+    /** Tells whether a frame is the program's, and of no library that is known. */
+    public static boolean isApplication(StackTraceElement frame) {
+        return isProgram(frame) && !isIn(LIBRARIES, frame);
     }
 
     static boolean isJdk(StackTraceElement frame) {

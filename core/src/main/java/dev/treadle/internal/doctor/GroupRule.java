@@ -1,4 +1,5 @@
 package dev.treadle.internal.doctor;
+import dev.treadle.internal.timer.Clock;
 
 import static java.util.Locale.ROOT;
 
@@ -19,6 +20,7 @@ final class GroupRule {
     /** A group that sheds load is overloaded only on and off, so "usually" would miss it. */
     private static final double LEAST_PART_OF_SAMPLES = 0.25;
 
+    private static final long PERIOD_NANOS = 50_000_000;
     private static final int MOST_NAMED = 3;
     private static final double LEAST_CPUS = 0.005;
 
@@ -29,11 +31,15 @@ final class GroupRule {
     /** Returns a pause that also takes this rule's samples. */
     Predicate<Duration> sampling(Predicate<Duration> pause) {
         return time -> {
-            samples++;
-            for (Group group : Group.all()) {
-                if (group.isOverloaded()) overloadedSamples.merge(group.name(), 1, Integer::sum);
-            }
-            return pause.test(time);
+            long end = Clock.now() + time.toNanos();
+            do {
+                samples++;
+                for (Group group : Group.all()) {
+                    if (group.isOverloaded()) overloadedSamples.merge(group.name(), 1, Integer::sum);
+                }
+                if (!pause.test(Duration.ofNanos(Math.clamp(end - Clock.now(), 0, PERIOD_NANOS)))) return false;
+            } while (Clock.now() < end);
+            return true;
         };
     }
 

@@ -7,6 +7,7 @@ import java.io.FileDescriptor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,6 +93,11 @@ public final class Netpoller implements KernelPoller.ReadyListener {
 
     public int waiting() {
         return waiting.get();
+    }
+
+    /** Visits each thread that waits to read, with its descriptor. */
+    public void forEachReader(ObjIntConsumer<Thread> visitor) {
+        readers.forEach(visitor);
     }
 
     /** Wakes the waiters of ready descriptors without blocking, unless another thread is doing so. */

@@ -2,6 +2,7 @@ package dev.treadle.internal.poll;
 
 import dev.treadle.internal.jdk.SpinLock;
 import java.util.Arrays;
+import java.util.function.ObjIntConsumer;
 
 /**
  * The thread that waits for each descriptor. The JDK has such a map, but an M must keep out of it: a goroutine that
@@ -18,6 +19,14 @@ final class WaiterTable {
     Slot slot(int descriptor) {
         if (descriptor / PAGE_SIZE >= pages.length) grow(descriptor / PAGE_SIZE + 1);
         return pages[descriptor / PAGE_SIZE][descriptor % PAGE_SIZE];
+    }
+
+    void forEach(ObjIntConsumer<Thread> visitor) {
+        Slot[][] all = pages;
+        for (int descriptor = 0; descriptor < all.length * PAGE_SIZE; descriptor++) {
+            Thread waiter = all[descriptor / PAGE_SIZE][descriptor % PAGE_SIZE].waiter();
+            if (waiter != null) visitor.accept(waiter, descriptor);
+        }
     }
 
     private void grow(int length) {

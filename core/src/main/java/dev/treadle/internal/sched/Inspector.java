@@ -1,12 +1,14 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.sched.QueueListener.Place;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.CoarseClock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The diagnostics' view of a running scheduler. It stops nothing, so what it returns may be out of date at once. */
@@ -103,6 +105,12 @@ public final class Inspector {
     /** Visits the goroutines that have unmounted at least once. */
     public static void forEachRegistered(SchedulerCore scheduler, Consumer<Routine> visitor) {
         scheduler.registry.forEach(visitor);
+    }
+
+    /** Visits each goroutine that waits in the netpoller to read, with its descriptor. */
+    public static void forEachSocketReader(SchedulerCore scheduler, ObjIntConsumer<Thread> visitor) {
+        Netpoller poller = scheduler.sockets.poller();
+        if (poller != null) poller.forEachReader(visitor);
     }
 
     /** Returns the M that the goroutine is mounted on. */

@@ -98,6 +98,7 @@ public final class GoroutineDump {
                 .put("lockedToThread", goroutine.locked())
                 .put("pinned", goroutine.pinned())
                 .put("lockOwner", goroutine.lockOwner())
+                .put("awaited", goroutine.awaited())
                 .put("creator", Frames.json(goroutine.creator()))
                 .put("stack", goroutine.stack().stream().map(Frames::json).toList());
     }
@@ -106,6 +107,7 @@ public final class GoroutineDump {
         return (goroutine.locked() ? ", locked to thread" : "")
                 + (goroutine.pinned() ? ", pinned" : "")
                 + (goroutine.lockOwner() == null ? "" : ", held by " + goroutine.lockOwner())
+                + (goroutine.awaited() == null ? "" : ", for " + goroutine.awaited())
                 + (goroutine.group().isEmpty() ? "" : ", group \"" + Text.inert(goroutine.group()) + "\"");
     }
 
