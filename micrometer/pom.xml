@@ -13,6 +13,10 @@
   <name>Treadle for Micrometer</name>
   <description>The scheduler's metrics as Micrometer's meters</description>
 
+  <properties>
+    <micrometer.version>1.18.0</micrometer.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.treadle</groupId>
@@ -26,7 +30,13 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>1.18.0</version>
+      <version>${micrometer.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>${micrometer.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 

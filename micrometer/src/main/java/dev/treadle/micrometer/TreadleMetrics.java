@@ -17,8 +17,9 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.LongStream;
 
 /**
- * Binds {@link Metrics} as meters named {@code treadle.*}. From the first binding until it is closed, it {@linkplain
- * Diagnostics#sampleTimes samples times}. In Spring Boot, declare one as a bean.
+ * Binds {@link Metrics} and each scheduling group's accounts as meters named {@code treadle.*}. From the first binding
+ * until it is closed, it {@linkplain Diagnostics#sampleTimes samples times}, and a daemon thread updates the timers and the
+ * groups' meters once a second. Treadle's Spring Boot starter declares one as a bean.
  */
 public final class TreadleMetrics implements MeterBinder, AutoCloseable {
     /** From 10 µs to 10 s. */
@@ -33,7 +34,7 @@ public final class TreadleMetrics implements MeterBinder, AutoCloseable {
     private final Tags tags;
 
     @GuardedBy("this")
-    private final List<Registration> samplings = new ArrayList<>();
+    private final List<Registration> registrations = new ArrayList<>();
 
     /** Creates a binder whose meters have no tags but their own. */
     public TreadleMetrics() {
@@ -47,7 +48,8 @@ public final class TreadleMetrics implements MeterBinder, AutoCloseable {
 
     @Override
     public synchronized void bindTo(MeterRegistry registry) {
-        samplings.add(Diagnostics.sampleTimes());
+        registrations.add(Diagnostics.sampleTimes());
+        registrations.add(Poller.start(registry, tags));
         gauge(registry, "processors", tags, "Ps, which is GOMAXPROCS", Metrics::maxProcs);
         gauge(registry, "threads", tags, "The schedulers' OS threads", Metrics::threads);
         gauge(registry, "detached", tags, "Goroutines that compute without a P", Metrics::detached);
@@ -85,11 +87,11 @@ public final class TreadleMetrics implements MeterBinder, AutoCloseable {
         latency(registry, "+Inf", now -> now.schedulingLatency().count());
     }
 
-    /** Stops the sampling. The other meters go on working. */
+    /** Stops the sampling. The timers and the groups' meters keep their last values, and the others go on working. */
     @Override
     public synchronized void close() {
-        samplings.forEach(Registration::close);
-        samplings.clear();
+        registrations.forEach(Registration::close);
+        registrations.clear();
     }
 
     private void state(MeterRegistry registry, String state, ToDoubleFunction<Metrics> value) {
@@ -101,7 +103,7 @@ public final class TreadleMetrics implements MeterBinder, AutoCloseable {
         gauge(registry, "delayed", tags.and("reason", reason), "Runnable goroutines that the policy holds back", value);
     }
 
-    /** Cumulative buckets, from which a monitoring system takes quantiles over any window and any set of hosts. */
+    /** Cumulative buckets, a decade wide. The timer {@code treadle.scheduling.delay} has the same waits in finer ones. */
     private void latency(MeterRegistry registry, String limit, ToDoubleFunction<Metrics> value) {
         counter(
                 registry,

@@ -23,6 +23,9 @@ class TreadleMetricsTest {
         try (var metrics = new TreadleMetrics(Tags.of("app", "shop"))) {
             metrics.bindTo(registry);
             System.gc(); // Meters must not lose their subjects.
+            FunctionCounter started = registry.get("treadle.goroutines.started").functionCounter();
+            double startedBefore = started.count();
+            double waitsBefore = latency("+Inf").count();
             Channel<String> gate = Channel.unbuffered();
             try (var scheduler = Scheduler.builder().maxProcs(3).build()) {
                 for (int i = 0; i < 1000; i++) scheduler.go(gate::receiveOrNull);
@@ -39,11 +42,8 @@ class TreadleMetricsTest {
                 gate.close();
             }
             assertThat(registry.get("treadle.threads").gauge().value()).isZero();
-            assertThat(registry.get("treadle.goroutines.started")
-                            .functionCounter()
-                            .count())
-                    .isEqualTo(1000);
-            assertThat(latency("+Inf").count()).isBetween(125.0, 400.0); // One in eight of 2,000 waits.
+            assertThat(started.count() - startedBefore).isEqualTo(1000);
+            assertThat(latency("+Inf").count() - waitsBefore).isBetween(125.0, 400.0); // One in eight of 2,000 waits.
             assertThat(latency("1.0E-5").count()).isLessThan(latency("10.0").count());
         }
     }
