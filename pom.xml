@@ -32,6 +32,9 @@
     <module>compat/quarkus</module>
     <module>examples</module>
     <module>micrometer</module>
+    <module>spring-boot-starter</module>
+    <module>examples/spring/groups</module>
+    <module>opentelemetry</module>
     <module>dist</module>
   </modules>
 

@@ -20,11 +20,15 @@
             <configurationFile><path>${jars}/old-core.jar</path></configurationFile>
             <configurationFile><path>${jars}/old-junit.jar</path></configurationFile>
             <configurationFile><path>${jars}/old-micrometer.jar</path></configurationFile>
+            <configurationFile><path>${jars}/old-opentelemetry.jar</path></configurationFile>
+            <configurationFile><path>${jars}/old-spring-boot-starter.jar</path></configurationFile>
           </oldVersions>
           <newVersions>
             <configurationFile><path>${jars}/new-core.jar</path></configurationFile>
             <configurationFile><path>${jars}/new-junit.jar</path></configurationFile>
             <configurationFile><path>${jars}/new-micrometer.jar</path></configurationFile>
+            <configurationFile><path>${jars}/new-opentelemetry.jar</path></configurationFile>
+            <configurationFile><path>${jars}/new-spring-boot-starter.jar</path></configurationFile>
           </newVersions>
           <parameter>
             <excludes><exclude>dev.treadle.internal</exclude></excludes>
