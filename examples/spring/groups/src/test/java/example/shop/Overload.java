@@ -22,7 +22,7 @@ import java.util.stream.IntStream;
 final class Overload {
     private static final String HEAVY = "/primes?below=500000";
     private static final String PROBE = "/actuator/health/liveness";
-    private static final int PROBES_A_SECOND = 100;
+    private static final int PROBES_A_SECOND = 50;
     private static final int MOST_REQUESTS = 20_000;
     private static final int CORES = Runtime.getRuntime().availableProcessors();
     private static final long SECOND = SECONDS.toNanos(1);
