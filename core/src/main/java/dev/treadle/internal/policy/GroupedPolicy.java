@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It is weighted fair queueing. A group's <i>virtual time</i> advances by its CPU time divided by its weight, and a
  * free P serves the group whose next quantum would end first in that time. So a heavy group that wakes goes before a light
- * one, and a light one still has every P that nobody else wants. The <i>floor</i> follows the least served of the groups
- * that wait. One that does not wait is kept close to it, so that it can neither save up nor run into debt on idle Ps.
+ * one, and a light one still has every P that nobody else wants. The <i>floor</i> follows the weighted mean of the groups
+ * that want Ps, as in EEVDF. One that does not wait is kept close to it, so that it can neither save up nor run into debt on
+ * idle Ps. The least served would not do: a light group is far behind for most of the time, and newcomers would start there.
  *
  * <p>Unlike the other policies it is told of short work too, since a group can flood the Ps with that.
  */
@@ -37,12 +38,9 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     /** A job that waits for a P while another group waits for its lock. */
     private @Nullable J urgent;
 
-    /** Takes over from the root's policy, with the jobs that it has. */
+    /** Changes nothing until {@link #start}, and so needs no lock. */
     public GroupedPolicy(PolicyGroup<J> root) {
         this.root = root;
-        this.now = root.policy.now;
-        this.processors = root.policy.processors;
-        root.clock = now;
     }
 
     /** Returns the policy for one more group. It changes nothing, and so needs no lock. */
@@ -53,8 +51,11 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         return policy;
     }
 
-    /** Comes first. */
+    /** Takes over from the root's policy, with the jobs that it has. */
     public void start() {
+        now = root.policy.now;
+        processors = root.policy.processors;
+        root.clock = now;
         root.policy.whole = this;
         activate(root);
     }
@@ -74,9 +75,10 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         PolicyGroup<J> previous = null;
         for (PolicyGroup<J> group = active; group != null; group = group.nextActive) {
             int held = group.processors();
+            followWeight(group);
             charge(group, nanos * held);
             if (held > 0) run(group, held, nanos);
-            if (held > 0 || group.waits() || group.policy.live() > 0) {
+            if (held > 0 || group.waits() || group.policy.live() > 0 || now < group.sponsorsUntil) {
                 previous = group;
                 continue;
             }
@@ -101,21 +103,40 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         if (used > 0 || onProcessors > 0) group.virtualTime += virtual(group, used + onProcessors / 16);
     }
 
+    /** Or a group that is made heavy would first sit out the debt that it ran up while it was light. */
+    private void followWeight(PolicyGroup<J> group) {
+        int weight = group.weight();
+        if (weight != group.chargedWeight) group.virtualTime = floor + lead(group) * group.chargedWeight / weight;
+        group.chargedWeight = weight;
+    }
+
     private void run(PolicyGroup<J> group, int held, long nanos) {
+        for (J job = group.policy.running.first; job != null; job = job.next) {
+            if (job.sponsor != null) job.sponsor.virtualTime += virtual(job.sponsor, nanos);
+            if (job.favourLeft <= nanos) job.sponsor = null;
+        }
         group.clock += nanos;
         group.policy.processors = held;
         // A group of short work alone has nothing that depends on the time.
-        if (group.policy.live() > 0 || group.policy.watchesStarts()) group.policy.advance(group.clock, held);
+        if (group.policy.live() > 0 || group.policy.watchesStarts() || group.policy.savesMemory())
+            group.policy.advance(group.clock, held);
     }
 
     private void raiseFloor() {
-        long leastWaiting = Long.MAX_VALUE;
+        long weightedLeads = 0;
+        long weights = 0;
         long most = 0;
+        long leastWaiting = Long.MAX_VALUE;
         for (PolicyGroup<J> group = active; group != null; group = group.nextActive) {
-            if (group.waits()) leastWaiting = Math.min(leastWaiting, lead(group));
             most = Math.max(most, lead(group));
+            boolean waits = group.waits();
+            if (waits) leastWaiting = Math.min(leastWaiting, lead(group));
+            // One that is deep in debt would lift the floor, and so each newcomer, above all the others.
+            if ((!waits && group.processors() == 0) || lead(group) > virtual(group, LAG_NANOS)) continue;
+            weightedLeads += lead(group) * group.chargedWeight;
+            weights += group.chargedWeight;
         }
-        long rise = leastWaiting == Long.MAX_VALUE ? most : leastWaiting;
+        long rise = leastWaiting == Long.MAX_VALUE ? most : weights == 0 ? leastWaiting : weightedLeads / weights;
         if (rise <= 0) return;
         floor += rise;
         for (PolicyGroup<J> group = active; group != null; group = group.nextActive) {
@@ -127,6 +148,7 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         if (group.isActive) return;
         long lag = virtual(group, LAG_NANOS);
         group.virtualTime = floor + Math.clamp(lead(group), -lag, lag);
+        group.chargedWeight = group.weight();
         group.chargedCpu = group.cpuNanos();
         group.isActive = true;
         group.nextActive = active;
@@ -151,6 +173,7 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     public void noteQueued(PolicyGroup<J> group, int change) {
         activate(group);
         group.queuedShort += change;
+        if (change < 0) group.shortServed -= change;
     }
 
     public void beginShortTurn(PolicyGroup<J> group) {
@@ -235,7 +258,10 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public void await(J job) {
-        groupOf(job).policy.await(job);
+        if (!job.equals(urgent)) job.sponsor = null;
+        PolicyGroup<J> group = groupOf(job);
+        job.shortTicket = group.shortServed + group.queuedShort;
+        group.policy.await(job);
     }
 
     @Override
@@ -255,13 +281,20 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         groupOf(job).policy.favour(job);
     }
 
-    /** That group waits for a lock of this job's. If the job is another group's, it goes first whatever its weight. */
+    /**
+     * That group waits for a lock of this job's. A job of another group may run on the waiter's share, and on no more, or two
+     * light groups that share a lock could starve the rest.
+     */
     public void favourFor(J job, PolicyGroup<J> waiter) {
         Policy<J> own = groupOf(job).policy;
         own.favour(job);
         if (waiter.equals(groupOf(job)) || job.list == null || own.running.equals(job.list)) return;
-        job.isUrgent = true;
-        if (urgent == null) urgent = job;
+        activate(waiter);
+        waiter.sponsorsUntil = now + LAG_NANOS;
+        PolicyGroup<J> first = firstWaiting();
+        if (urgent != null || (first != null && deadline(first) < lead(waiter))) return;
+        job.sponsor = waiter;
+        urgent = job;
     }
 
     @Override
@@ -338,8 +371,7 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     private @Nullable J youngestMovable(Policy<J> policy) {
         J found = null;
         for (J job = policy.running.first; job != null; job = job.next) {
-            job.isUrgent &= job.favourLeft > 0;
-            if (!job.isUrgent && policy.isMovable(job) && (found == null || job.order > found.order)) found = job;
+            if (job.sponsor == null && policy.isMovable(job) && (found == null || job.order > found.order)) found = job;
         }
         return found;
     }
@@ -373,11 +405,10 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
         return any;
     }
 
+    /** A job that is favoured only inside a light group may wait for long, and must not keep others from being favoured. */
     @Override
     public boolean hasFavoured() {
-        boolean any = false;
-        for (PolicyGroup<J> group = active; group != null; group = group.nextActive) any |= group.policy.hasFavoured();
-        return any;
+        return urgent != null;
     }
 
     @Override

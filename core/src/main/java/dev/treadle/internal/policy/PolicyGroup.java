@@ -25,6 +25,7 @@ public abstract class PolicyGroup<J extends Job<J>> {
     public final Policy<J> policy;
 
     int queuedShort;
+    long shortServed;
     int runningShort;
     int shortTurns;
 
@@ -38,6 +39,12 @@ public abstract class PolicyGroup<J extends Job<J>> {
     long chargedCpu;
 
     long explicableCpu;
+
+    /** The weight by which its distance from the floor was worked out. */
+    int chargedWeight = 1;
+
+    /** It stays active until then, so that it is not forgiven what it pays for the holder of a lock. */
+    long sponsorsUntil;
 
     boolean isActive;
 
@@ -67,7 +74,7 @@ public abstract class PolicyGroup<J extends Job<J>> {
     public final Work nextWork() {
         policy.processors = processors() + 1;
         if (policy.releasesHeld() && (queuedShort == 0 || shortTurns % HELD_CHECK_TURNS == 0)) return Work.HELD;
-        if (queuedShort > 0 && !policy.isOwedInGroup()) return Work.SHORT;
+        if (queuedShort > 0 && !policy.isOwedInGroup(shortServed)) return Work.SHORT;
         if (policy.next() != null) return Work.JOB;
         return policy.held() > 0 ? Work.HELD : Work.SHORT;
     }

@@ -42,6 +42,10 @@ public final class GroupScheduler {
     @GuardedBy("work.lock")
     private int urgentCount;
 
+    /** The holder that was last looked for since the last review. Each of a lock's waiters would look again. */
+    @GuardedBy("work.lock")
+    private long soughtId;
+
     /** Written under the lock. It is true whenever there is a job, or a G in a group's queue. */
     private volatile boolean dividing;
 
@@ -79,16 +83,17 @@ public final class GroupScheduler {
 
     private Groups turnOn() {
         var _ = PolicyGroup.Work.SHORT; // An M must not be the one to load it.
+        // This loads classes, and so must not be under a lock that Ms spin for.
+        var fresh = new Groups(new GroupedPolicy<>(work.ungrouped), new AtomicReferenceArray<>(Group.MOST_GROUPS));
         work.lock.lock();
         try {
             Groups known = groups;
             if (known != null) return known;
-            known = new Groups(new GroupedPolicy<>(work.ungrouped), new AtomicReferenceArray<>(Group.MOST_GROUPS));
-            known.policy().start();
-            work.policy = known.policy();
-            dividing = known.policy().live() > 0 || known.policy().held() > 0;
-            groups = known;
-            return known;
+            fresh.policy().start();
+            work.policy = fresh.policy();
+            dividing = fresh.policy().live() > 0 || fresh.policy().held() > 0;
+            groups = fresh;
+            return fresh;
         } finally {
             work.lock.unlock();
         }
@@ -137,6 +142,17 @@ public final class GroupScheduler {
         return null;
     }
 
+    /** Takes over a G that the caller has found elsewhere, so that it waits like all else, unless dividing has stopped. */
+    boolean offer(Routine routine) {
+        work.lock.lock();
+        try {
+            if (dividing) enqueue(routine);
+            return dividing;
+        } finally {
+            work.lock.unlock();
+        }
+    }
+
     /** One that is in no group may be about to enter one, so it starts unless memory is short, and is held there. */
     private boolean isNewcomer(Routine routine, GroupQueue queue) {
         if (routine.neverHeld) return false;
@@ -167,7 +183,6 @@ public final class GroupScheduler {
 
     @GuardedBy("work.lock")
     private void beginTurn(Processor processor, Routine routine, boolean newcomer) {
-        if (routine.account != null) routine.account.isNewcomer = false;
         GroupQueue queue = queueOf(routine);
         policy().beginShortTurn(queue);
         processor.serves = queue;
@@ -187,10 +202,20 @@ public final class GroupScheduler {
 
     /** For the owner of a P that may not come back to {@link #next} soon. */
     void leave(Processor processor) {
-        if (!dividing) return;
+        if (processor.serves == null) return; // Only a P's owner sets it.
         work.lock.lock();
         try {
             endTurn(processor, true);
+        } finally {
+            work.lock.unlock();
+        }
+    }
+
+    /** For a scheduler that has ended, whose groups would otherwise stay as sysmon last saw them. */
+    void close() {
+        work.lock.lock();
+        try {
+            if (isOn()) policy().reviewOverload();
         } finally {
             work.lock.unlock();
         }
@@ -256,6 +281,7 @@ public final class GroupScheduler {
         }
         work.lock.lock();
         try {
+            soughtId = 0;
             policy().reviewOverload();
             boolean hasWork = policy().live() > 0 || policy().held() > 0 || queued() > 0;
             dividing = hasWork || now - shortAt < LINGER_NANOS;
@@ -279,25 +305,30 @@ public final class GroupScheduler {
             GroupQueue queue = queueOf(holder);
             GroupQueue waiting = queueOf(waiter);
             LongJob job = holder.job;
-            if (job != null) policy().favourFor(job, waiting);
-            else if (queue.release(holder, MOST_SEARCHED)) makeUrgent(holder);
-            else if (!queue.equals(waiting) && VirtualThreads.isRunnable(VirtualThreads.state(holder.thread())))
-                hurry(queue, holder);
+            if (job != null) {
+                policy().favourFor(job, waiting);
+            } else if (holder.id() != soughtId && (holder.held || !queue.equals(waiting))) {
+                soughtId = holder.id();
+                if (queue.release(holder, MOST_SEARCHED)) makeUrgent(holder);
+                else if (VirtualThreads.isRunnable(VirtualThreads.state(holder.thread()))) hurry(queue, holder);
+            }
         } finally {
             work.lock.unlock();
         }
     }
 
     /**
-     * For a goroutine that waits for a monitor. Nothing says which short work holds that, so each time the first in line of
-     * one other group goes ahead, if it has run before.
+     * For a goroutine that waits for a monitor. Nothing says which short work holds that, so each time one other group's
+     * first in line of those that have run before goes ahead.
      */
     public void nudgeOthers(Routine waiter) {
         work.lock.lock();
         try {
             if (policy().activeAfter(nextToNudge++) instanceof GroupQueue queue && !queue.equals(queueOf(waiter))) {
                 Routine first = queue.runnable.peek();
-                if (first != null && first.isRegistered()) hurry(queue, first);
+                for (int left = MOST_SEARCHED; first != null && !first.isRegistered(); left--)
+                    first = left > 0 ? first.next : null;
+                if (first != null) hurry(queue, first);
             }
         } finally {
             work.lock.unlock();

@@ -71,7 +71,7 @@ public class Machine extends Thread {
     private boolean handedSpinning;
     private volatile @Nullable Processor handed;
 
-    @SuppressWarnings("this-escape") // Only to be stored.
+    @SuppressWarnings({"this-escape", "StaticAssignmentInConstructor"}) // Only to be stored; the flag only ever rises.
     Machine(SchedulerCore scheduler, int number) {
         super(ServiceThread.GROUP, null, scheduler.name() + "-M" + number, 0, false);
         this.scheduler = scheduler;
@@ -127,8 +127,8 @@ public class Machine extends Thread {
         Processor own = Objects.requireNonNull(processor);
         boolean timed = stolen;
         stolen = false;
-        if (!admitted && scheduler.longWork.isDividing()) {
-            own.ownQueue().push(next); // From there it goes to its group's queue, like all else.
+        if (!admitted && scheduler.longWork.isDividing() && scheduler.groups.offer(next)) {
+            owesWake = true;
             return true;
         }
         boolean watched = scheduler.longWork.watchesStarts() && isNew(next) && !next.neverHeld;
@@ -298,6 +298,7 @@ public class Machine extends Thread {
         }
         Account account = next.account;
         if (account != null) {
+            account.isNewcomer = false;
             account.endWait();
             cpuMeter.switchTo(account);
         }
