@@ -12,9 +12,15 @@ import dev.treadle.internal.diag.metrics.MetricsCollector;
 import dev.treadle.internal.diag.metrics.SchedTraceLines;
 import dev.treadle.internal.diag.metrics.TopScreen;
 import dev.treadle.internal.diag.profile.ContentionProfiler;
+import dev.treadle.internal.diag.profile.CpuProfiler;
+import dev.treadle.internal.diag.profile.Profiler;
 import dev.treadle.internal.diag.profile.Profiles;
+import dev.treadle.internal.diag.profile.WallProfiler;
 import dev.treadle.internal.doctor.Verdict;
 import dev.treadle.internal.jdk.JdkProperties;
+import dev.treadle.internal.sched.LiveSchedulers;
+import dev.treadle.internal.sched.SchedulerCore;
+import dev.treadle.internal.sysmon.SchedulerSnapshot;
 import dev.treadle.internal.timer.Clock;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
@@ -35,9 +41,18 @@ final class DiagnosticCommands {
 
     /** One line for {@code treadle ps}: three numbers and the main class, whose arguments may hold secrets. */
     void describe() throws IOException {
-        MetricsCollector now = MetricsCollector.read();
-        String program = JdkProperties.command().split(" ", 2)[0];
-        send(now.goroutines() + " " + now.threads() + " " + now.maxProcs() + " " + program);
+        long goroutines = 0;
+        long threads = 0;
+        long maxProcs = 0;
+        // Not through the metrics, which need the module java.management.
+        for (SchedulerCore scheduler : LiveSchedulers.list()) {
+            SchedulerSnapshot now = SchedulerSnapshot.of(scheduler);
+            goroutines += now.goroutines();
+            threads += now.threads();
+            maxProcs += now.maxProcs();
+        }
+        send(goroutines + " " + threads + " " + maxProcs + " "
+                + JdkProperties.command().split(" ", 2)[0]);
     }
 
     void schedTrace() throws IOException {
@@ -62,6 +77,8 @@ final class DiagnosticCommands {
     void profile() throws IOException {
         String kind = request.text("kind", "");
         switch (kind) {
+            case "cpu" -> record(CpuProfiler.start());
+            case "wall" -> record(WallProfiler.start());
             case "goroutine" -> Profiles.goroutine(request.out());
             case "threadcreate" -> Profiles.threadCreate(request.out());
             case "goroutineleak" -> Profiles.goroutineLeak(request.out(), collecting());
@@ -108,7 +125,7 @@ final class DiagnosticCommands {
         send(verdict.text(), verdict.json());
     }
 
-    private void record(ContentionProfiler profile) throws IOException {
+    private void record(Profiler profile) throws IOException {
         try (profile) {
             var _ = request.pause(time());
         }
