@@ -1,5 +1,4 @@
 package dev.treadle.internal.doctor;
-import dev.treadle.internal.timer.Clock;
 
 import static java.util.Locale.ROOT;
 
@@ -7,6 +6,7 @@ import dev.treadle.internal.account.Group;
 import dev.treadle.internal.diag.metrics.GroupTable;
 import dev.treadle.internal.diag.metrics.GroupTable.Row;
 import dev.treadle.internal.diag.metrics.MetricsCollector;
+import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
