@@ -20,6 +20,7 @@ import dev.treadle.internal.diag.profile.CpuProfiler;
 import dev.treadle.internal.diag.profile.Profiles;
 import dev.treadle.internal.diag.profile.WallProfiler;
 import dev.treadle.internal.doctor.Verdict;
+import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.sched.Membership;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Routine;
@@ -88,6 +89,7 @@ public final class Diagnostics {
 
     /** Writes every goroutine's stack in Go's format. */
     public static void dump(Appendable out, DumpOption... options) throws IOException {
+        JavaBase.open();
         List<DumpOption> chosen = List.of(options);
         GoroutineDump.write(
                 GoroutineList.snapshots(), chosen.contains(DumpOption.GROUP), chosen.contains(DumpOption.JSON), out);
@@ -233,11 +235,13 @@ public final class Diagnostics {
      * @throws java.util.concurrent.CancellationException if the caller is interrupted
      */
     public static Diagnosis doctor(Duration time) {
+        JavaBase.open();
         return new Diagnosis(Verdict.reach(time, false, Diagnostics::pause));
     }
 
     /** As {@link #doctor}, and then looks for {@link #leaks}. */
     public static Diagnosis doctorWithLeaks(Duration time) {
+        JavaBase.open();
         return new Diagnosis(Verdict.reach(time, true, Diagnostics::pause));
     }
 

@@ -63,7 +63,9 @@ class AgentStartIT {
 
     @Test
     void anUnknownSettingGetsOneWarningThatNamesIt() throws Exception {
-        Result result = ChildJvm.agent().flags("-Dtreadle.weave=false").run(OwnScheduler.class);
+        Result result = ChildJvm.agent()
+                .flags("-Dtreadle.weave=false", "-Dtreadle.spring.shedding.enabled=true")
+                .run(OwnScheduler.class);
         assertThat(result.successfulOut()).isEqualTo("treadle");
         assertThat(result.err()).hasLineCount(1).startsWith("treadle: ignoring the unknown setting treadle.weave.");
     }

@@ -57,6 +57,9 @@ public final class Settings {
             "test.seeds",
             "trace");
 
+    /** The Spring Boot starter reads these itself. */
+    private static final String STARTER_PREFIX = "treadle.spring.";
+
     /** The unknown names that have had their warning. */
     private static final Set<String> REPORTED = ConcurrentHashMap.newKeySet();
 
@@ -67,7 +70,8 @@ public final class Settings {
     private Settings(Properties properties, @Nullable String goMaxProcs, @Nullable String goDebug) {
         for (String key : properties.stringPropertyNames()) {
             String name = key.strip();
-            if (name.regionMatches(true, 0, PREFIX, 0, PREFIX.length())) {
+            boolean forStarter = name.regionMatches(true, 0, STARTER_PREFIX, 0, STARTER_PREFIX.length());
+            if (!forStarter && name.regionMatches(true, 0, PREFIX, 0, PREFIX.length())) {
                 given.put(
                         name.substring(PREFIX.length()),
                         properties.getProperty(key, "").strip());

@@ -35,7 +35,7 @@ final class GroupCompetition {
         if (window < WINDOW_NANOS) return false;
         judgedAt = now;
         Processor[] all = view.processors().all();
-        long queued = view.global().size() + view.longWork().queuedByGroup();
+        long queued = (long) view.global().size() + view.longWork().queuedByGroup();
         int served = -slices;
         int changes = -groupChanges;
         int spells = -ungroupedSpells;
