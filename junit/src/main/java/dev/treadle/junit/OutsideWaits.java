@@ -47,7 +47,7 @@ final class OutsideWaits {
     private long handedOverAt;
 
     /** The last submission to each pool whose workers have not turned out to be the bubble's own. */
-    private final Map<Executor, Submission> submissions = new IdentityHashMap<>();
+    private final IdentityHashMap<Executor, Submission> submissions = new IdentityHashMap<>();
 
     private final Set<Executor> ownPools = Collections.newSetFromMap(new IdentityHashMap<>());
 

@@ -108,6 +108,6 @@ final class MachineRecord implements SystemMonitor.MachineWatch, LongSupplier {
     @Override
     public boolean isSuspended() {
         Suspension own = suspension;
-        return own != null && own.isStopped();
+        return own != null && own.staysStopped();
     }
 }

@@ -68,7 +68,8 @@ final class ProcessorMonitor {
         long word = holder.lease().word();
         boolean lent = holder.lends(processor, word);
         MachineRecord record = MachineRecord.of(holder);
-        if (lent && record.isSuspended()) {
+        Suspension suspension = record.suspension();
+        if (lent && suspension != null && suspension.isStopped()) {
             heldNanos = 0;
             machine = null; // It has been granted the P, and is about to be resumed.
             return;

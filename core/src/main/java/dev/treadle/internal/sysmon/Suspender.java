@@ -176,7 +176,7 @@ public class Suspender extends ThreadControl {
         if (toStop != null && toStop.wanted != null && !toStop.isStopped() && !stop(toStop)) toStop.refused = true;
         Suspension toResume = resumptions.poll();
         for (Suspension next = toResume; next != null; next = resumptions.poll()) {
-            if (next.wanted == null) resume(next);
+            if (next.wanted == null) resume(next, false);
         }
         if (toStop == null && toResume == null) {
             if (newestStopped == null) LockSupport.park(this);
@@ -239,8 +239,13 @@ public class Suspender extends ThreadControl {
     }
 
     /** Returns false if it is not stopped, or if the scout is reading it, and will post it again. */
-    private boolean resume(Suspension suspension) {
+    private boolean resume(Suspension suspension, boolean evenIfWanted) {
         if (!suspension.state.compareAndSet(Suspension.STOPPED, Suspension.RESUMING)) return false;
+        // Pairs with Suspension.staysStopped(), so that an M which is reported as suspended does not then run.
+        if (!evenIfWanted && suspension.wanted != null) {
+            suspension.state.set(Suspension.STOPPED);
+            return false;
+        }
         suspension.locks = null;
         if (suspension.newer == null) newestStopped = suspension.older;
         else suspension.newer.older = suspension.older;
@@ -254,7 +259,7 @@ public class Suspender extends ThreadControl {
 
     /** Resumes an M that its scheduler still wants stopped. */
     private boolean letGo(Suspension suspension) {
-        boolean resumed = resume(suspension);
+        boolean resumed = resume(suspension, true);
         if (resumed) suspension.refused = true;
         return resumed;
     }

@@ -75,6 +75,13 @@ public final class Suspension {
         return state.get() != RUNNING;
     }
 
+    /** Tells whether it is stopped, with no resumption on its way. */
+    public boolean staysStopped() {
+        if (wanted == null) return false;
+        int seen = state.get();
+        return seen == STOPPED || seen == INSPECTED;
+    }
+
     public boolean isRequested() {
         return wanted != null;
     }
