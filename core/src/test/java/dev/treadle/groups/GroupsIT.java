@@ -8,9 +8,13 @@ import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.Spin;
+import java.util.ArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What needs the agent, or a JVM of its own. */
 class GroupsIT {
@@ -26,6 +30,39 @@ class GroupsIT {
                         "There are 1000 scheduling groups already, so one\\x0amore cannot be made."
                                 + " Name groups by kind of work, and not by request.",
                         "1000 groups, with first");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"before", "inside"})
+    void requestsWithBuffersFitTheHeapThatTheJdkNeeds(String when) throws Exception {
+        assertThat(ChildJvm.agent()
+                        .flags("-Xmx192m", "-XX:+UseG1GC", "-Dtreadle.maxProcs=2")
+                        .run(Buffering.class, when)
+                        .successfulOut())
+                .isEqualTo("done");
+    }
+
+    /** Requests take a small buffer before they enter one group, or a large one inside one of twenty. */
+    static final class Buffering {
+        static void main(String[] when) throws Exception {
+            boolean before = when[0].equals("before");
+            var requests = new ArrayList<Future<?>>();
+            try (var executor = Executors.newVirtualThreadPerTaskExecutor()) {
+                for (int i = 0; i < (before ? 500 : 40); i++) {
+                    SchedulingGroup group = SchedulingGroup.named("route " + (before ? 0 : i % 20));
+                    requests.add(executor.submit(() -> {
+                        byte[] body = new byte[before ? 1_000_000 : 0];
+                        try (var _ = group.enter()) {
+                            byte[] buffer = before ? body : new byte[20_000_000];
+                            for (int at = 0; at < 3_000_000; at++) buffer[at % buffer.length] += (byte) at;
+                            return buffer[0];
+                        }
+                    }));
+                }
+            }
+            for (Future<?> request : requests) request.get();
+            IO.print("done");
+        }
     }
 
     static final class Inheriting {

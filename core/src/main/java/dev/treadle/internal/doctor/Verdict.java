@@ -43,7 +43,8 @@ public record Verdict(List<Problem> findings, List<String> notes, String summary
      */
     public static Verdict reach(Duration time, boolean collects, Predicate<Duration> pause) {
         if (time.compareTo(SHORTEST) < 0 || time.compareTo(LONGEST) > 0) {
-            throw new IllegalArgumentException("The doctor watches for 1 to 3,600 seconds, not for " + time.toMillis() / 1e3 + " s");
+            throw new IllegalArgumentException(
+                    "The doctor watches for 1 to 3,600 seconds, not for " + time.toMillis() / 1e3 + " s");
         }
         long watch = time.toNanos();
         long start = Clock.now();

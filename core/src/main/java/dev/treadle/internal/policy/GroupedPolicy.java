@@ -34,6 +34,7 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     private @Nullable PolicyGroup<J> active;
 
     private long floor;
+    private long shortWorkStoppedUntil;
 
     /** A job that waits for a P while another group waits for its lock. */
     private @Nullable J urgent;
@@ -208,9 +209,16 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     private @Nullable PolicyGroup<J> firstWaiting() {
         PolicyGroup<J> first = null;
         for (PolicyGroup<J> group = active; group != null; group = group.nextActive) {
-            if (group.waits() && (first == null || deadline(group) < deadline(first))) first = group;
+            if (group.waits() && (first == null || goesBefore(group, first))) first = group;
         }
         return first;
+    }
+
+    /** Memory decides before weights. */
+    private boolean goesBefore(PolicyGroup<J> group, PolicyGroup<J> other) {
+        boolean hasJob = group.policy.waiting() > 0;
+        if (stopsShortWork() && hasJob != (other.policy.waiting() > 0)) return hasJob;
+        return deadline(group) < deadline(other);
     }
 
     /** Returns each group that has any work, as the number counts up. */
@@ -357,6 +365,7 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
 
     /** Returns a job of the group that is furthest ahead, if that is beyond this virtual time. */
     private @Nullable J victimAbove(long least, @Nullable PolicyGroup<J> exempt) {
+        if (stopsShortWork() && urgent == null) return null;
         J victim = null;
         long most = least;
         for (PolicyGroup<J> group = active; group != null; group = group.nextActive) {
@@ -391,6 +400,16 @@ public final class GroupedPolicy<J extends Job<J>> extends Policy<J> {
     @Override
     public long nanosUntilTurnEnds() {
         return SHORT_QUANTUM_NANOS;
+    }
+
+    @Override
+    void stopShortWork(long nanos) {
+        shortWorkStoppedUntil = now + nanos;
+    }
+
+    @Override
+    public boolean stopsShortWork() {
+        return now < shortWorkStoppedUntil;
     }
 
     @Override

@@ -88,6 +88,9 @@ public abstract sealed class Policy<J extends Job<J>> permits ResponsivePolicy, 
     /** Returns a policy of the same kind for another group, which shares the heap with this one. */
     abstract Policy<J> sibling();
 
+    /** The heap is so short that the jobs in progress must finish before anything else runs, in any group. */
+    void stopShortWork(long nanos) {}
+
     /** Returns about how long jobs take, or 0 if it does not know. */
     long expectedNanos() {
         return 0;

@@ -91,7 +91,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         heap.add(job, footprint);
         if (first) admission.noteLongStart();
         reviewMemory();
-        if (savesMemory && heap.isCritical(whole.live(), whole.processors)) shortWorkStoppedUntil = now + SECOND;
+        if (savesMemory && heap.isCritical(whole.live(), whole.processors)) whole.stopShortWork(SECOND);
     }
 
     @Override
@@ -319,8 +319,13 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     }
 
     @Override
+    void stopShortWork(long nanos) {
+        shortWorkStoppedUntil = now + nanos;
+    }
+
+    @Override
     public boolean stopsShortWork() {
-        return now < shortWorkStoppedUntil;
+        return whole.equals(this) ? now < shortWorkStoppedUntil : whole.stopsShortWork();
     }
 
     private int due() {

@@ -5,6 +5,7 @@ import dev.treadle.internal.account.CpuMeter;
 import dev.treadle.internal.account.Group;
 import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.config.StandardError;
+import dev.treadle.internal.jdk.Allocations;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.YieldState.Reason;
@@ -60,6 +61,7 @@ public class Machine extends Thread {
     /** How often the goroutine that is locked to this M has locked itself. */
     int lockDepth;
 
+    private long allocatedBeforeTurn;
     private long lastGroupTurn;
     private boolean spinning;
     private boolean owesWake;
@@ -192,6 +194,7 @@ public class Machine extends Thread {
     private @Nullable Routine takeLongWork(Processor own, boolean heldFirst) {
         Routine found = scheduler.retaker.takeLongWork(this, own, heldFirst);
         admitted = found != null;
+        if (admitted && scheduler.longWork.isDividing()) allocatedBeforeTurn = Allocations.of(this);
         owesWake = true; // The P's queue has gone to the global one, and more jobs may wait.
         if (processor != null) return own.beginSlice(found);
         stopSpinning();
@@ -307,6 +310,11 @@ public class Machine extends Thread {
         Observers.running(this, next);
         lease.beginTurn(job == null ? Lease.LENT : Lease.LONG);
         if (account != null) noteGroup(account.group());
+    }
+
+    /** Returns about how many bytes the present turn has allocated, while the Ps are divided between groups. */
+    final long allocatedInTurn() {
+        return admitted ? Math.max(Allocations.of(this) - allocatedBeforeTurn, 0) : 0;
     }
 
     /** The present turn serves this group. */

@@ -5,12 +5,18 @@ import dev.treadle.internal.account.Group;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** The calling thread's scheduling group and {@link Account}: entering, leaving, and passing it on to new goroutines. */
 public final class Membership {
     /** The accounts of threads that are not goroutines. */
     private static final ThreadLocal<Account> OF_OTHER_THREADS = new ThreadLocal<>();
+
+    /** What the goroutines that wait to enter or leave a group have allocated just before. */
+    private static final AtomicLong WAITING_BYTES = new AtomicLong();
+
+    private static final long MOST_WAITING_BYTES = Runtime.getRuntime().maxMemory() / 16;
 
     private static volatile boolean usedByOtherThreads;
 
@@ -97,9 +103,16 @@ public final class Membership {
         Observers.groupChanged(routine);
         machine.noteGroup(group);
         if (machine.scheduler.groups.tryGoOn(machine, routine, entering)) return;
-        account.isNewcomer = entering;
-        Preemption.yieldLocally();
-        account.isNewcomer = false; // A pinned goroutine has not left.
+        // It may well keep what it has allocated, such as a request's body. On the JDK it would run on, and free that.
+        long bytes = machine.allocatedInTurn();
+        try {
+            if (WAITING_BYTES.addAndGet(bytes) > MOST_WAITING_BYTES) return;
+            account.isNewcomer = entering;
+            Preemption.yieldLocally();
+            account.isNewcomer = false; // A pinned goroutine has not left.
+        } finally {
+            WAITING_BYTES.addAndGet(-bytes);
+        }
     }
 
     /** Anyone. Brings the account of a thread up to date, if that is a running goroutine. */
