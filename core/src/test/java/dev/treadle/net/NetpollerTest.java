@@ -206,19 +206,27 @@ class NetpollerTest {
     static final class Starved {
         static void main() throws Exception {
             try (var link = Link.open();
-                    var scheduler = Scheduler.builder().build()) {
+                    var scheduler = Scheduler.builder().maxProcs(1).build()) {
                 Task<IOException> exchange = () -> {
                     Goroutine reader = parked(go(() -> link.expect(1)));
                     link.deliver(1);
                     reader.join();
                 };
+                Task<RuntimeException> needAnotherThread = () -> {
+                    Thread other = go(() -> {}).thread();
+                    Go.blocking(() -> {
+                        while (other.isAlive()) Thread.onSpinWait();
+                    });
+                };
                 exchange.run(); // Loads the classes, and starts the JDK's pollers.
+                Go.run(needAnotherThread);
                 var _ = scheduler.run(Go::stats);
                 String pid = "" + ProcessHandle.current().pid();
                 new ProcessBuilder("prlimit", "--pid", pid, "--nofile=0:")
                         .inheritIO()
                         .start()
                         .waitFor();
+                scheduler.run(needAnotherThread);
                 scheduler.run(exchange);
                 IO.println(scheduler.stats().socketWaiters() + " "
                         + scheduler.stats().socketWaitsLeftToJdk());

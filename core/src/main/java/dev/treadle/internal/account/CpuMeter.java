@@ -17,7 +17,8 @@ public final class CpuMeter {
     /** This bounds the error of a stretch. */
     private static final long OLDEST_READING_NANOS = 200_000;
 
-    private static final long NO_READING = Long.MAX_VALUE;
+    /** What the clock gives if the M has none, as in the test kit. Nothing is charged then. */
+    public static final long NO_READING = Long.MAX_VALUE;
 
     private final SpinLock lock = new SpinLock();
 
@@ -74,7 +75,7 @@ public final class CpuMeter {
                 account.chargeCpu((long) ((reading - before) * ((double) stretch / sinceReading)));
             return;
         }
-        if (account != null) account.chargeCpu(stretch);
+        if (account != null && reading != NO_READING) account.chargeCpu(stretch);
         if (reading == NO_READING || now - readAt > OLDEST_READING_NANOS) read(now);
     }
 

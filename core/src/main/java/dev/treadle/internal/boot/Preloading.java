@@ -30,6 +30,7 @@ final class Preloading {
         "jdk.Prefetch",
         "jdk.Stacks$JvmLocks",
         "os.KernelSlice",
+        "os.PortableProbe", // For an M that starts while no file can be opened.
         "os.ServiceThread",
         "poll.Netpoller",
         "sched.HandOffHint",

@@ -1,5 +1,6 @@
 package dev.treadle.internal.sysmon;
 
+import dev.treadle.internal.account.CpuMeter;
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.os.KernelSlice;
 import dev.treadle.internal.os.ThreadProbe;
@@ -81,7 +82,7 @@ final class MachineRecord implements SystemMonitor.MachineWatch, LongSupplier {
     @Override
     public long getAsLong() {
         ThreadProbe own = meterProbe;
-        return own == null ? 0 : own.cpuNanos();
+        return own == null ? CpuMeter.NO_READING : own.cpuNanos();
     }
 
     /** It must get a job's core as soon as it is woken. */
