@@ -165,7 +165,8 @@ final class Checker {
         // A waker that loses the race for runnext tries again.
         if (from.equals(to))
             return from.name.equals(EventTexts.RUNNEXT) && progress.wasQueuedBy(goroutine, event.thread());
-        if (from.isOfGroups()) return to != null && to.isHeld();
+        // Sysmon empties the groups' queues into the global one when they stop competing.
+        if (from.isOfGroups()) return to != null && (to.isHeld() || to.equals(goroutine.scheduler.global));
         // An M takes a goroutine from its own P or from the global queue, and only then asks the policy about it.
         if (to != null && (to.isHeld() || to.isOfGroups())) {
             return source == null ? from.equals(goroutine.scheduler.global) : holds(event.thread(), source);
