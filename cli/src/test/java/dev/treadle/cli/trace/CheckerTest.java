@@ -59,6 +59,7 @@ class CheckerTest {
     @Test
     void anMMovesOnlyItsOwnAndTheGlobalWorkToTheGroupsQueues() {
         holds(new Script().spawn(2, "global").enqueue(1, 2, "group", 0).run(1, 2, 1));
+        holds(new Script().spawn(2, "group").enqueue(1, 2, "global", 0).run(1, 2, 1));
         holds(new Script()
                 .spawn(2, "ring")
                 .enqueue(0, 2, "group", 0)
