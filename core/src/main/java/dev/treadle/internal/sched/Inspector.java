@@ -1,6 +1,7 @@
 package dev.treadle.internal.sched;
 
 import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.poll.Netpoller;
 import dev.treadle.internal.sched.QueueListener.Place;
 import dev.treadle.internal.timer.Clock;
@@ -124,7 +125,9 @@ public final class Inspector {
 
     /** Returns when a waiting goroutine began to wait, by the {@link CoarseClock}. */
     public static int waitingSince(Routine routine) {
-        return routine.waitingSince;
+        // The JDK shows the wait a moment before the M, which still owns the G then, has noted its time.
+        boolean justBegun = routine.requests() > 0 && Stacks.isWaiting(VirtualThreads.state(routine.thread()));
+        return justBegun ? CoarseClock.advance() : routine.waitingSince;
     }
 
     /**
