@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A FIFO linked through its items, so that queueing cannot run out of memory. It is not thread-safe. */
 final class IntrusiveQueue<T extends IntrusiveQueue.Node<T>> {
-    /** An item, which is in one such list at most. That list's lock guards the link. */
+    /** An item, which is in one such list at most. The link belongs to whoever owns that list. */
     abstract static class Node<T extends Node<T>> {
         @Nullable
         T next;
