@@ -47,6 +47,24 @@
               </compilerArgs>
             </configuration>
           </execution>
+          <!-- The classes that Treadle defines inside java.base. They are resources, and no loader finds them as classes. -->
+          <execution>
+            <id>jdk</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <release combine.self="override"/>
+              <source>${maven.compiler.release}</source>
+              <target>${maven.compiler.release}</target>
+              <compileSourceRoots>${project.basedir}/src/main/jdk</compileSourceRoots>
+              <outputDirectory>${project.build.outputDirectory}/META-INF/treadle/jdk</outputDirectory>
+              <compilerArgs combine.children="append">
+                <arg>--patch-module=java.base=${project.basedir}/src/main/jdk</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>

@@ -67,7 +67,7 @@ class DegradingIT {
 
     /** The first is found before {@code main}, and the others at the first virtual thread. */
     @ParameterizedTest
-    @ValueSource(strings = {"Adoption:scheduler", "VirtualThreads:submitRunContinuation", "CarrierWaits:yield0"})
+    @ValueSource(strings = {"Adoption:scheduler", "VirtualThreads:runContinuation", "CarrierWaits:yield0"})
     void withoutARequiredOneTheJdksSchedulerRuns(String name) throws Exception {
         Result result = misspelling(name).run(Work.class);
         assertThat(result.successfulOut()).isEqualTo("jdk");
@@ -76,7 +76,7 @@ class DegradingIT {
 
     @Test
     void unlessTheUserRequiresTreadle() throws Exception {
-        Result result = misspelling("VirtualThreads:submitRunContinuation")
+        Result result = misspelling("VirtualThreads:runContinuation")
                 .flags("-Dtreadle.onUnsupported=fail")
                 .run(Work.class);
         assertThat(result.status()).isEqualTo(1);

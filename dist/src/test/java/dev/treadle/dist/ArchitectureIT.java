@@ -28,7 +28,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureIT {
-    private static final JavaClasses CORE = new ClassFileImporter().importPath("../core/target/classes");
+    /** Without the classes that become part of {@code java.base}. */
+    private static final ClassFileImporter IMPORTER =
+            new ClassFileImporter().withImportOption(location -> !location.contains("/META-INF/"));
+
+    private static final JavaClasses CORE = IMPORTER.importPath("../core/target/classes");
 
     /** From the top down. A package may use only those after it. */
     private static final List<String> LAYERS = Stream.of(
@@ -177,7 +181,7 @@ class ArchitectureIT {
 
     @Test
     void noInternalTypeShowsInTheApi() {
-        JavaClasses shipped = new ClassFileImporter()
+        JavaClasses shipped = IMPORTER
                 .importPaths("../core/target/classes", "../junit/target/classes", "../micrometer/target/classes");
         var shown = new TreeSet<String>();
         for (JavaClass type : shipped) {

@@ -1,6 +1,7 @@
 package dev.treadle.internal.agent;
 
 import dev.treadle.diagnostics.Diagnostics;
+import dev.treadle.internal.boot.Preloading;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.config.IncidentOptions;
@@ -20,11 +21,13 @@ import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.JdkProperties;
 import dev.treadle.internal.jdk.MBeanServerHook;
 import dev.treadle.internal.jdk.SocketIdentity;
+import dev.treadle.internal.jdk.SpinHint;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.sched.LiveSchedulers;
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
+import java.util.ArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
@@ -87,6 +90,7 @@ final class Agent {
             throw new IllegalArgumentException("The agent takes no arguments, but was given " + Text.inert(arguments)
                     + ". Give settings as -Dtreadle.NAME=VALUE.");
         }
+        Preloading.readAhead();
         JavaBase.open(JavaLangAccess.privateLookup(instrumentation));
         JdkPatches.defineHooks();
         instrumentation.addTransformer(new Transformer(instrumentation), true);
@@ -97,7 +101,10 @@ final class Agent {
         }
         Throwable misfit = JdkPatches.installAgent(instrumentation, !settings.keepsJvmtiNotices());
         if (misfit != null) Capability.FAST_SWITCHES.warnLeftOut(misfit);
-        if (KernelPoller.exists() && !settings.portable().contains(Portable.POLLER)) SocketIdentity.install();
+        var shortcuts = new ArrayList<>(SpinHint.patches());
+        if (KernelPoller.exists() && !settings.portable().contains(Portable.POLLER))
+            shortcuts.add(new SocketIdentity());
+        JdkPatches.installIfFits(shortcuts);
         LiveSchedulers.setAdopting(new Schedulers.Default());
         // A trace covers the whole run, so its scheduler cannot wait for the first virtual thread.
         if (launched || !settings.traceFile().isEmpty()) adopt();

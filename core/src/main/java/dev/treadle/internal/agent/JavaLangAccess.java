@@ -1,15 +1,9 @@
 package dev.treadle.internal.agent;
 
-import static java.lang.constant.ConstantDescs.CD_MethodHandles;
-import static java.lang.constant.ConstantDescs.CD_MethodHandles_Lookup;
-
-import java.lang.classfile.ClassFile;
-import java.lang.constant.ClassDesc;
-import java.lang.constant.MethodTypeDesc;
+import dev.treadle.internal.jdk.OwnJar;
+import dev.treadle.internal.jdk.PrivateModule;
 import java.lang.instrument.Instrumentation;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodHandles.Lookup;
-import java.lang.invoke.MethodType;
 import java.util.Map;
 import java.util.Set;
 
@@ -24,35 +18,12 @@ final class JavaLangAccess {
 
     /** Returns a lookup with that access in a module of its own, since the agent shares the application's module. */
     static Lookup privateLookup(Instrumentation instrumentation) {
-        MethodTypeDesc givesLookup = MethodTypeDesc.of(CD_MethodHandles_Lookup);
-        byte[] bytes = ClassFile.of()
-                .build(
-                        ClassDesc.of("TreadleKey"),
-                        key -> key.withFlags(ClassFile.ACC_PUBLIC)
-                                .withMethodBody(
-                                        "lookup",
-                                        givesLookup,
-                                        ClassFile.ACC_PUBLIC | ClassFile.ACC_STATIC,
-                                        code -> code.invokestatic(CD_MethodHandles, "lookup", givesLookup)
-                                                .areturn()));
-        Class<?> key = new ThrowawayLoader().define(bytes);
-        grant(key.getModule(), instrumentation);
+        var module = new PrivateModule<>(Lookup.class);
+        grant(module.getUnnamedModule(), instrumentation);
         try {
-            return (Lookup) MethodHandles.publicLookup()
-                    .findStatic(key, "lookup", MethodType.methodType(Lookup.class))
-                    .invokeExact();
-        } catch (Throwable e) {
+            return module.run(OwnJar.read("dev/treadle/internal/agent/LookupKey.class"));
+        } catch (ClassNotFoundException e) {
             throw new AssertionError(e);
-        }
-    }
-
-    private static final class ThrowawayLoader extends ClassLoader {
-        ThrowawayLoader() {
-            super("treadle-key", null);
-        }
-
-        Class<?> define(byte[] bytes) {
-            return defineClass(null, bytes, 0, bytes.length);
         }
     }
 }

@@ -4,16 +4,19 @@ import dev.treadle.internal.capability.Capability;
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.JavaBase;
+import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.JdkPollers;
 import dev.treadle.internal.jdk.JdkTimeouts;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.SelfTest;
+import dev.treadle.internal.jdk.SpinHint;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
 import dev.treadle.internal.os.KernelPoller;
 import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.sched.SpinAdvice;
 import dev.treadle.internal.timer.Clock;
 import dev.treadle.internal.timer.Timer;
 import java.io.FileDescriptor;
@@ -49,6 +52,7 @@ public final class Bootstrap {
         SelfTest.check();
         Preloading.loadWhatMachinesNeed();
         JdkTimeouts.install(new Timeouts());
+        if (JdkPatches.isInstalled()) SpinHint.answerWith(new SpinAdvice());
         Throwable misfit = Prefetch.misfit();
         if (misfit != null) Capability.PREFETCH.warnLeftOut(misfit);
         try {

@@ -6,17 +6,21 @@ import dev.treadle.internal.jdk.CarrierWaits;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
+import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.os.ThreadProbe;
 import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Routine;
+import java.lang.reflect.Field;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
  * Loads beforehand what Ms and sysmon use. One that loaded a class could wait for a class loader's lock, held by a goroutine
  * that needs it. {@code ClassLoadingIT} finds what is missing here.
  */
-final class Preloading {
+public final class Preloading {
     /** Below {@code dev.treadle.internal}, and by name, since many are private to their packages. */
     private static final String[] CLASSES = {
         "account.CpuMeter",
@@ -39,6 +43,7 @@ final class Preloading {
         "sched.Inspector$Delay",
         "sched.Lease",
         "sched.Lifecycle$Count",
+        "sched.Lingering",
         "sched.LongJob",
         "sched.Machine",
         "sched.MachinePool$Entry",
@@ -52,6 +57,7 @@ final class Preloading {
         "sched.Registry$Page",
         "sched.Registry$WeakEntry",
         "sched.Routine",
+        "sched.TurnAccounting",
         "sched.WaitReason",
         "sched.WorkStealer",
         "sched.YieldState",
@@ -70,6 +76,30 @@ final class Preloading {
     };
 
     private Preloading() {}
+
+    /** Has another core read and verify the scheduler's classes. It initializes none, so it changes nothing but the time. */
+    public static void readAhead() {
+        if (Runtime.getRuntime().availableProcessors() > 1) ServiceThread.start("treadle-preload", new ReadAhead());
+    }
+
+    private static final class ReadAhead implements Runnable {
+        @Override
+        public void run() {
+            var seen = new HashSet<Class<?>>();
+            try {
+                for (String name : CLASSES)
+                    link(Class.forName("dev.treadle.internal." + name, false, Preloading.class.getClassLoader()), seen);
+            } catch (ClassNotFoundException | LinkageError | OutOfMemoryError e) {
+                // Whoever needs the class meets the same, and reports it.
+            }
+        }
+
+        /** Asking for the fields links a class, and loads their types: the parts that it is made of. */
+        private static void link(Class<?> type, Set<Class<?>> seen) {
+            if (!type.getName().startsWith("dev.treadle.internal.") || !seen.add(type)) return;
+            for (Field field : type.getDeclaredFields()) link(field.getType(), seen);
+        }
+    }
 
     static void loadWhatMachinesNeed() {
         // The first use of a JDK class calls our loader too, which throws on a full heap, perhaps under a lock.

@@ -37,6 +37,7 @@ import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.RecordField;
 import dev.treadle.internal.jdk.SelfTest;
 import dev.treadle.internal.jdk.SocketIdentity;
+import dev.treadle.internal.jdk.SpinHint;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.SwitchNotices;
@@ -94,6 +95,12 @@ public enum Capability {
             "each switch notifies JVMTI",
             SelfTests::fastSwitches,
             SwitchNotices.class),
+    SPIN_HINT(
+            OPTIONAL,
+            "the hint against spinning",
+            "hand-offs through SynchronousQueue and Exchanger are slower",
+            SelfTests::spinHint,
+            SpinHint.class),
     PREFETCH(OPTIONAL, "prefetching", "many timers at once fire more slowly", SelfTests::prefetch, Prefetch.class),
     NATIVE_CALLS(
             OPTIONAL,

@@ -28,6 +28,7 @@ import dev.treadle.internal.jdk.Patch;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.RecordField;
 import dev.treadle.internal.jdk.SocketIdentity;
+import dev.treadle.internal.jdk.SpinHint;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.SwitchNotices;
@@ -153,6 +154,10 @@ final class SelfTests {
         List<Patch> patches = SwitchNotices.patches();
         expect(!patches.isEmpty(), "the JVM does not describe its threads");
         for (Patch patch : patches) JdkPatches.dryRun(patch);
+    }
+
+    static void spinHint() throws Exception {
+        for (Patch patch : SpinHint.patches()) JdkPatches.dryRun(patch);
     }
 
     static void prefetch() throws Throwable {

@@ -8,15 +8,11 @@ public final class CarrierWaits {
     private static final int YIELDS = 16;
     private static final long NAP_NANOS = 50_000;
     private static final MethodHandle YIELD;
-    private static final MethodHandle PARK;
-    private static final MethodHandle UNPARK;
 
     static {
         try {
             YIELD = JavaBase.lookupIn(Thread.class)
                     .findStatic(Thread.class, "yield0", MethodType.methodType(void.class));
-            PARK = JdkUnsafe.method("park", MethodType.methodType(void.class, boolean.class, long.class));
-            UNPARK = JdkUnsafe.method("unpark", MethodType.methodType(void.class, Object.class));
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }
@@ -26,7 +22,7 @@ public final class CarrierWaits {
 
     /** Links the calls below, which loads classes. It leaves the caller a permit. */
     public static void prepare() {
-        Handles.compileNow(YIELD, PARK, UNPARK);
+        Handles.compileNow(YIELD);
         backOff(0);
         backOff(YIELDS + 1);
     }
@@ -40,9 +36,9 @@ public final class CarrierWaits {
             }
             // A nap may use up a permit that was meant for the caller's next park, so each nap ends with an unpark.
             // That permit would cut the next nap short, so it is taken first.
-            if (round > YIELDS) PARK.invokeExact(false, 1L);
-            PARK.invokeExact(false, NAP_NANOS);
-            UNPARK.invokeExact((Object) VirtualThreads.currentCarrier());
+            if (round > YIELDS) JdkUnsafe.CALLS.park(false, 1L);
+            JdkUnsafe.CALLS.park(false, NAP_NANOS);
+            JdkUnsafe.CALLS.unpark(VirtualThreads.currentCarrier());
         } catch (OutOfMemoryError e) {
             // From linking a call. The caller polls on, and may be too far into its work to fail.
         } catch (Throwable e) {

@@ -3,7 +3,6 @@ package dev.treadle.internal.jdk;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.instruction.InvokeInstruction;
-import java.util.List;
 
 /**
  * Runs a task just before the program creates its first virtual thread. That is when the JDK itself initializes
@@ -26,10 +25,7 @@ public final class FirstVirtualThread implements Runnable {
         boolean late;
         try {
             late = JdkUnsafe.isInitialized(JavaBase.load("java.lang.VirtualThread"));
-            if (!late) {
-                JdkPatches.install(List.of(new Call()));
-                JdkPatches.hook(HOOK, Runnable.class).setVolatile(new FirstVirtualThread(task));
-            }
+            if (!late) JdkPatches.hook(HOOK, Runnable.class).setVolatile(new FirstVirtualThread(task));
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }

@@ -1,25 +1,21 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.constant.ConstantDescs.CD_MethodHandles;
-import static java.lang.constant.ConstantDescs.CD_MethodHandles_Lookup;
-
-import java.lang.classfile.ClassFile;
-import java.lang.constant.ClassDesc;
-import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodHandles.Lookup;
-import java.lang.invoke.MethodType;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.UndeclaredThrowableException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Gives access to the private members of {@code java.base}. Given {@code java.lang}, it defines a package-private class there whose lookup
  * reaches the module's other packages, so that users need one flag and nothing else is opened to their code.
+ *
+ * <p>The classes that it defines in {@code java.base} are compiled from {@code src/main/jdk}.
  */
 public final class JavaBase {
     private static final int SUPPORTED_RELEASE = 25;
-    private static final String ACCESS_CLASS = "java.lang.TreadleDoor";
+    private static final String ACCESS_CLASS = "java.lang.TreadleAccess";
 
     private static volatile @Nullable Lookup inside;
 
@@ -50,9 +46,8 @@ public final class JavaBase {
         }
         try {
             Lookup javaLang = MethodHandles.privateLookupIn(Thread.class, opener);
-            Class<?> access = defineOnce(javaLang, ACCESS_CLASS, accessClass());
-            inside = (Lookup) javaLang.findStatic(access, "lookup", MethodType.methodType(Lookup.class))
-                    .invokeExact();
+            inside = (Lookup) javaLang.findStaticVarHandle(define(javaLang, ACCESS_CLASS), "LOOKUP", Lookup.class)
+                    .get();
         } catch (Throwable e) {
             throw mismatch(e);
         }
@@ -72,12 +67,21 @@ public final class JavaBase {
     }
 
     /** Makes a member accessible, and a field writable even if it is final. The public way is far slower to link. */
-    static <T extends AccessibleObject> T accessible(T member) throws Throwable {
-        var _ = (boolean) lookupIn(AccessibleObject.class)
-                .findVirtual(
-                        AccessibleObject.class, "setAccessible0", MethodType.methodType(boolean.class, boolean.class))
-                .invokeExact((AccessibleObject) member, true);
+    static <T extends AccessibleObject> T accessible(T member) throws ReflectiveOperationException {
+        lookupIn(AccessibleObject.class)
+                .findVarHandle(AccessibleObject.class, "override", boolean.class)
+                .set((AccessibleObject) member, true);
         return member;
+    }
+
+    /** Returns the value of a static field in a class of {@code java.base}. */
+    static <T> T constant(Class<?> owner, String name, Class<T> type) throws ReflectiveOperationException {
+        return type.cast(lookupIn(owner).findStaticVarHandle(owner, name, type).get());
+    }
+
+    @SuppressWarnings("unchecked")
+    static void exportUnsafe(Module module) throws ReflectiveOperationException {
+        ((Consumer<Module>) constant(lookup().lookupClass(), "UNSAFE_EXPORTER", Consumer.class)).accept(module);
     }
 
     /** Loads a class of {@code java.base} without initializing it. */
@@ -85,7 +89,12 @@ public final class JavaBase {
         return Class.forName(name, false, null);
     }
 
-    /** Defines a class in the lookup's package, or returns the one that another copy of Treadle defined. */
+    /** Defines one of our classes in the lookup's package, or returns the one that another copy of Treadle defined. */
+    static Class<?> define(Lookup neighbour, String name) throws IllegalAccessException {
+        return defineOnce(neighbour, name, OwnJar.read("META-INF/treadle/jdk/" + name.replace('.', '/') + ".class"));
+    }
+
+    /** Defines a class in the lookup's package, or returns the one that is there. */
     static Class<?> defineOnce(Lookup neighbour, String name, byte[] bytes) throws IllegalAccessException {
         try {
             return neighbour.defineClass(bytes);
@@ -110,19 +119,5 @@ public final class JavaBase {
     public static RuntimeException unchecked(Throwable thrown) {
         if (thrown instanceof Error error) throw error;
         return thrown instanceof RuntimeException runtime ? runtime : new UndeclaredThrowableException(thrown);
-    }
-
-    private static byte[] accessClass() {
-        MethodTypeDesc givesLookup = MethodTypeDesc.of(CD_MethodHandles_Lookup);
-        return ClassFile.of()
-                .build(
-                        ClassDesc.of(ACCESS_CLASS),
-                        type -> type.withFlags(ClassFile.ACC_FINAL | ClassFile.ACC_SYNTHETIC)
-                                .withMethodBody(
-                                        "lookup",
-                                        givesLookup,
-                                        ClassFile.ACC_STATIC,
-                                        code -> code.invokestatic(CD_MethodHandles, "lookup", givesLookup)
-                                                .areturn()));
     }
 }

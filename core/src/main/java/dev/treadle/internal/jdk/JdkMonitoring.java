@@ -1,13 +1,10 @@
 package dev.treadle.internal.jdk;
 
 import static dev.treadle.internal.jdk.JdkPatches.HOOKS;
-import static java.lang.constant.ConstantDescs.CD_Object;
 
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
-import java.lang.classfile.Label;
 import java.lang.classfile.instruction.ReturnInstruction;
-import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
@@ -18,12 +15,10 @@ import java.util.function.Function;
  * They are the only callers of {@code VirtualThread.defaultScheduler}, which now runs:
  *
  * <pre>{@code
- * return monitored != null ? monitored.apply(DEFAULT_SCHEDULER) : DEFAULT_SCHEDULER;
+ * return TreadleHooks.monitored(DEFAULT_SCHEDULER);
  * }</pre>
  */
 public final class JdkMonitoring extends Patch {
-    static final ClassDesc FUNCTION = ClassDesc.of("java.util.function.Function");
-
     public JdkMonitoring() {
         super("java.lang.VirtualThread", "defaultScheduler");
     }
@@ -50,15 +45,7 @@ public final class JdkMonitoring extends Patch {
     @Override
     protected boolean replace(CodeBuilder code, CodeElement element) {
         if (!(element instanceof ReturnInstruction)) return false;
-        Label unset = code.newLabel();
-        code.getstatic(HOOKS, "monitored", FUNCTION)
-                .ifnull(unset)
-                .getstatic(HOOKS, "monitored", FUNCTION)
-                .swap()
-                .invokeinterface(FUNCTION, "apply", MethodTypeDesc.of(CD_Object, CD_Object))
-                .checkcast(JdkPatches.EXECUTOR)
-                .areturn()
-                .labelBinding(unset)
+        code.invokestatic(HOOKS, "monitored", MethodTypeDesc.of(JdkPatches.EXECUTOR, JdkPatches.EXECUTOR))
                 .with(element);
         return true;
     }

@@ -1,10 +1,5 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.classfile.ClassFile.ACC_FINAL;
-import static java.lang.classfile.ClassFile.ACC_PUBLIC;
-import static java.lang.classfile.ClassFile.ACC_STATIC;
-import static java.lang.classfile.ClassFile.ACC_VOLATILE;
-import static java.lang.constant.ConstantDescs.CD_long;
 import static java.lang.constant.ConstantDescs.MTD_void;
 
 import java.io.IOException;
@@ -12,7 +7,6 @@ import java.io.InputStream;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
 import java.lang.classfile.CodeBuilder;
-import java.lang.classfile.Opcode;
 import java.lang.classfile.constantpool.FieldRefEntry;
 import java.lang.classfile.constantpool.MemberRefEntry;
 import java.lang.classfile.constantpool.PoolEntry;
@@ -22,6 +16,7 @@ import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -44,8 +39,6 @@ public final class JdkPatches {
     static final ClassDesc EXECUTOR = ClassDesc.of("java.util.concurrent.Executor");
     static final ClassDesc THREAD_GROUP = ClassDesc.of("java.lang.ThreadGroup");
 
-    private static final ClassDesc RUNNABLE = ClassDesc.of("java.lang.Runnable");
-
     /** By the class's internal name. Replaced whole, since any thread that loads a class reads it. */
     private static volatile Map<String, List<Patch>> registered = new HashMap<>();
 
@@ -59,7 +52,7 @@ public final class JdkPatches {
     /** Runs on the JVM's main thread, and first. */
     public static void defineHooks() {
         try {
-            JavaBase.defineOnce(JavaBase.lookup(), HOOKS_NAME, hooksClass());
+            JavaBase.define(JavaBase.lookup(), HOOKS_NAME);
             hook("mainGroup", ThreadGroup.class)
                     .setVolatile(Thread.currentThread().getThreadGroup());
         } catch (Throwable e) {
@@ -79,7 +72,7 @@ public final class JdkPatches {
             if (!hasContinuations()) throw new IllegalStateException("it has no continuations");
             agent = instrumentation;
             ClassArchives.loadCallers(JavaBase.load("java.lang.VirtualThread"));
-            List<Patch> required = List.of(new Adoption(), new JdkMonitoring());
+            List<Patch> required = List.of(new Adoption(), new JdkMonitoring(), new FirstVirtualThread.Call());
             try {
                 var all = new ArrayList<>(required);
                 if (dropsNotices && SwitchNotices.areSafeToDrop()) all.addAll(SwitchNotices.patches());
@@ -140,17 +133,19 @@ public final class JdkPatches {
         }
     }
 
-    /** For a patch that only saves time. It does not load the class, and leaves it as it is if the patch does not fit. */
-    static synchronized void installIfFits(Patch patch) {
+    /** For patches that only save time. It does not load their classes, and leaves one as it is if its patch does not fit. */
+    public static synchronized void installIfFits(List<Patch> patches) {
         Instrumentation instrumentation = agent;
         if (instrumentation == null) return;
-        register(List.of(patch));
-        // An AOT cache, or an earlier agent, may have loaded it.
+        register(patches);
+        var names = new HashSet<String>();
+        for (Patch patch : patches) names.add(patch.className);
+        // An AOT cache, or an earlier agent, may have loaded one.
         for (Class<?> loaded : instrumentation.getInitiatedClasses(null)) {
             try {
-                if (loaded.getName().equals(patch.className)) instrumentation.retransformClasses(loaded);
+                if (names.contains(loaded.getName())) instrumentation.retransformClasses(loaded);
             } catch (Exception | LinkageError e) {
-                return;
+                // It stays as it is.
             }
         }
     }
@@ -168,13 +163,12 @@ public final class JdkPatches {
 
     /** Writes a call of the {@link Runnable} in a hook, if it holds one. */
     static void runHook(CodeBuilder code, String name) {
-        code.getstatic(HOOKS, name, RUNNABLE)
-                .dup()
-                .ifThenElse(Opcode.IFNONNULL, set -> set.invokeinterface(RUNNABLE, "run", MTD_void), CodeBuilder::pop);
+        code.invokestatic(HOOKS, name, MTD_void);
     }
 
     static VarHandle hook(String name, Class<?> type) throws ReflectiveOperationException {
-        return JavaBase.lookup().findStaticVarHandle(JavaBase.load(HOOKS_NAME), name, type);
+        Class<?> hooks = JavaBase.load(HOOKS_NAME);
+        return JavaBase.lookupIn(hooks).findStaticVarHandle(hooks, name, type);
     }
 
     /** Returns the patched form of a class of the JDK or of Treadle, or null to leave it as it is. */
@@ -219,18 +213,5 @@ public final class JdkPatches {
                                         .parameterArray())
                         .getReturnType();
         if (!type.endsWith(found.descriptorString())) throw new NoSuchFieldException(member + " is of " + found);
-    }
-
-    private static byte[] hooksClass() {
-        return ClassFile.of()
-                .build(
-                        HOOKS,
-                        hooks -> hooks.withFlags(ACC_PUBLIC | ACC_FINAL)
-                                .withField(FirstVirtualThread.HOOK, RUNNABLE, ACC_STATIC | ACC_VOLATILE)
-                                .withField(MBeanServerHook.HOOK, RUNNABLE, ACC_PUBLIC | ACC_STATIC | ACC_VOLATILE)
-                                .withField("adopter", EXECUTOR, ACC_STATIC | ACC_VOLATILE)
-                                .withField("monitored", JdkMonitoring.FUNCTION, ACC_STATIC | ACC_VOLATILE)
-                                .withField("mainId", CD_long, ACC_STATIC | ACC_VOLATILE)
-                                .withField("mainGroup", THREAD_GROUP, ACC_STATIC | ACC_VOLATILE));
     }
 }

@@ -11,8 +11,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes over the socket waits of virtual threads, by wrapping each of the JDK's pollers in a {@link PollerClasses}
- * subclass that offers every wait to us first.
+ * Takes over the socket waits of virtual threads, by wrapping each of the JDK's pollers in a subclass that
+ * offers every wait to us first.
  *
  * <p>A wrapper shares the original's map of waiters, through which a close finds its waiter. So a wait that began before
  * the wrapping, or that we decline, goes on with the JDK's poller and loses nothing.
@@ -85,12 +85,12 @@ public final class JdkPollers {
 
     private static void replaceProvider(UnaryOperator<Object> readers, UnaryOperator<Object> writers) throws Throwable {
         Class<?> jdkProvider = JavaBase.load(JDK_PROVIDER);
-        Lookup lookup = JavaBase.lookupIn(jdkProvider);
-        Class<?> ours = JavaBase.defineOnce(lookup, PollerClasses.PROVIDER, PollerClasses.provider());
-        JdkUnsafe.setStaticFinal(
-                jdkProvider.getDeclaredField("INSTANCE"),
-                lookup.findConstructor(ours, methodType(void.class, UnaryOperator.class, UnaryOperator.class))
-                        .invoke(readers, writers));
+        Class<?> ours = JavaBase.define(JavaBase.lookupIn(jdkProvider), "sun.nio.ch.TreadlePollerSource");
+        // Its constructor does nothing, and calling it would cost start-up several generated classes.
+        Object provider = JdkUnsafe.CALLS.allocateInstance(ours);
+        JdkUnsafe.CALLS.putReference(provider, JdkUnsafe.offset(ours, "readers"), readers);
+        JdkUnsafe.CALLS.putReference(provider, JdkUnsafe.offset(ours, "writers"), writers);
+        JdkUnsafe.setStaticFinal(jdkProvider.getDeclaredField("INSTANCE"), provider);
     }
 
     private static void wrapAll(String arrayName, Wrapping wrapping) throws Throwable {
@@ -111,7 +111,7 @@ public final class JdkPollers {
                 Class<?> poller = JavaBase.load(POLLER);
                 Lookup lookup = JavaBase.lookupIn(poller);
                 MethodHandle create = lookup.findConstructor(
-                        JavaBase.defineOnce(lookup, PollerClasses.WRAPPER, PollerClasses.wrapper()),
+                        JavaBase.define(lookup, "sun.nio.ch.TreadlePoller"),
                         methodType(void.class, poller, IntPredicate.class, IntPredicate.class));
                 IntPredicate begin = descriptor -> provider.beginWait(descriptor, forWriting, SocketIdentity.take());
                 IntPredicate end = descriptor -> provider.endWait(descriptor, forWriting);

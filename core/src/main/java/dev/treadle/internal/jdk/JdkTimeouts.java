@@ -23,9 +23,8 @@ public final class JdkTimeouts {
     public static void install(Provider provider) {
         try {
             Class<?> holder = JavaBase.load("java.lang.VirtualThread$DelayedTaskSchedulers");
-            var executors = (ScheduledExecutorService[]) JavaBase.lookupIn(holder)
-                    .findStaticGetter(holder, "INSTANCE", ScheduledExecutorService[].class)
-                    .invokeExact();
+            ScheduledExecutorService[] executors =
+                    JavaBase.constant(holder, "INSTANCE", ScheduledExecutorService[].class);
             synchronized (executors) { // Another copy of Treadle may be doing the same.
                 for (int i = 0; i < executors.length; i++) executors[i] = new Interceptor(provider, executors[i]);
             }

@@ -1,68 +1,118 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.invoke.MethodType.methodType;
+import static java.lang.constant.ConstantDescs.CD_Object;
+import static java.lang.constant.ConstantDescs.CLASS_INIT_NAME;
+import static java.lang.constant.ConstantDescs.INIT_NAME;
+import static java.lang.constant.ConstantDescs.MTD_void;
 
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
+import java.lang.classfile.ClassBuilder;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.TypeKind;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.ConstantDescs;
+import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.function.Consumer;
 
-/** What only the JDK's internal {@code Unsafe} can do. */
+/**
+ * Reaches the JDK's internal {@code Unsafe} through a generated class, in a module of its own, so that nothing is exported to the
+ * application's. Method handles would do too, but the JDK generates several classes for each, some of them late, when memory may
+ * have run out.
+ */
 final class JdkUnsafe {
     private static final String UNSAFE = "jdk.internal.misc.Unsafe";
 
+    static final UnsafeCalls CALLS = bind();
+
     private JdkUnsafe() {}
 
-    static boolean isInitialized(Class<?> type) throws Throwable {
-        return !(boolean) method("shouldBeInitialized", methodType(boolean.class, Class.class))
-                .invokeExact(type);
+    static boolean isInitialized(Class<?> type) {
+        return !CALLS.shouldBeInitialized(type);
     }
 
     /** Replaces a constant that no compiled code has read yet. */
-    static void setStaticFinal(Field field, Object value) throws Throwable {
+    static void setStaticFinal(Field field, Object value) throws ClassNotFoundException {
         Class<?> owner = Class.forName(field.getDeclaringClass().getName(), true, null);
-        long offset = (long)
-                method("staticFieldOffset", methodType(long.class, Field.class)).invokeExact(field);
-        method("putReferenceVolatile", methodType(void.class, Object.class, long.class, Object.class))
-                .invokeExact((Object) owner, offset, value);
-    }
-
-    /** Returns a getter of a reference field that does not check the class of its argument. */
-    static MethodHandle getterByOffset(Field field) throws Throwable {
-        long offset = offset(field.getDeclaringClass(), field.getName());
-        return MethodHandles.insertArguments(
-                method("getReference", methodType(Object.class, Object.class, long.class)), 1, offset);
+        CALLS.putReferenceVolatile(owner, CALLS.staticFieldOffset(field), value);
     }
 
     /** Returns the offset of a field in a Java object. */
-    static long offset(Class<?> type, String field) throws Throwable {
-        return (long) method("objectFieldOffset", methodType(long.class, Class.class, String.class))
-                .invokeExact(type, field);
+    static long offset(Class<?> type, String field) throws NoSuchFieldException {
+        try {
+            return CALLS.objectFieldOffset(type, field);
+        } catch (InternalError absent) {
+            throw new NoSuchFieldException(type.getName() + "." + field);
+        }
     }
 
-    static MethodHandle method(String name, MethodType type) throws Throwable {
-        return JavaBase.lookup().bind(instance(), name, type);
+    private static UnsafeCalls bind() {
+        try {
+            var loader = new PrivateModule<>(UnsafeCalls.class);
+            JavaBase.exportUnsafe(loader.getUnnamedModule());
+            UnsafeCalls.class.getModule().addExports(UnsafeCalls.class.getPackageName(), loader.getUnnamedModule());
+            return loader.run(ClassFile.of().build(Bridge.SELF, new Bridge()));
+        } catch (ReflectiveOperationException | LinkageError e) {
+            throw JavaBase.mismatch(e);
+        }
     }
 
-    /** Returns a handle that takes {@link #instance} first. It is quicker to make than a bound one. */
-    static MethodHandle directMethod(String name, MethodType type) throws Throwable {
-        MethodHandle direct = JavaBase.lookup().findVirtual(JavaBase.load(UNSAFE), name, type);
-        return retype(direct, type.insertParameterTypes(0, Object.class));
+    /** Writes the class. Each lambda in its place would cost start-up a millisecond. */
+    private static final class Bridge implements Consumer<ClassBuilder> {
+        static final ClassDesc SELF = ClassDesc.of("TreadleUnsafe");
+
+        @Override
+        public void accept(ClassBuilder type) {
+            type.withFlags(ClassFile.ACC_FINAL)
+                    .withInterfaceSymbols(ClassDesc.of(UnsafeCalls.class.getName()))
+                    .withMethodBody(INIT_NAME, MTD_void, 0, new Constructor())
+                    .withMethodBody(CLASS_INIT_NAME, MTD_void, ClassFile.ACC_STATIC, new Initializer());
+            for (Method method : UnsafeCalls.class.getDeclaredMethods()) {
+                MethodTypeDesc shape = MethodTypeDesc.ofDescriptor(
+                        MethodType.methodType(method.getReturnType(), method.getParameterTypes())
+                                .descriptorString());
+                type.withMethodBody(
+                        method.getName(), shape, ClassFile.ACC_PUBLIC, new Forwarder(method.getName(), shape));
+            }
+        }
     }
 
-    /** Retypes a handle without a cast, and so without an adapter. */
-    static MethodHandle retype(MethodHandle direct, MethodType type) throws Throwable {
-        Method view = MethodHandle.class.getDeclaredMethod("viewAsType", MethodType.class, boolean.class);
-        return (MethodHandle)
-                JavaBase.lookup().unreflect(JavaBase.accessible(view)).invokeExact(direct, type, false);
+    private static final class Constructor implements Consumer<CodeBuilder> {
+        @Override
+        public void accept(CodeBuilder code) {
+            code.aload(0).invokespecial(CD_Object, INIT_NAME, MTD_void).return_();
+        }
     }
 
-    static Object instance() throws Throwable {
-        Class<?> unsafe = JavaBase.load(UNSAFE);
-        return JavaBase.lookup()
-                .findStatic(unsafe, "getUnsafe", methodType(unsafe))
-                .asType(methodType(Object.class))
-                .invokeExact();
+    /** Gives an instance to its {@link PrivateModule}. */
+    private static final class Initializer implements Consumer<CodeBuilder> {
+        @Override
+        public void accept(CodeBuilder code) {
+            ClassDesc loader = ClassDesc.of(ClassLoader.class.getName());
+            code.ldc(Bridge.SELF)
+                    .invokevirtual(ConstantDescs.CD_Class, "getClassLoader", MethodTypeDesc.of(loader))
+                    .new_(Bridge.SELF)
+                    .dup()
+                    .invokespecial(Bridge.SELF, INIT_NAME, MTD_void)
+                    .invokeinterface(
+                            ClassDesc.of(Consumer.class.getName()),
+                            "accept",
+                            MethodTypeDesc.of(ConstantDescs.CD_void, CD_Object))
+                    .return_();
+        }
+    }
+
+    private record Forwarder(String name, MethodTypeDesc shape) implements Consumer<CodeBuilder> {
+        @Override
+        public void accept(CodeBuilder code) {
+            ClassDesc unsafe = ClassDesc.of(UNSAFE);
+            code.invokestatic(unsafe, "getUnsafe", MethodTypeDesc.of(unsafe));
+            for (int i = 0; i < shape.parameterCount(); i++) {
+                code.loadLocal(TypeKind.from(shape.parameterType(i)), code.parameterSlot(i));
+            }
+            code.invokevirtual(unsafe, name, shape).return_(TypeKind.from(shape.returnType()));
+        }
     }
 }

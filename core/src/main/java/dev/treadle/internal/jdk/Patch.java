@@ -1,7 +1,10 @@
 package dev.treadle.internal.jdk;
 
+import java.lang.classfile.ClassBuilder;
+import java.lang.classfile.ClassElement;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
+import java.lang.classfile.ClassTransform;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.CodeTransform;
@@ -60,16 +63,7 @@ public abstract class Patch {
         }
         if (wanted.isEmpty()) return null;
         var unused = new ArrayList<>(wanted);
-        byte[] patched = ClassFile.of().transformClass(type, (builder, member) -> {
-            CodeTransform change = null;
-            for (Patch patch : wanted) {
-                if (!(member instanceof MethodModel candidate && patch.selects(candidate))) continue;
-                CodeTransform next = new Transform(patch, unused);
-                change = change == null ? next : change.andThen(next);
-            }
-            if (change == null) builder.with(member);
-            else builder.transformMethod((MethodModel) member, MethodTransform.transformingCode(change));
-        });
+        byte[] patched = ClassFile.of().transformClass(type, new Methods(wanted, unused));
         if (unused.isEmpty()) return patched;
         throw new IllegalStateException("unknown code in " + unused);
     }
@@ -77,6 +71,20 @@ public abstract class Patch {
     @Override
     public String toString() {
         return className + "." + method;
+    }
+
+    private record Methods(List<Patch> patches, List<Patch> unused) implements ClassTransform {
+        @Override
+        public void accept(ClassBuilder builder, ClassElement member) {
+            CodeTransform change = null;
+            for (Patch patch : patches) {
+                if (!(member instanceof MethodModel candidate && patch.selects(candidate))) continue;
+                CodeTransform next = new Transform(patch, unused);
+                change = change == null ? next : change.andThen(next);
+            }
+            if (change == null) builder.with(member);
+            else builder.transformMethod((MethodModel) member, MethodTransform.transformingCode(change));
+        }
     }
 
     private record Transform(Patch patch, List<Patch> unused) implements CodeTransform {

@@ -1,8 +1,7 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.invoke.MethodType.methodType;
+import static dev.treadle.internal.jdk.JdkUnsafe.CALLS;
 
-import java.lang.invoke.MethodHandle;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +25,7 @@ public final class Prefetch {
     /** Returns why this JVM gets no prefetching, or null. */
     public static @Nullable Throwable misfit() {
         try {
-            var _ = Chain.READ;
+            var _ = Chain.CHUNK;
             return null;
         } catch (LinkageError e) {
             return e;
@@ -38,7 +37,6 @@ public final class Prefetch {
         private static final VarHandle INTERRUPT_LOCK;
         private static final VarHandle CHUNK;
         private static final VarHandle CHUNK_WORDS;
-        private static final MethodHandle READ;
 
         static {
             try {
@@ -50,31 +48,23 @@ public final class Prefetch {
                         JavaBase.lookupIn(Thread.class).findVarHandle(Thread.class, "interruptLock", Object.class);
                 CHUNK = JavaBase.lookupIn(continuation).findVarHandle(continuation, "tail", chunk);
                 CHUNK_WORDS = JavaBase.lookupIn(chunk).findVarHandle(chunk, "size", int.class);
-                READ = JdkUnsafe.method("getInt", methodType(int.class, Object.class, long.class));
-                Handles.compileNow(READ);
-                var _ = (int) READ.invokeExact((Object) READ, 0L); // Linking the call generates a class too.
             } catch (Throwable e) {
                 throw JavaBase.mismatch(e);
             }
         }
 
         static int read(Thread virtual) {
-            try {
-                int sum = VirtualThreads.state(virtual)
-                        + (int) READ.invokeExact((Object) VirtualThreads.executorOf(virtual), 0L)
-                        + (int) READ.invokeExact(INTERRUPT_LOCK.get(virtual), 0L);
-                Object chunk = CHUNK.get(CONTINUATION.get(virtual));
-                if (chunk == null) return sum;
-                // A chunk is its fields and then this many bytes, so no read passes its end.
-                long bytes = (long) (int) CHUNK_WORDS.get(chunk) * Long.BYTES;
-                if (bytes <= 0) return sum; // The thread has resumed, and is making a new chunk.
-                for (int at = LINE_BYTES; at <= MOST_FRAME_BYTES; at += LINE_BYTES) {
-                    sum += (int) READ.invokeExact(chunk, Math.min(at, bytes));
-                }
-                return sum;
-            } catch (Throwable e) {
-                throw JavaBase.unchecked(e);
-            }
+            int sum = VirtualThreads.state(virtual)
+                    + CALLS.getInt(VirtualThreads.executorOf(virtual), 0)
+                    + CALLS.getInt(INTERRUPT_LOCK.get(virtual), 0);
+            Object chunk = CHUNK.get(CONTINUATION.get(virtual));
+            if (chunk == null) return sum;
+            // A chunk is its fields and then this many bytes, so no read passes its end.
+            long bytes = (long) (int) CHUNK_WORDS.get(chunk) * Long.BYTES;
+            if (bytes <= 0) return sum; // The thread has resumed, and is making a new chunk.
+            for (int at = LINE_BYTES; at <= MOST_FRAME_BYTES; at += LINE_BYTES)
+                sum += CALLS.getInt(chunk, Math.min(at, bytes));
+            return sum;
         }
     }
 }

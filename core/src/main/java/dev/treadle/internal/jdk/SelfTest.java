@@ -9,7 +9,7 @@ public final class SelfTest implements Executor, Runnable {
     private @Nullable Runnable submitted;
     private @Nullable Thread carrierSeen;
 
-    private SelfTest() {}
+    SelfTest() {}
 
     /** Runs on a platform thread, and throws {@link UnsupportedJvmException} if the JVM fails. */
     public static void check() {

@@ -28,11 +28,6 @@ public final class SocketIdentity extends Patch {
         super("sun.nio.ch.NioSocketImpl", "park");
     }
 
-    /** Called by the agent. */
-    public static void install() {
-        JdkPatches.installIfFits(new SocketIdentity());
-    }
-
     /** Called once in each wait, by the thread that waits. Returns null if the socket is not known. */
     static @Nullable FileDescriptor take() {
         if (!(LockSupport.getBlocker(Thread.currentThread()) instanceof FileDescriptor socket)) return null;

@@ -5,12 +5,12 @@ import static java.lang.constant.ConstantDescs.CD_void;
 
 import java.lang.classfile.ClassBuilder;
 import java.lang.classfile.ClassFile;
+import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.Label;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
-import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodHandles.Lookup;
-import java.lang.invoke.MethodType;
+import java.util.function.Consumer;
 
 /**
  * Throws {@link StackOverflowError} now, if it could otherwise come midway through a change to shared state.
@@ -27,27 +27,26 @@ public final class StackGuard {
     /** HotSpot inlines no method of more than 325 bytes. */
     private static final int TOO_LONG_TO_INLINE = 400;
 
-    private static final MethodHandle TO_BEGIN;
-    private static final MethodHandle TO_FINISH;
-    private static final MethodHandle APART;
+    private static final Probes PROBES;
 
     /** Not a constant, or the compiler would drop the branch on which it deoptimizes. */
     @SuppressWarnings("FieldCanBeFinal")
     private static boolean never = false;
 
+    /** Each throws if its argument is true. */
+    interface Probes {
+        void toBegin(boolean fails);
+
+        void toFinish(boolean fails);
+
+        void apart(boolean fails);
+    }
+
     static {
-        byte[] bytes = ClassFile.of().build(ClassDesc.of(StackGuard.class.getName() + "Probes"), type -> {
-            probe(type, "toBegin", BEGINNING_BYTES, 0);
-            probe(type, "toFinish", FINISHING_BYTES, 0);
-            probe(type, "apart", FINISHING_BYTES, TOO_LONG_TO_INLINE);
-        });
+        byte[] bytes = ClassFile.of().build(ClassDesc.of(StackGuard.class.getName() + "Probes"), new ProbesClass());
         try {
-            Lookup probes = MethodHandles.lookup().defineHiddenClass(bytes, true);
-            MethodType shape = MethodType.methodType(void.class, boolean.class);
-            TO_BEGIN = probes.findStatic(probes.lookupClass(), "toBegin", shape);
-            TO_FINISH = probes.findStatic(probes.lookupClass(), "toFinish", shape);
-            APART = probes.findStatic(probes.lookupClass(), "apart", shape);
-            Handles.compileNow(TO_BEGIN, TO_FINISH, APART);
+            PROBES = JdkUnsafe.CALLS.allocateInstance(
+                    MethodHandles.lookup().defineHiddenClass(bytes, true).lookupClass());
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("the stack probes", e);
         }
@@ -56,47 +55,45 @@ public final class StackGuard {
     private StackGuard() {}
 
     public static void toBegin() {
-        try {
-            TO_BEGIN.invokeExact(never);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
-        }
+        PROBES.toBegin(never);
     }
 
     /** Asks for less, so that a method that could lock can also unlock. */
     public static void toFinish() {
-        try {
-            TO_FINISH.invokeExact(never);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
-        }
+        PROBES.toFinish(never);
     }
 
     /** Tells whether {@link #toFinish} would pass. Its probe is never inlined, so it cannot overflow in a caller. */
     public static boolean suffices() {
         try {
-            APART.invokeExact(never);
+            PROBES.apart(never);
             return true;
         } catch (StackOverflowError e) {
             return false;
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
         }
     }
 
-    private static void probe(ClassBuilder type, String name, int bytes, int padding) {
-        type.withMethodBody(
-                name,
-                MethodTypeDesc.of(CD_void, CD_boolean),
-                ClassFile.ACC_STATIC,
-                code -> code.iload(0)
-                        .ifThen(taken -> {
-                            for (int i = 0; i < padding; i++) taken.nop();
-                            taken.iconst_0()
-                                    .istore(bytes / Long.BYTES)
-                                    .aconst_null()
-                                    .athrow();
-                        })
-                        .return_());
+    private static final class ProbesClass implements Consumer<ClassBuilder> {
+        @Override
+        public void accept(ClassBuilder type) {
+            MethodTypeDesc shape = MethodTypeDesc.of(CD_void, CD_boolean);
+            type.withFlags(ClassFile.ACC_FINAL)
+                    .withInterfaceSymbols(ClassDesc.of(Probes.class.getName()))
+                    .withMethodBody("toBegin", shape, ClassFile.ACC_PUBLIC, new Probe(BEGINNING_BYTES, 0))
+                    .withMethodBody("toFinish", shape, ClassFile.ACC_PUBLIC, new Probe(FINISHING_BYTES, 0))
+                    .withMethodBody(
+                            "apart", shape, ClassFile.ACC_PUBLIC, new Probe(FINISHING_BYTES, TOO_LONG_TO_INLINE));
+        }
+    }
+
+    private record Probe(int bytes, int padding) implements Consumer<CodeBuilder> {
+        @Override
+        public void accept(CodeBuilder code) {
+            Label passes = code.newLabel();
+            code.iload(1).ifeq(passes);
+            for (int i = 0; i < padding; i++) code.nop();
+            code.iconst_0().istore(bytes / Long.BYTES).aconst_null().athrow();
+            code.labelBinding(passes).return_();
+        }
     }
 }

@@ -124,10 +124,9 @@ public final class ThreadPrint {
             long klassField = VmStructs.staticInt("java_lang_Class", "_klass_offset");
             long claimantField = VmStructs.offset("InstanceKlass", "_init_thread");
             if (type == null || klassField <= 0 || claimantField < 0) return 0;
-            MethodHandle getLong = JdkUnsafe.method("getLong", methodType(long.class, Object.class, long.class));
-            long klass = (long) getLong.invokeExact((Object) type, klassField);
+            long klass = JdkUnsafe.CALLS.getLong(type, klassField);
             try {
-                return (long) getLong.invokeExact((Object) null, klass + claimantField);
+                return NativeMemory.getLong(klass + claimantField);
             } finally {
                 Reference.reachabilityFence(type);
             }

@@ -1,12 +1,12 @@
 package dev.treadle.internal.jdk;
 
-import static java.lang.invoke.MethodType.methodType;
-
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.VarHandle;
-import java.lang.reflect.Field;
 import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
  * a step return at once, so a repeat cannot be dropped. A child inherits the executor of the thread that creates it.
  */
 public final class VirtualThreads {
-    private static final MethodHandle CREATE;
-    private static final MethodHandle CURRENT_CARRIER;
-    private static final MethodHandle THREAD_OF_STEP;
-    private static final MethodHandle EXECUTOR;
-    private static final MethodHandle SET_EXECUTOR;
-    private static final MethodHandle SUBMIT;
+    private static final BiFunction<Executor, Runnable, Thread> CREATE;
+    private static final Supplier<Thread> CURRENT_CARRIER;
+    private static final Consumer<Thread> SUBMIT;
+    private static final long THREAD_IN_STEP;
+    private static final long EXECUTOR_IN_THREAD;
+    private static final VarHandle EXECUTOR;
     private static final VarHandle STATE;
     private static final VarHandle HANDLER;
 
@@ -47,34 +47,27 @@ public final class VirtualThreads {
         try {
             Class<?> type = JavaBase.load("java.lang.VirtualThread");
             Lookup lookup = JavaBase.lookupIn(type);
-            CREATE = lookup.findConstructor(
-                            type, methodType(void.class, Executor.class, String.class, int.class, Runnable.class))
-                    .asType(methodType(Thread.class, Executor.class, String.class, int.class, Runnable.class));
-            CURRENT_CARRIER = lookup.findStatic(Thread.class, "currentCarrierThread", methodType(Thread.class));
-            SUBMIT = JdkUnsafe.retype(
-                    lookup.findVirtual(type, "submitRunContinuation", methodType(void.class)),
-                    methodType(void.class, Thread.class));
+            Class<?> calls = JavaBase.define(lookup, "java.lang.TreadleThreads");
+            CREATE = as(calls);
+            CURRENT_CARRIER = as(calls);
+            SUBMIT = as(calls);
+            Handles.compileNow(JavaBase.constant(calls, "SUBMIT", MethodHandle.class));
             STATE = lookup.findVarHandle(type, "state", int.class);
 
             Lookup inThread = JavaBase.lookupIn(Thread.class);
             HANDLER = inThread.findVarHandle(
                     Thread.class, "uncaughtExceptionHandler", Thread.UncaughtExceptionHandler.class);
 
-            Field executor = JavaBase.accessible(type.getDeclaredField("scheduler"));
-            EXECUTOR = lookup.unreflectGetter(executor).asType(methodType(Executor.class, Thread.class));
-            SET_EXECUTOR =
-                    lookup.unreflectSetter(executor).asType(methodType(void.class, Thread.class, Executor.class));
+            EXECUTOR = lookup.findVarHandle(type, "scheduler", Executor.class);
+            EXECUTOR_IN_THREAD = JdkUnsafe.offset(type, "scheduler");
 
             // A step is a method reference, which has captured its thread and nothing else.
-            Thread sample = (Thread) CREATE.invokeExact((Executor) null, (String) null, 0, (Runnable) new Thread(""));
-            var step = (Runnable) lookup.findGetter(type, "runContinuation", Runnable.class)
-                    .asType(methodType(Runnable.class, Thread.class))
-                    .invokeExact(sample);
+            Thread sample = CREATE.apply(new SelfTest(), new Thread(""));
+            Class<?> step = lookup.findVarHandle(type, "runContinuation", Runnable.class)
+                    .get(sample)
+                    .getClass();
             // By offset, since steps get a new class of the same shape whenever any agent retransforms VirtualThread.
-            THREAD_OF_STEP = JdkUnsafe.getterByOffset(step.getClass().getDeclaredFields()[0])
-                    .asType(methodType(Thread.class, Runnable.class));
-
-            Handles.compileNow(CURRENT_CARRIER, SUBMIT, EXECUTOR);
+            THREAD_IN_STEP = JdkUnsafe.offset(step, step.getDeclaredFields()[0].getName());
 
             STARTED = constant(type, "STARTED");
             RUNNING = constant(type, "RUNNING");
@@ -98,52 +91,41 @@ public final class VirtualThreads {
 
     private VirtualThreads() {}
 
-    static int constant(Class<?> type, String name) throws Throwable {
-        return (int)
-                JavaBase.lookupIn(type).findStaticGetter(type, name, int.class).invokeExact();
+    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+    private static <T> T as(Class<?> calls) throws ReflectiveOperationException {
+        return (T) JavaBase.constant(calls, "INSTANCE", calls);
+    }
+
+    static int constant(Class<?> type, String name) throws ReflectiveOperationException {
+        return (int) JavaBase.lookupIn(type)
+                .findStaticVarHandle(type, name, int.class)
+                .get();
     }
 
     /** Creates a thread that inherits the caller's thread-locals and class loader. */
     public static Thread unstarted(Executor executor, @Nullable String name, Runnable body) {
-        try {
-            return (Thread) CREATE.invokeExact(executor, name, 0, body);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
-        }
+        Thread thread = CREATE.apply(executor, body);
+        if (name != null) thread.setName(name);
+        return thread;
     }
 
     /** Returns the platform thread that the caller runs on, which is the caller if that is not virtual. */
     public static Thread currentCarrier() {
-        try {
-            return (Thread) CURRENT_CARRIER.invokeExact();
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
-        }
+        return CURRENT_CARRIER.get();
     }
 
     public static Thread threadOf(Runnable step) {
-        try {
-            return (Thread) THREAD_OF_STEP.invokeExact(step);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
-        }
+        return JdkUnsafe.CALLS.getReference(step, THREAD_IN_STEP);
     }
 
     public static Executor executorOf(Thread virtual) {
-        try {
-            return (Executor) EXECUTOR.invokeExact(virtual);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
-        }
+        return (Executor) EXECUTOR.get(virtual);
     }
 
     /** Safe only within the {@code execute} that starts the thread: no other can arrive before its first step. */
     public static void setExecutor(Thread virtual, Executor executor) {
-        try {
-            SET_EXECUTOR.invokeExact(virtual, executor);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
-        }
+        if (!virtual.isVirtual()) throw new IllegalArgumentException("a platform thread has no executor");
+        JdkUnsafe.CALLS.putReference(virtual, EXECUTOR_IN_THREAD, executor);
     }
 
     /** Gives a thread that has not run yet a handler, unless it has its own. */
@@ -220,11 +202,7 @@ public final class VirtualThreads {
     public static boolean tryResume(Thread virtual) {
         int state = state(virtual);
         if (!isParked(state) || !compareAndSetState(virtual, state, UNPARKED)) return false;
-        try {
-            SUBMIT.invokeExact(virtual);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
-        }
+        SUBMIT.accept(virtual);
         return true;
     }
 

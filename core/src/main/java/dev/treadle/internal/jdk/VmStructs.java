@@ -10,16 +10,12 @@ final class VmStructs {
     private static final long ANY_LIBRARY = 0;
 
     private static final MethodHandle FIND_SYMBOL;
-    private static final MethodHandle READ_BYTE;
-    private static final MethodHandle READ_WORD;
 
     static {
         try {
             Class<?> library = JavaBase.load("jdk.internal.loader.NativeLibrary");
             FIND_SYMBOL = JavaBase.lookupIn(library)
                     .findStatic(library, "findEntry0", methodType(long.class, long.class, String.class));
-            READ_BYTE = JdkUnsafe.method("getByte", methodType(byte.class, long.class));
-            READ_WORD = JdkUnsafe.method("getLong", methodType(long.class, long.class));
         } catch (Throwable e) {
             throw JavaBase.mismatch(e);
         }
@@ -48,7 +44,7 @@ final class VmStructs {
         long nameOffset = offset("JVMFlag", "_name");
         for (long flag = flags; flag < flags + count * size; flag += size) {
             if (word(flag + nameOffset) != 0 && spells(word(flag + nameOffset), name)) {
-                return (byte) READ_BYTE.invokeExact(word(flag + offset("JVMFlag", "_addr"))) != 0;
+                return NativeMemory.getByte(word(flag + offset("JVMFlag", "_addr"))) != 0;
             }
         }
         return false;
@@ -79,13 +75,13 @@ final class VmStructs {
         return "Linux".equals(System.getProperty("os.name")) ? (long) FIND_SYMBOL.invokeExact(ANY_LIBRARY, name) : 0;
     }
 
-    private static long word(long address) throws Throwable {
-        return (long) READ_WORD.invokeExact(address);
+    private static long word(long address) {
+        return NativeMemory.getLong(address);
     }
 
-    private static boolean spells(long address, String ascii) throws Throwable {
+    private static boolean spells(long address, String ascii) {
         for (int i = 0; i <= ascii.length(); i++) {
-            if ((byte) READ_BYTE.invokeExact(address + i) != (i < ascii.length() ? ascii.charAt(i) : 0)) return false;
+            if (NativeMemory.getByte(address + i) != (i < ascii.length() ? ascii.charAt(i) : 0)) return false;
         }
         return true;
     }

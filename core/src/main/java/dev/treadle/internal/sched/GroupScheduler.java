@@ -277,7 +277,7 @@ public final class GroupScheduler {
         if (!dividing && !groupsCompete) return;
         for (Processor processor : processors.all()) {
             Machine machine = processor.machine();
-            if (machine != null && machine.job() != null) machine.cpuMeter.flush();
+            if (machine != null && machine.job() != null) machine.accounting.cpuMeter.flush();
         }
         work.lock.lock();
         try {

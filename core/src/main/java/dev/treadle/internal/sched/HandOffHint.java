@@ -29,8 +29,17 @@ final class HandOffHint {
         if (count < ENOUGH) waker.quickHandOffs = (byte) (count + 1);
     }
 
+    /** It would rather spin beside its partner, so its next few wake-ups are open to thieves at once. */
+    static void noteSpinner(Routine waker) {
+        waker.quickHandOffs = -ENOUGH;
+    }
+
+    static boolean invitesTheft(@Nullable Routine waker) {
+        return waker != null && waker.quickHandOffs < 0;
+    }
+
     static void noteTheft(Routine waker) {
-        waker.quickHandOffs = 0;
+        if (waker.quickHandOffs > 0) waker.quickHandOffs = 0;
     }
 
     static void noteStolenTurn(Routine stolen, long nanos) {

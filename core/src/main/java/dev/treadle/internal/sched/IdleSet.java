@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * M:         idle its P, stop spinning  then  read every queue again      ({@link #releaseAndRecheck})
  * </pre>
  *
- * One of them must see the other's write. A spinner that finds work wakes its successor, since producers relied on it.
- * Waking an M for each G would be simpler, and costs a system call for each hand-off.
+ * One of them must see the other's write. A spinner that finds work looks again too, since producers relied on it, and wakes
+ * a successor if there is more. Waking an M for each G would be simpler, and costs a system call for each hand-off.
  */
 public final class IdleSet<P extends IdleSet.Member<P>> extends Padded {
     /** A P, as this protocol sees it. Its fields are written under the set's lock. */
@@ -37,6 +37,9 @@ public final class IdleSet<P extends IdleSet.Member<P>> extends Padded {
     /** The rest of the scheduler, as this protocol sees it. */
     interface Host<P> {
         boolean hasWork();
+
+        /** Tells whether there are timers or sockets that no M watches. */
+        boolean lacksWatcher();
 
         /** Gives the P to an M that counts as spinning. Returns false if there is none to be had. */
         boolean startSpinner(P processor);
@@ -122,10 +125,10 @@ public final class IdleSet<P extends IdleSet.Member<P>> extends Padded {
         return true;
     }
 
-    /** Ends a spinner's search, and starts the next: there may be more work, which nobody was woken for. */
+    /** Ends a spinner's search, and starts the next if there is more work, which nobody was woken for. */
     void foundWork() {
-        stopSpinning();
-        wakeOne();
+        stopSpinning(); // Pairs with the producer's fence before wakeOne().
+        if (count == 0 || host.hasWork() || host.lacksWatcher()) wakeOne();
     }
 
     /** Idles the P, and returns one to spin with if work has appeared meanwhile. */

@@ -2,10 +2,8 @@ package dev.treadle.internal.sched;
 
 import dev.treadle.internal.account.Account;
 import dev.treadle.internal.account.CpuMeter;
-import dev.treadle.internal.account.Group;
 import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.config.StandardError;
-import dev.treadle.internal.jdk.Allocations;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.YieldState.Reason;
@@ -43,7 +41,7 @@ public class Machine extends Thread {
     final MachineCounters counters = new MachineCounters();
     final MachinePool.Entry poolEntry = new MachinePool.Entry(this);
 
-    final CpuMeter cpuMeter;
+    final TurnAccounting accounting;
 
     private final int number;
     private final Registry.Cursor registryCursor = new Registry.Cursor();
@@ -61,18 +59,17 @@ public class Machine extends Thread {
     /** How often the goroutine that is locked to this M has locked itself. */
     int lockDepth;
 
-    private long allocatedBeforeTurn;
-    private long lastGroupTurn;
     private boolean spinning;
     private boolean owesWake;
 
     // About the G that it has just found, or run.
     private boolean stolen;
-    private boolean admitted;
+    boolean admitted;
     private boolean wasLong;
 
-    // Written by whoever hands this M a P. The volatile write publishes both.
+    // Written by whoever hands this M a P. The volatile write publishes the others.
     private boolean handedSpinning;
+    private long handedAt;
     private volatile @Nullable Processor handed;
 
     @SuppressWarnings({"this-escape", "StaticAssignmentInConstructor"}) // Only to be stored; the flag only ever rises.
@@ -82,7 +79,7 @@ public class Machine extends Thread {
         this.number = number;
         this.stealer = new WorkStealer(scheduler.processors, scheduler.idle, scheduler.wakeups, counters);
         this.watch = scheduler.monitor.watch(this);
-        this.cpuMeter = new CpuMeter(watch.cpuClock());
+        this.accounting = new TurnAccounting(this, new CpuMeter(watch.cpuClock()));
         anyExists = true;
         setDaemon(true);
     }
@@ -194,7 +191,7 @@ public class Machine extends Thread {
     private @Nullable Routine takeLongWork(Processor own, boolean heldFirst) {
         Routine found = scheduler.retaker.takeLongWork(this, own, heldFirst);
         admitted = found != null;
-        if (admitted && scheduler.longWork.isDividing()) allocatedBeforeTurn = Allocations.of(this);
+        if (admitted && scheduler.longWork.isDividing()) accounting.noteAdmission();
         owesWake = true; // The P's queue has gone to the global one, and more jobs may wait.
         if (processor != null) return own.beginSlice(found);
         stopSpinning();
@@ -270,7 +267,7 @@ public class Machine extends Thread {
         endTurn(next, state);
         boolean unlocked = next.lockedTo == null;
         Observers.stopped(this, next, state);
-        if (next.account != null) closeAccount(next.account, state);
+        if (next.account != null) accounting.close(next.account, state);
         settle(next, state, answered, repaired);
         if (processor == null) {
             // If no P is idle, the busy ones will find whatever it has queued.
@@ -279,13 +276,6 @@ public class Machine extends Thread {
             else scheduler.wakeups.wakeIfNeeded();
         }
         return unlocked;
-    }
-
-    /** A wait for a P begins now, unless the goroutine waits for something else first, whose end then moves it on. */
-    private void closeAccount(Account account, int state) {
-        cpuMeter.switchTo(null);
-        if (VirtualThreads.isTerminated(state)) account.setGroup(null);
-        else account.beginWait();
     }
 
     /** Lends the P to the goroutine. From here until {@link #endTurn}, sysmon can take it. */
@@ -302,28 +292,10 @@ public class Machine extends Thread {
             if (scheduler.lifecycle.isAborting()) next.abort();
         }
         Account account = next.account;
-        if (account != null) {
-            account.isNewcomer = false;
-            account.endWait();
-            cpuMeter.switchTo(account);
-        }
+        if (account != null) accounting.open(account);
         Observers.running(this, next);
         lease.beginTurn(job == null ? Lease.LENT : Lease.LONG);
-        if (account != null) noteGroup(account.group());
-    }
-
-    /** Returns about how many bytes the present turn has allocated, while the Ps are divided between groups. */
-    final long allocatedInTurn() {
-        return admitted ? Math.max(Allocations.of(this) - allocatedBeforeTurn, 0) : 0;
-    }
-
-    /** The present turn serves this group. */
-    final void noteGroup(@Nullable Group group) {
-        Processor own = processor;
-        if (group == null || own == null) return;
-        long word = lease.word();
-        own.noteGroup(group, Lease.turnsBetween(lastGroupTurn, word) > 1);
-        lastGroupTurn = word;
+        if (account != null) accounting.noteGroup(account.group());
     }
 
     /** Claims the P back, if it is still here. A job outlasts its turn only if it has yielded for the responsive policy. */
@@ -398,7 +370,7 @@ public class Machine extends Thread {
         scheduler.groups.leave(own);
         boolean wasSpinning = spinning;
         spinning = false;
-        stealer.noteIdle();
+        stealer.lingering.noteIdle(Clock.now());
         processor = null;
         Processor again = scheduler.idle.releaseAndRecheck(own, wasSpinning);
         if (again != null) {
@@ -420,6 +392,7 @@ public class Machine extends Thread {
             return true;
         }
         if (!scheduler.machines.park(this)) return false;
+        stealer.lingering.noteWake(handedAt);
         takeHanded();
         return true;
     }
@@ -473,6 +446,7 @@ public class Machine extends Thread {
     final void hand(Processor free, boolean asSpinner) {
         if (Invariants.ON && handed != null) Invariants.broken("an M is handed one P at a time");
         handedSpinning = asSpinner;
+        handedAt = Clock.now();
         handed = free;
         LockSupport.unpark(this);
     }

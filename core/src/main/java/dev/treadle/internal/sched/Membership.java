@@ -58,7 +58,7 @@ public final class Membership {
         Account account = routine.account == null ? new Account(true) : routine.account;
         Preemption.checkpoint();
         routine.account = account;
-        Objects.requireNonNull(Machine.current()).cpuMeter.switchTo(account);
+        Objects.requireNonNull(Machine.current()).accounting.cpuMeter.switchTo(account);
         return account;
     }
 
@@ -83,7 +83,7 @@ public final class Membership {
         StackGuard.toBegin();
         Machine machine = Objects.requireNonNull(Machine.current());
         boolean last = account.depth == 1 && !account.isKept;
-        machine.cpuMeter.switchTo(last ? null : account);
+        machine.accounting.cpuMeter.switchTo(last ? null : account);
     }
 
     /** Undoes {@link #enter}, just after {@link #settle}. */
@@ -101,10 +101,10 @@ public final class Membership {
         Machine machine = Objects.requireNonNull(Machine.current());
         Routine routine = Objects.requireNonNull(machine.routine);
         Observers.groupChanged(routine);
-        machine.noteGroup(group);
+        machine.accounting.noteGroup(group);
         if (machine.scheduler.groups.tryGoOn(machine, routine, entering)) return;
         // It may well keep what it has allocated, such as a request's body. On the JDK it would run on, and free that.
-        long bytes = machine.allocatedInTurn();
+        long bytes = machine.accounting.allocatedInTurn();
         try {
             if (WAITING_BYTES.addAndGet(bytes) > MOST_WAITING_BYTES) return;
             account.isNewcomer = entering;
@@ -118,14 +118,14 @@ public final class Membership {
     /** Anyone. Brings the account of a thread up to date, if that is a running goroutine. */
     public static void flush(Thread thread) {
         Machine machine = Stacks.carrierOf(thread) instanceof Machine carrier ? carrier : null;
-        if (machine != null) machine.cpuMeter.flush();
+        if (machine != null) machine.accounting.cpuMeter.flush();
     }
 
     /** Anyone. Brings every account and group up to date. */
     public static void flushAll() {
         for (SchedulerCore scheduler : LiveSchedulers.list()) {
             if (!scheduler.groups.isOn()) continue;
-            for (Machine machine : scheduler.machines.list()) machine.cpuMeter.flush();
+            for (Machine machine : scheduler.machines.list()) machine.accounting.cpuMeter.flush();
         }
     }
 

@@ -230,6 +230,11 @@ public final class SchedulerCore {
         }
 
         @Override
+        public boolean lacksWatcher() {
+            return !watcher.isPresent() && watcher.isNeeded();
+        }
+
+        @Override
         public boolean startSpinner(Processor processor) {
             return machines.start(processor, true);
         }

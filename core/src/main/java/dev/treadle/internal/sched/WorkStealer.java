@@ -9,8 +9,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class WorkStealer {
     private static final int PASSES = 4;
-    /** Tuned on the spawn benchmark. */
-    private static final long LINGER_NANOS = 10_000;
     /** A few goroutines that hand values to each other never queue this many, and are faster on one P. */
     private static final int LARGE_THEFT = 4;
     /** Each look takes the victim's cache lines away from it. */
@@ -23,8 +21,7 @@ final class WorkStealer {
 
     private int randomState = (int) ((System.nanoTime() * 0x9E3779B97F4A7C15L) >>> 32) | 1;
 
-    /** Whether it has stolen many goroutines at once since it was last idle. */
-    private boolean expectsMore;
+    final Lingering lingering = new Lingering();
 
     WorkStealer(ProcessorSet processors, IdleSet<Processor> idle, Wakeups wakeups, MachineCounters counters) {
         this.processors = processors;
@@ -33,24 +30,23 @@ final class WorkStealer {
         this.counters = counters;
     }
 
-    /**
-     * Returns a stolen G, or one that another P's timer woke. After a large theft it keeps looking for about as long as
-     * waking it again would cost the producer.
-     */
+    /** Returns a stolen G, one that another P's timer woke, or one that came to the global queue while it lingered. */
     @Nullable
     Routine steal(Processor own) {
         Routine found = search(own);
-        if (found != null || !expectsMore) return found;
-        for (long end = Clock.now() + LINGER_NANOS; found == null && Clock.now() < end; found = search(own)) {
+        if (found != null || !(lingering.expectsTheft() || lingering.expectsWake())) return found;
+        for (long now = Clock.now(), end = now + Lingering.NANOS; found == null && now < end; now = Clock.now()) {
             boolean othersRun = idle.count() + idle.spinning() < processors.count();
-            if (!othersRun || wakeups.hasWorkFor(own)) break;
-            Clock.spinFor(RETRY_NANOS);
+            if (!othersRun && !lingering.expectsWake()) break;
+            while (!wakeups.hasWorkFor(own) && Clock.now() < now + RETRY_NANOS) Thread.onSpinWait();
+            if (wakeups.hasWorkFor(own)) {
+                found = own.pollGlobalBatch(processors.count());
+                break;
+            }
+            found = search(own);
         }
+        if (found != null) lingering.noteSuccess();
         return found;
-    }
-
-    void noteIdle() {
-        expectsMore = false;
     }
 
     /**
@@ -89,7 +85,7 @@ final class WorkStealer {
         Routine stolen = victim.queue().stealInto(own.ownQueue());
         if (stolen == null && lastPass) stolen = stealNext(own, victim);
         if (stolen == null) return null;
-        if (own.queue().size() >= LARGE_THEFT) expectsMore = true;
+        if (own.queue().size() >= LARGE_THEFT) lingering.noteLargeTheft();
         counters.countSteal();
         return own.beginSlice(stolen);
     }
@@ -100,7 +96,7 @@ final class WorkStealer {
         if (next == null) return null;
         Machine holder = victim.machine();
         Routine waker = holder == null ? null : holder.routine;
-        if (holder != null && !holder.keepsRunning()) {
+        if (holder != null && !HandOffHint.invitesTheft(waker) && !holder.keepsRunning()) {
             if (waker != null) HandOffHint.credit(waker);
             return null;
         }

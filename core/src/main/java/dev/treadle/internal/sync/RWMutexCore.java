@@ -4,6 +4,8 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.StackGuard;
+import dev.treadle.internal.sched.Parking;
+import dev.treadle.internal.sched.ShardIndex;
 import dev.treadle.internal.sched.WaitReason;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -18,12 +20,15 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A reader adds itself to the count before it checks for a writer, since an atomic add never needs a retry. If there
  * is a writer, it subtracts itself again, so the count may be above zero while a writer holds the lock.
+ *
+ * <p>Readers that keep meeting would pass that count from core to core, so they {@link #SPREAD} over {@link ReaderCells}. The
+ * count is then only a part of the sum, and may be negative. A writer gathers the cells into it before it announces itself, under
+ * the queue's lock, and so does a reader that finds nothing to subtract from.
  */
 public final class RWMutexCore {
     /** The readers are counted in the high half, where an unlock too many cannot reach the flags. */
     private static final long READER = 1L << 32;
 
-    private static final long FLAGS = READER - 1;
     private static final int MOST_READERS = (1 << 29) - 1;
 
     /** A writer waits for the readers to leave. */
@@ -32,6 +37,15 @@ public final class RWMutexCore {
     private static final long WRITING = 2;
     /** Readers may be waiting for the writer to leave. */
     private static final long QUEUED = 4;
+
+    private static final long FLAGS = PENDING | WRITING | QUEUED;
+    /** The cells are open. It is never set together with one of the {@link #FLAGS}. */
+    private static final long SPREAD = 8;
+
+    /** Opening and closing a cell costs about as much as this many contended locks. */
+    private static final int LOCKS_PER_CELL = 8;
+    /** For how long a contender polls before it parks: about the cost of a switch. Tuned on the rwmutex benchmark. */
+    private static final int SPINS = 64;
 
     private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", long.class);
 
@@ -46,13 +60,34 @@ public final class RWMutexCore {
 
     private volatile long state;
 
+    /** Written once, under the queue's lock. */
+    private volatile @Nullable ReaderCells cells;
+
+    /** How often a reader has found another, since the cells were last closed. It is a racy hint. */
+    private int meetings;
+
+    /** Whether the cells paid for themselves last time, so that the next reader opens them again. It is a racy hint. */
+    private boolean reopens;
+
+    static {
+        // Link the cells' calls, which readers make where they must not fail.
+        var sample = new ReaderCells();
+        sample.open();
+        var _ = sample.tryAdd() && sample.tryRemove() && sample.uses() > 0;
+    }
+
     public RWMutexCore() {
         var _ = compareAndSet(getAndAdd(0), 0); // Links both call sites, since readers use one and writers the other.
     }
 
     public boolean tryRead() {
+        ReaderCells spread = cells;
+        if (spread != null && spread.tryAdd()) return true;
         long seen = getAndAdd(READER);
-        if ((seen & FLAGS) == 0 && seen < MOST_READERS * READER) return true;
+        if ((seen & FLAGS) == 0 && seen < MOST_READERS * READER) {
+            if ((reopens || seen >= READER) && (seen & SPREAD) == 0) noteMeeting(spread);
+            return true;
+        }
         removeReader();
         if ((seen & FLAGS) == 0) throw new IllegalStateException("sync: too many readers of RWMutex");
         return false;
@@ -63,6 +98,10 @@ public final class RWMutexCore {
     }
 
     public boolean awaitRead(boolean interruptible, long deadline) {
+        for (int spins = Parking.othersMayRun() ? SPINS : 0; spins > 0; spins--) {
+            Thread.onSpinWait();
+            if (!hasWriter() && tryRead()) return true;
+        }
         Waiter<Void> self = Waiter.ofCaller();
         while (!enqueueReader(self)) {
             if (tryRead()) return true;
@@ -77,6 +116,8 @@ public final class RWMutexCore {
 
     public void unlockRead() {
         StackGuard.toFinish();
+        ReaderCells spread = cells;
+        if (spread != null && spread.tryRemove()) return;
         long left = removeReader();
         // While a writer holds the lock, the count is only of readers that are backing out.
         if (left >= 0 && (left & WRITING) == 0) return;
@@ -89,7 +130,8 @@ public final class RWMutexCore {
     private long removeReader() {
         long left = getAndAdd(-READER) - READER;
         if (isWritersTurn(left)) handToWriter();
-        return left;
+        // The reader may have been counted in a cell. By the time that is known, a writer may hold the lock.
+        return left < 0 && (left & SPREAD) != 0 ? gather() & ~WRITING : left;
     }
 
     private static boolean isWritersTurn(long seen) {
@@ -97,7 +139,8 @@ public final class RWMutexCore {
     }
 
     public boolean tryWrite() {
-        if (state != 0 || !writers.tryLock()) return false;
+        long seen = state;
+        if (((seen & SPREAD) != 0 ? gather() : seen) != 0 || !writers.tryLock()) return false;
         if (compareAndSet(0L, WRITING)) return true;
         writers.unlockUnguarded();
         return false;
@@ -107,6 +150,10 @@ public final class RWMutexCore {
         Waiter<Void> self = Waiter.ofCaller();
         if (!writers.tryLock() && !writers.contend(interruptible, deadline)) return false;
         if (!announceWriter(self)) return true;
+        for (int spins = Parking.othersMayRun() ? SPINS : 0; spins > 0; spins--) {
+            if (self.outcome() != Waiter.WAITING) return true;
+            Thread.onSpinWait();
+        }
         WaitReason reason = WaitReason.RW_MUTEX_WRITE;
         if (interruptible && !WaitQueue.await(self, this, reason, deadline, null) && endWriterPhase(PENDING))
             return false;
@@ -123,7 +170,56 @@ public final class RWMutexCore {
     public String describe() {
         long seen = state;
         if ((seen & WRITING) != 0) return "locked";
-        return seen == 0 ? "unlocked" : "readers: " + seen / READER + ((seen & PENDING) != 0 ? ", writer waits" : "");
+        ReaderCells spread = cells;
+        long count = (seen >> Integer.SIZE) + (spread == null ? 0 : spread.sum());
+        if ((seen & PENDING) != 0) return "readers: " + count + ", writer waits";
+        return count == 0 ? "unlocked" : "readers: " + count;
+    }
+
+    private void noteMeeting(@Nullable ReaderCells known) {
+        if (reopens || ++meetings >= LOCKS_PER_CELL * (known == null ? ShardIndex.places() : known.size())) spread();
+    }
+
+    /** Opens the cells, unless a writer has come. The caller holds the read lock, and so must not fail. */
+    void spread() {
+        meetings = 0;
+        ReaderCells known = cells;
+        ReaderCells spare;
+        try {
+            spare = known != null ? known : new ReaderCells();
+        } catch (OutOfMemoryError e) {
+            return;
+        }
+        if (!readers.tryLock()) return;
+        try {
+            ReaderCells spread = cells;
+            if (spread == null) cells = spread = spare;
+            long seen = state;
+            if ((seen & (FLAGS | SPREAD)) == 0 && compareAndSet(seen, seen | SPREAD)) spread.open();
+        } finally {
+            readers.unlock();
+        }
+    }
+
+    /** Returns the state at a moment when it counted every reader. */
+    private long gather() {
+        readers.lock();
+        try {
+            return gatherLocked();
+        } finally {
+            readers.unlock();
+        }
+    }
+
+    @GuardedBy("readers")
+    private long gatherLocked() {
+        ReaderCells spread = cells;
+        if (spread != null && (state & SPREAD) != 0) {
+            var _ = getAndAdd(spread.close() * READER - SPREAD);
+            meetings = 0;
+            reopens = spread.uses() >= (long) LOCKS_PER_CELL * spread.size();
+        }
+        return state;
     }
 
     private boolean enqueueReader(Waiter<Void> self) {
@@ -156,7 +252,7 @@ public final class RWMutexCore {
         if (compareAndSet(0L, WRITING)) return false;
         readers.lock();
         try {
-            long seen = state;
+            long seen = gatherLocked();
             while (!compareAndSet(seen, seen == 0 ? WRITING : seen | PENDING)) seen = state;
             if (seen != 0) writer = self;
             return seen != 0;

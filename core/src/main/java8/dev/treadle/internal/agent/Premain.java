@@ -7,12 +7,13 @@ import java.util.Locale;
 /** The agent's entry. It is compiled for Java 8, so that an old JVM is told what is wrong. */
 public final class Premain {
     /** The class-file version of Java 25, which the rest of the jar has. */
-    private static final double NEEDED_CLASS_VERSION = 69;
+    private static final int NEEDED_CLASS_VERSION = 69;
 
     private Premain() {}
 
     public static void premain(String arguments, Instrumentation instrumentation) {
-        if (Double.parseDouble(System.getProperty("java.class.version")) >= NEEDED_CLASS_VERSION) {
+        String version = System.getProperty("java.class.version");
+        if (Integer.parseInt(version.substring(0, version.indexOf('.'))) >= NEEDED_CLASS_VERSION) {
             Agent.start(arguments, instrumentation);
             return;
         }

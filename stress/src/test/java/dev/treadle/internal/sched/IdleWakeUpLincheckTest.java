@@ -25,6 +25,18 @@ class IdleWakeUpLincheckTest {
     }
 
     @Test
+    void w2WorkThatReliedOnASpinnerWhichFoundOtherWorkWakesAnM() {
+        explore(60, () -> {
+            var bare = BareScheduler.withoutThreads(2);
+            var _ = bare.machine();
+            check(bare.core.idle.tryStartSpinning(2), "the first M may spin");
+            Routine work = bare.routine(() -> {});
+            race(() -> bare.core.wakeups.ready(work, false), bare.core.idle::foundWork);
+            check(bare.hasTriedToWake(), "somebody looks for the work");
+        });
+    }
+
+    @Test
     void w1w3WhatABusyMLeavesIsSeenByAnIdlingOneOrWakesAnM() {
         explore(60, () -> {
             var bare = BareScheduler.withoutThreads(2);

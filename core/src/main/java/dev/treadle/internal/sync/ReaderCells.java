@@ -1,0 +1,76 @@
+package dev.treadle.internal.sync;
+
+import dev.treadle.internal.sched.ShardIndex;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+
+/**
+ * A count of readers for each P, each on a cache line of its own. Only the sum means anything, since a reader may unlock on
+ * another P. While the cells are closed they take no readers. {@link RWMutexCore} opens and closes them under its lock.
+ */
+final class ReaderCells {
+    private static final int CLOSED = -1;
+    /** Ints in 64 bytes. The first line is left to the array's header. */
+    private static final int STRIDE = 16;
+
+    /** Beside each count is that of its uses since it was opened, which is a racy hint. */
+    private static final int USES = 1;
+
+    private static final int MOST_CELLS = 64;
+    /** Keeps the sum far below the limit of readers. */
+    private static final int MOST_IN_CELL = 1 << 12;
+
+    private final int mask = Math.min(ShardIndex.places(), MOST_CELLS) - 1;
+    private final AtomicIntegerArray cells = new AtomicIntegerArray((mask + 2) * STRIDE);
+
+    ReaderCells() {
+        var _ = close();
+    }
+
+    int size() {
+        return mask + 1;
+    }
+
+    boolean tryAdd() {
+        int index = indexOf(ShardIndex.place());
+        int count = cells.get(index);
+        if (count == CLOSED || count >= MOST_IN_CELL || !cells.compareAndSet(index, count, count + 1)) return false;
+        cells.setPlain(index + USES, cells.getPlain(index + USES) + 1);
+        return true;
+    }
+
+    boolean tryRemove() {
+        int index = indexOf(ShardIndex.place());
+        int count = cells.get(index);
+        return count > 0 && cells.compareAndSet(index, count, count - 1);
+    }
+
+    void open() {
+        for (int cell = 0; cell <= mask; cell++) {
+            cells.setPlain(indexOf(cell) + USES, 0);
+            cells.setRelease(indexOf(cell), 0);
+        }
+    }
+
+    long uses() {
+        long sum = 0;
+        for (int cell = 0; cell <= mask; cell++) sum += cells.getPlain(indexOf(cell) + USES);
+        return sum;
+    }
+
+    /** Returns the readers that were in the cells, which the caller must now count. */
+    int close() {
+        int sum = 0;
+        for (int cell = 0; cell <= mask; cell++) sum += cells.getAndSet(indexOf(cell), CLOSED);
+        return sum;
+    }
+
+    int sum() {
+        int sum = 0;
+        for (int cell = 0; cell <= mask; cell++) sum += Math.max(cells.get(indexOf(cell)), 0);
+        return sum;
+    }
+
+    private int indexOf(int place) {
+        return ((place & mask) + 1) * STRIDE;
+    }
+}
