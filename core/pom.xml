@@ -50,7 +50,8 @@
           <!-- The classes that Treadle defines inside java.base. They are resources, and no loader finds them as classes. -->
           <execution>
             <id>jdk</id>
-            <phase>compile</phase>
+            <!-- Before the others, since Maven takes the last output directory for the module's. -->
+            <phase>process-resources</phase>
             <goals>
               <goal>compile</goal>
             </goals>

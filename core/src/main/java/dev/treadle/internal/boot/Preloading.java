@@ -1,4 +1,5 @@
 package dev.treadle.internal.boot;
+import dev.treadle.internal.jdk.Stacks.JvmLocks;
 
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.jdk.Allocations;
@@ -79,7 +80,11 @@ public final class Preloading {
 
     /** Has another core read and verify the scheduler's classes. It initializes none, so it changes nothing but the time. */
     public static void readAhead() {
-        if (Runtime.getRuntime().availableProcessors() > 1) ServiceThread.start("treadle-preload", new ReadAhead());
+        try {
+            if (Runtime.getRuntime().availableProcessors() > 1) ServiceThread.start("treadle-preload", new ReadAhead());
+        } catch (OutOfMemoryError noThread) {
+            // The first virtual thread waits longer.
+        }
     }
 
     private static final class ReadAhead implements Runnable {

@@ -1,6 +1,10 @@
 package dev.treadle.internal.jdk;
+import java.util.Objects;
+import java.util.List;
 
 import java.lang.invoke.MethodHandles;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.UndeclaredThrowableException;
@@ -16,6 +20,12 @@ import org.jspecify.annotations.Nullable;
 public final class JavaBase {
     private static final int SUPPORTED_RELEASE = 25;
     private static final String ACCESS_CLASS = "java.lang.TreadleAccess";
+
+    private static final List<String> OWN_CLASSES = List.of(
+            ACCESS_CLASS, "java.lang.TreadleHooks", "java.lang.TreadleThreads", "sun.nio.ch.TreadlePoller", "sun.nio.ch.TreadlePollerSource");
+
+    /** All are read at once, since some are defined hours later, when the jar may have been replaced. */
+    private static final Map<String, byte[]> CLASS_FILES = new ConcurrentHashMap<>();
 
     private static volatile @Nullable Lookup inside;
 
@@ -45,6 +55,9 @@ public final class JavaBase {
                     + " or with -javaagent:treadle.jar, and then without -Dtreadle.enabled=false.");
         }
         try {
+            for (String name : OWN_CLASSES) {
+                CLASS_FILES.put(name, OwnJar.read("META-INF/treadle/jdk/" + name.replace('.', '/') + ".class"));
+            }
             Lookup javaLang = MethodHandles.privateLookupIn(Thread.class, opener);
             inside = (Lookup) javaLang.findStaticVarHandle(define(javaLang, ACCESS_CLASS), "LOOKUP", Lookup.class)
                     .get();
@@ -91,13 +104,8 @@ public final class JavaBase {
 
     /** Defines one of our classes in the lookup's package, or returns the one that another copy of Treadle defined. */
     static Class<?> define(Lookup neighbour, String name) throws IllegalAccessException {
-        return defineOnce(neighbour, name, OwnJar.read("META-INF/treadle/jdk/" + name.replace('.', '/') + ".class"));
-    }
-
-    /** Defines a class in the lookup's package, or returns the one that is there. */
-    static Class<?> defineOnce(Lookup neighbour, String name, byte[] bytes) throws IllegalAccessException {
         try {
-            return neighbour.defineClass(bytes);
+            return neighbour.defineClass(Objects.requireNonNull(CLASS_FILES.get(name)));
         } catch (LinkageError e) {
             Class<?> earlier = Class.forName(Thread.class.getModule(), name);
             if (earlier == null) throw e;

@@ -61,7 +61,8 @@ final class JdkUnsafe {
 
     /** Writes the class. Each lambda in its place would cost start-up a millisecond. */
     private static final class Bridge implements Consumer<ClassBuilder> {
-        static final ClassDesc SELF = ClassDesc.of("TreadleUnsafe");
+        /** In this package, so that {@link StopSites} takes its frames for Treadle's. */
+        static final ClassDesc SELF = ClassDesc.of(JdkUnsafe.class.getPackageName(), "UnsafeBridge");
 
         @Override
         public void accept(ClassBuilder type) {

@@ -21,10 +21,14 @@ public final class OwnJar {
     public static byte[] read(String name) {
         try {
             File file = file();
-            if (file == null) return readAll(name, OwnJar.class.getModule().getResourceAsStream(name));
-            try (var jar = new ZipFile(file)) {
-                ZipEntry entry = jar.getEntry(name);
-                return readAll(name, entry == null ? null : jar.getInputStream(entry));
+            try (ZipFile jar = file == null ? null : new ZipFile(file)) {
+                ZipEntry entry = jar == null ? null : jar.getEntry(name);
+                try (InputStream in = jar != null && entry != null
+                        ? jar.getInputStream(entry)
+                        : OwnJar.class.getModule().getResourceAsStream(name)) {
+                    if (in == null) throw new LinkageError("Treadle's jar lacks " + name);
+                    return in.readAllBytes();
+                }
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -40,13 +44,6 @@ public final class OwnJar {
             return file.isFile() ? file : null;
         } catch (URISyntaxException | IllegalArgumentException notAPlainPath) {
             return null;
-        }
-    }
-
-    private static byte[] readAll(String name, @Nullable InputStream in) throws IOException {
-        if (in == null) throw new LinkageError("Treadle's jar lacks " + name);
-        try (in) {
-            return in.readAllBytes();
         }
     }
 }

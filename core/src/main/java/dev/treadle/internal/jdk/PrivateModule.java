@@ -9,10 +9,18 @@ import org.jspecify.annotations.Nullable;
  * module Treadle may share. The class's initializer passes a result to its loader, which saves linking a reflective call.
  */
 public final class PrivateModule<T> extends ClassLoader implements Consumer<T> {
+    private final Class<T> resultType;
     private @Nullable T result;
 
     public PrivateModule(Class<T> resultType) {
-        super("treadle-private", resultType.getClassLoader());
+        super("treadle-private", null);
+        this.resultType = resultType;
+    }
+
+    /** The class sees the JDK, whatever Treadle's own loader hides, and the type of its result. */
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        return name.equals(resultType.getName()) ? resultType : super.findClass(name);
     }
 
     /** Defines and initializes the class, and returns its result. */

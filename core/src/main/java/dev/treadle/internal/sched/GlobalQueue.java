@@ -36,7 +36,7 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
     /** The newest item, linked to the older ones. */
     private volatile @Nullable T inbox;
 
-    /** False only while the list is empty. Written under the lock. */
+    /** False only while the list is empty. Whoever finds it empty clears this. Written under the lock. */
     private volatile boolean hasBacklog;
 
     private volatile long arrived;
@@ -72,8 +72,9 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
         return (int) Math.max(arrived - left, 0);
     }
 
+    /** The counts alone would hide an item while another, whose pusher has stalled, is taken before it is counted. */
     public boolean isEmpty() {
-        return size() == 0;
+        return size() == 0 && inbox == null && !hasBacklog;
     }
 
     void push(T item) {
@@ -97,6 +98,7 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
         lock.lock();
         try {
             emptyInbox();
+            noteBacklog();
             items.addChain(Objects.requireNonNull(batch[0]), Objects.requireNonNull(tail));
             countArrivals(count);
         } finally {
@@ -113,6 +115,7 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
             if (item == null) item = local.poll();
             for (T previous = null; item != null; previous = item, item = local.poll()) {
                 listener.queued(item, Place.GLOBAL_FRONT, 0);
+                noteBacklog();
                 items.addAfter(previous, item);
                 countArrivals(1);
             }
@@ -143,7 +146,10 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
         }
         lock.lock();
         try {
-            if (hasInbox) append(Objects.requireNonNull(newest));
+            if (hasInbox) {
+                noteBacklog();
+                append(Objects.requireNonNull(newest));
+            }
             emptyInbox();
             T first = items.poll();
             int count = first == null ? 0 : 1;
@@ -164,6 +170,7 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
         try {
             emptyInbox();
             items.copyTo(copy);
+            if (copy.isEmpty()) hasBacklog = false; // An M may have won the inbox.
             return copy;
         } finally {
             lock.unlock();
@@ -172,10 +179,15 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
 
     @GuardedBy("lock")
     private void emptyInbox() {
-        if (!hasBacklog) hasBacklog = true; // First, or the next item could overtake these.
         T newest = inbox;
+        if (newest != null) noteBacklog(); // First, or the next item could overtake these.
         while (newest != null && !replaceInbox(newest, null)) newest = inbox;
         if (newest != null) append(newest);
+    }
+
+    @GuardedBy("lock")
+    private void noteBacklog() {
+        if (!hasBacklog) hasBacklog = true;
     }
 
     /** Appends a stack to the list, oldest first. */

@@ -69,15 +69,9 @@ public final class RWMutexCore {
     /** Whether the cells paid for themselves last time, so that the next reader opens them again. It is a racy hint. */
     private boolean reopens;
 
-    static {
-        // Link the cells' calls, which readers make where they must not fail.
-        var sample = new ReaderCells();
-        sample.open();
-        var _ = sample.tryAdd() && sample.tryRemove() && sample.uses() > 0;
-    }
-
     public RWMutexCore() {
         var _ = compareAndSet(getAndAdd(0), 0); // Links both call sites, since readers use one and writers the other.
+        ReaderCells.prepare();
     }
 
     public boolean tryRead() {

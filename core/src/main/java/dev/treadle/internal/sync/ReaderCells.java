@@ -19,11 +19,21 @@ final class ReaderCells {
     /** Keeps the sum far below the limit of readers. */
     private static final int MOST_IN_CELL = 1 << 12;
 
+    private static volatile boolean prepared;
+
     private final int mask = Math.min(ShardIndex.places(), MOST_CELLS) - 1;
     private final AtomicIntegerArray cells = new AtomicIntegerArray((mask + 2) * STRIDE);
 
     ReaderCells() {
         var _ = close();
+    }
+
+    /** Links the calls below, which readers make where they must not fail. */
+    static void prepare() {
+        if (prepared) return;
+        var sample = new ReaderCells();
+        sample.open();
+        prepared = sample.tryAdd() && sample.tryRemove() && sample.uses() > 0;
     }
 
     int size() {

@@ -56,6 +56,20 @@ class GlobalQueueLincheckTest {
         });
     }
 
+    @Test
+    void q1AStalledPusherHidesNoOtherItem() {
+        explore(SCHEDULES, () -> {
+            GlobalQueue<Item> queue = queue();
+            Item stalled = shared(new Item());
+            Item own = shared(new Item());
+            var taken = new ArrayList<Item>();
+            race(() -> queue.push(stalled), () -> {
+                queue.push(own);
+                while (!taken.contains(own)) check(takeOne(queue, taken), "a finished push can be taken");
+            });
+        });
+    }
+
     private static boolean takeOne(GlobalQueue<Item> queue, List<Item> into) {
         Item item = queue.poll();
         return item != null && into.add(item);
