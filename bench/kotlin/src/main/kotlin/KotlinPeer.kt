@@ -1,6 +1,8 @@
 // The workloads on kotlinx.coroutines. Each line of input is "step size", and each answer is "nanoseconds result".
 package dev.treadle.bench.peer
 
+import com.sun.management.ThreadMXBean
+import java.lang.management.ManagementFactory
 import java.util.concurrent.atomic.AtomicLong
 import kotlinx.coroutines.CoroutineScope
 import kotlinx.coroutines.Dispatchers
@@ -40,6 +42,7 @@ private suspend fun step(name: String, size: Int): Long =
         "park" -> Parked.park(size)
         "release" -> Parked.release()
         "heap" -> heap()
+        "allocated" -> (ManagementFactory.getThreadMXBean() as ThreadMXBean).totalThreadAllocatedBytes
         else -> error("no such step: $name")
     }
 

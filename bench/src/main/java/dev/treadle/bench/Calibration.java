@@ -15,7 +15,7 @@ final class Calibration {
     static void tell(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
         if (stepsPerMillisecond == 0) {
             peer.ask("pace", 0); // Waits for the peer to start, which would disturb the measurement.
-            try (var jdk = new PeerProcess(Peer.JDK.prepare(List.of()))) {
+            try (var jdk = new PeerProcess(Peer.JDK.prepare(Build.own(), List.of()))) {
                 stepsPerMillisecond = Math.toIntExact(
                         jdk.ask("calibrate", Rows.scale(MILLIS, smoke)).result());
             }

@@ -1,22 +1,28 @@
 package dev.treadle.bench;
 
 import static dev.treadle.bench.Row.Hosting.FRESH;
+import static dev.treadle.bench.Row.Hosting.LAUNCHED;
 import static dev.treadle.bench.Row.Hosting.WARMED;
 
 import dev.treadle.bench.PeerProcess.Answer;
 import dev.treadle.bench.Row.Figure;
 import dev.treadle.bench.Row.Part;
+import dev.treadle.bench.peer.JdkSync;
 import dev.treadle.bench.peer.Loop;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** The rows that are compared with the stock JDK. The JVM's peers all run the same code, on plain virtual threads. */
 final class JdkRows {
-    static final List<Peer> DEFAULT_PEERS = List.of(Peer.AGENT, Peer.TREADLE, Peer.JDK, Peer.GO);
+    static final List<Peer> DEFAULT_PEERS = List.of(Peer.AGENT, Peer.JDK, Peer.GO);
 
     static final List<Row> ALL = List.of(
             loops(),
+            sync(),
+            onlyOnTheJvm(new Row("start", "ms", LAUNCHED, (program, _) -> Sample.of(program.awaitExit() / 1e6)))
+                    .by(Plan.fresh(20)),
             traffic(
                     "burst",
                     JdkRows::burst,
@@ -24,10 +30,11 @@ final class JdkRows {
                     new Figure("burst-at-once", "most in progress")),
             traffic("mixed", JdkRows::mixed, new Figure("mixed-short", "p99 ms"), new Figure("mixed-long", "mean ms")),
             traffic(
-                    "saturated",
-                    JdkRows::saturated,
-                    new Figure("saturated-long", "jobs done"),
-                    new Figure("saturated-short", "jobs done")));
+                            "saturated",
+                            JdkRows::saturated,
+                            new Figure("saturated-long", "jobs done"),
+                            new Figure("saturated-short", "jobs done"))
+                    .by(Plan.fresh(2)));
 
     private static final Checksums CHECKSUMS = new Checksums();
 
@@ -40,10 +47,28 @@ final class JdkRows {
         List<Part> parts = Stream.of(Loop.values())
                 .<Part>map(loop -> (peer, smoke) -> {
                     int passes = Math.max(Rows.scale(loop.passes(), smoke), 1);
-                    return List.of(millis(CHECKSUMS.check(peer, loop.step(), passes), 1));
+                    Sample cpu = millis(CHECKSUMS.check(peer, loop.step(), passes), 1);
+                    return List.of(cpu.among((double) passes * Loop.threads()));
                 })
                 .toList();
-        return new Row("loops", figures, WARMED, parts).against(Peer.JDK).lackedBy(Peer.GO, Peer.KOTLIN, Peer.LIBRARY);
+        return onlyOnTheJvm(new Row("loops", figures, WARMED, parts)).by(new Plan(5, 3, 2));
+    }
+
+    private static Row sync() {
+        var figures = new ArrayList<Figure>();
+        var parts = new ArrayList<Part>();
+        for (JdkSync primitive : JdkSync.values()) {
+            figures.add(new Figure(primitive.step(), "ns/operation"));
+            parts.add((peer, smoke) -> {
+                int size = Rows.scale(primitive.operations(), smoke);
+                return List.of(Rows.each(peer.check(primitive.step(), size, size), size));
+            });
+        }
+        return onlyOnTheJvm(new Row("jdk-sync", figures, WARMED, parts)).by(new Plan(5, 7, 5));
+    }
+
+    private static Row onlyOnTheJvm(Row row) {
+        return row.against(Peer.JDK).lackedBy(Peer.GO, Peer.KOTLIN, Peer.LIBRARY);
     }
 
     private static Row traffic(String name, Part round, Figure... figures) {

@@ -2,22 +2,16 @@ package dev.treadle.bench;
 
 import static dev.treadle.bench.Row.Hosting.FRESH;
 import static dev.treadle.bench.Row.Hosting.WARMED;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.treadle.bench.PeerProcess.Answer;
 import dev.treadle.bench.Row.Figure;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.Socket;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Rows that only Treadle runs, and only when they are named: its behaviour at the edges, and at scale. */
 final class Limits {
-    private static final byte[] REQUEST = "GET / HTTP/1.1\r\n\r\n".getBytes(US_ASCII);
-    private static final int RESPONSE_BYTES = 43;
     private static final int SPARE_THREADS = 6;
 
     static final List<Row> EDGES = ours(
@@ -137,28 +131,14 @@ final class Limits {
             int count = Rows.scale(fullCount, smoke);
             int rounds = Rows.scale(300_000, smoke) / count;
             long heap = peer.ask("heap", 0).result();
-            var sockets = new ArrayList<Socket>();
-            try {
-                while (sockets.size() < count) sockets.add(new Socket(InetAddress.getLoopbackAddress(), port));
-                exchange(sockets, rounds);
+            try (var clients = new Clients(port, count)) {
+                clients.exchange(rounds);
                 long cpu = peer.cpuNanos();
-                exchange(sockets, rounds);
+                clients.exchange(rounds);
                 double cpuEach = (peer.cpuNanos() - cpu) / (double) (rounds * count);
                 checkThreads(peer, smoke);
                 return new Sample((peer.ask("heap", 0).result() - heap) / (double) count, cpuEach);
-            } finally {
-                for (Socket socket : sockets) socket.close();
             }
         });
-    }
-
-    private static void exchange(List<Socket> sockets, int rounds) throws IOException {
-        for (int round = 0; round < rounds; round++) {
-            for (Socket socket : sockets) socket.getOutputStream().write(REQUEST);
-            for (Socket socket : sockets) {
-                String response = new String(socket.getInputStream().readNBytes(RESPONSE_BYTES), US_ASCII);
-                if (!response.endsWith("hello")) throw new BenchException("a wrong response: " + response);
-            }
-        }
     }
 }

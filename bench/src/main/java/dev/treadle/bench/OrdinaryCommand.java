@@ -5,7 +5,6 @@ import dev.treadle.bench.ordinary.Program;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -61,14 +60,14 @@ final class OrdinaryCommand implements Callable<Integer> {
         // The heaps are sized for two jobs at a time, and the stock JDK runs one on each core that it sees.
         var command = new ArrayList<>(
                 List.of(Peer.java(), program.heapFlag(), "-XX:ActiveProcessorCount=2", "-XX:+ExitOnOutOfMemoryError"));
-        if (peer == Peer.AGENT) command.add("-javaagent:" + Peer.treadleJar());
+        if (peer == Peer.AGENT) command.add("-javaagent:" + Build.own().jar());
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), Program.class.getName()));
         return command;
     }
 
     /** A round that fails never finishes its work, and is counted in {@code failures}. */
     private Series measure(Program program, Map<String, Integer> failures) throws InterruptedException {
-        var samples = new EnumMap<Peer, List<Sample>>(Peer.class);
+        var series = new Series(new Row.Figure(program.toString(), "ms, " + program.heapFlag()));
         for (int round = 0; round < (shared.smoke ? 1 : rounds); round++) {
             for (Peer peer : round % 2 == 0 ? PEERS : PEERS.reversed()) {
                 Sample sample = Sample.NEVER;
@@ -81,9 +80,9 @@ final class OrdinaryCommand implements Callable<Integer> {
                     String why = String.valueOf(e.getMessage()).replaceFirst("it exited with 3 .*", "out of memory");
                     failures.merge(peer + ": " + why, 1, Integer::sum);
                 }
-                samples.computeIfAbsent(peer, _ -> new ArrayList<>()).add(sample);
+                series.add(peer, round, sample);
             }
         }
-        return new Series(new Row.Figure(program.toString(), "ms, " + program.heapFlag()), samples);
+        return series;
     }
 }

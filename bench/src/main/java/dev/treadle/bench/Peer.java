@@ -4,8 +4,10 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import picocli.CommandLine.TypeConversionException;
 
 /** A runtime that is measured. A new peer is a constant here and a program that answers {@link PeerProcess}. */
 enum Peer {
@@ -19,20 +21,21 @@ enum Peer {
     /** Treadle with the launcher's flags and no agent. */
     LIBRARY,
     /** Treadle under plain {@code -javaagent}, with default flags. */
-    AGENT;
+    AGENT,
+    /** Another build, started as the first of Treadle's peers is. */
+    BASE;
 
-    // The launcher sets these two.
-    private static final String ROOT = "bench.root";
+    /** The launcher sets it. */
     private static final String TUNED_FLAGS = "bench.tunedFlags";
 
     /** For the rows that call {@code usleep} or {@code clock}. */
-    private static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
+    static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
 
     /** Builds the peer if need be, and returns its command. Only Treadle's three forms take {@code flags}. */
-    List<String> prepare(List<String> flags) throws IOException, InterruptedException {
-        Path root = root();
+    List<String> prepare(Build build, List<String> flags) throws IOException, InterruptedException {
+        Path root = Build.root();
         String java = java();
-        String treadleJar = treadleJar();
+        String treadleJar = build.jar().toString();
         String classPath = System.getProperty("java.class.path");
         var command = new ArrayList<String>();
         switch (this) {
@@ -46,8 +49,9 @@ enum Peer {
                 return List.of(
                         java, "-jar", root.resolve(".treadle/kotlin-peer.jar").toString());
             }
+            case BASE -> throw new IllegalStateException("the base is prepared as one of Treadle's peers");
             case TREADLE -> {
-                command.addAll(List.of(root.resolve("treadle").toString(), "run"));
+                command.addAll(List.of(build.launcher().toString(), "run"));
                 command.add("-J" + NATIVE_ACCESS);
                 flags.forEach(flag -> command.add("-J" + flag));
             }
@@ -68,16 +72,21 @@ enum Peer {
         return command;
     }
 
+    /** Returns the form of Treadle that the goals against this yardstick are for. */
+    Peer subject() {
+        return this == JDK ? AGENT : TREADLE;
+    }
+
+    static Peer firstOfOurs(Collection<Peer> peers) {
+        return peers.stream()
+                .filter(peer -> peer == TREADLE || peer == AGENT || peer == LIBRARY)
+                .findFirst()
+                .orElseThrow(
+                        () -> new TypeConversionException("--base needs treadle, agent or library among the peers"));
+    }
+
     static String java() {
         return Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    }
-
-    static String treadleJar() {
-        return root().resolve(".treadle/treadle.jar").toString();
-    }
-
-    private static Path root() {
-        return Path.of(System.getProperty(ROOT, ".")).toAbsolutePath();
     }
 
     private static String buildGo(Path root) throws IOException, InterruptedException {

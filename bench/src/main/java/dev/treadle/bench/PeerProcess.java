@@ -16,6 +16,7 @@ final class PeerProcess implements AutoCloseable {
     private static final Duration STUCK_AFTER = Duration.ofMinutes(5);
     private static final String ENDED = "";
 
+    private final long startedAt;
     private final Process process;
     private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
 
@@ -33,6 +34,7 @@ final class PeerProcess implements AutoCloseable {
     PeerProcess(List<String> command) throws IOException {
         var builder = new ProcessBuilder(command).redirectError(Redirect.INHERIT);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        startedAt = System.nanoTime();
         process = builder.start();
         Thread.ofPlatform().daemon().start(this::readAnswers);
     }
@@ -62,9 +64,19 @@ final class PeerProcess implements AutoCloseable {
         return answer;
     }
 
+    /** Waits for a program that ends by itself, and returns the nanoseconds since it was launched. */
+    long awaitExit() throws InterruptedException {
+        if (!process.waitFor(STUCK_AFTER)) throw new BenchException("it is stuck");
+        if (process.exitValue() != 0) throw new BenchException("it exited with " + process.exitValue());
+        return System.nanoTime() - startedAt;
+    }
+
+    long pid() {
+        return process.pid();
+    }
+
     long cpuNanos() {
-        return process.info()
-                .totalCpuDuration()
+        return CpuClock.read(process)
                 .orElseThrow(() -> new BenchException("it has exited"))
                 .toNanos();
     }

@@ -8,7 +8,7 @@ import java.util.Set;
  * One workload and the way to measure it.
  *
  * @param figures what a round gives, each of which is a line of the table
- * @param parts the pieces of a round, between which the peers take turns. Their samples, in order, are the figures
+ * @param parts the pieces of a round, between which the peers take turns. Each gives as many samples, and these, in order, are the figures
  * @param yardstick the peer that the ratios are to
  * @param without the peers that do not run the workload
  */
@@ -19,15 +19,26 @@ record Row(
         List<Part> parts,
         Peer yardstick,
         Set<Peer> without,
-        List<Tool> tools) {
+        List<Tool> tools,
+        Plan plan) {
     /** How a peer's process serves the row. */
     enum Hosting {
-        /** One process for the warm-ups and all rounds. */
+        /** One process for the warm-ups and the rounds that follow them. */
         WARMED,
         /** The same, held to one core. */
         PINNED,
         /** A process for each round, since the round leaves it changed. Any warming up is the round's own. */
-        FRESH
+        FRESH,
+        /** A process for each round, which runs the least of programs where the peer's would be. */
+        LAUNCHED;
+
+        boolean keepsProcess() {
+            return this == WARMED || this == PINNED;
+        }
+
+        Plan usualPlan() {
+            return keepsProcess() ? new Plan(1, 3, 5) : Plan.fresh(3);
+        }
     }
 
     record Figure(String name, String unit) {}
@@ -51,18 +62,23 @@ record Row(
                 List.of((peer, smoke) -> List.of(round.measure(peer, smoke))),
                 Peer.GO,
                 Set.of(),
-                List.of(tools));
+                List.of(tools),
+                hosting.usualPlan());
     }
 
     Row(String name, List<Figure> figures, Hosting hosting, List<Part> parts) {
-        this(name, figures, hosting, parts, Peer.GO, Set.of(), List.of());
+        this(name, figures, hosting, parts, Peer.GO, Set.of(), List.of(), hosting.usualPlan());
     }
 
     Row lackedBy(Peer... peers) {
-        return new Row(name, figures, hosting, parts, yardstick, Set.of(peers), tools);
+        return new Row(name, figures, hosting, parts, yardstick, Set.of(peers), tools, plan);
     }
 
     Row against(Peer peer) {
-        return new Row(name, figures, hosting, parts, peer, without, tools);
+        return new Row(name, figures, hosting, parts, peer, without, tools, plan);
+    }
+
+    Row by(Plan other) {
+        return new Row(name, figures, hosting, parts, yardstick, without, tools, other);
     }
 }

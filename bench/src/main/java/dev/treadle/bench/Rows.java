@@ -15,31 +15,45 @@ final class Rows {
     private static final int SMOKE_DIVISOR = 100;
     private static final int BUSY_LOOPS = 64;
 
-    static final List<Peer> DEFAULT_PEERS = List.of(Peer.TREADLE, Peer.GO, Peer.JDK, Peer.KOTLIN);
+    static final List<Peer> DEFAULT_PEERS = List.of(Peer.TREADLE, Peer.GO);
 
-    /** Sizes give a round of about a third of a second in Go, so that the 10 ms ticks of CPU time matter little. */
+    /** For rounds of less than a tenth of a second. Five JVMs are the fewest that give an interval of over 90%. */
+    private static final Plan SHORT_ROUNDS = new Plan(5, 12, 7);
+
+    private static final Plan WITHOUT_A_GOAL = SHORT_ROUNDS.with(2, null, null);
+
+    /** For rounds that cannot be short, since their size is what they measure. */
+    private static final Plan LONG_ROUNDS = new Plan(5, 2, 2);
+
+    private static final Row SERVE_BUSY_REGEX = serveBusy(Hog.REGEX);
+
     static final List<Row> ALL = List.of(
-            timed("pingpong", "ns/hand-off", 2_000_000, size -> size),
-            timed("spsc", "ns/item", 6_000_000, Rows::sumBelow),
-            timed("mpmc", "ns/item", 4_000_000, size -> 4 * sumBelow(size / 4)),
-            timed("select4", "ns/item", 1_000_000, size -> 4 * sumBelow(size / 4))
-                    .lackedBy(Peer.JDK),
-            timed("spawn", "ns/goroutine", 1_000_000, size -> size),
-            timed("skynet", "ns/goroutine", 1_000_000, Rows::sumBelow, leaves -> (10 * leaves - 1) / 9),
-            timed("mutex", "ns/increment", 16_000_000, size -> size),
-            timed("rwmutex", "ns/lock", 16_000_000, size -> size).lackedBy(Peer.JDK, Peer.KOTLIN),
-            timed("pool", "ns/get and put", 64_000_000, size -> size).lackedBy(Peer.JDK, Peer.KOTLIN),
-            timed("context", "ns/cancel", 2_000_000, size -> size).lackedBy(Peer.JDK, Peer.KOTLIN),
-            new Row("timers", "CPU ns/sleep", WARMED, Rows::timers),
-            new Row("memory", "bytes each", FRESH, Rows::memory),
+            timed("pingpong", "ns/hand-off", 400_000, size -> size),
+            timed("spsc", "ns/item", 1_200_000, Rows::sumBelow),
+            timed("mpmc", "ns/item", 800_000, size -> 4 * sumBelow(size / 4)),
+            timed("select4", "ns/item", 160_000, size -> 4 * sumBelow(size / 4)).lackedBy(Peer.JDK),
+            timed("spawn", "ns/goroutine", 200_000, size -> size),
+            timed("skynet", "ns/goroutine", 1_000_000, Rows::sumBelow, leaves -> (10 * leaves - 1) / 9)
+                    .by(LONG_ROUNDS),
+            timed("mutex", "ns/increment", 8_000_000, size -> size),
+            timed("rwmutex", "ns/lock", 8_000_000, size -> size).lackedBy(Peer.JDK, Peer.KOTLIN),
+            timed("pool", "ns/get and put", 8_000_000, size -> size)
+                    .lackedBy(Peer.JDK, Peer.KOTLIN)
+                    .by(WITHOUT_A_GOAL),
+            timed("context", "ns/cancel", 200_000, size -> size)
+                    .lackedBy(Peer.JDK, Peer.KOTLIN)
+                    .by(WITHOUT_A_GOAL),
+            new Row("timers", "CPU ns/sleep", WARMED, Rows::timers).by(LONG_ROUNDS),
+            new Row("memory", "bytes each", FRESH, Rows::memory).by(Plan.fresh(2)),
             lateness(Hog.PLAIN),
             serve("serve", 1),
             serve("serve", 256),
-            serveBusy(Hog.PLAIN));
+            serveBusy(Hog.PLAIN),
+            SERVE_BUSY_REGEX);
 
-    /** The rows with busy loops again, with loops that are harder to stop. They run only when they are named. */
+    /** The rows with busy loops again, with loops that are harder to stop. */
     static final List<Row> HOGS =
-            List.of(lateness(Hog.REGEX), serveBusy(Hog.REGEX), lateness(Hog.COUNTED), serveBusy(Hog.COUNTED));
+            List.of(lateness(Hog.REGEX), SERVE_BUSY_REGEX, lateness(Hog.COUNTED), serveBusy(Hog.COUNTED));
 
     /** What the busy loops do. */
     enum Hog {
@@ -63,17 +77,24 @@ final class Rows {
 
     private static Row timed(
             String name, String unit, int fullSize, LongUnaryOperator result, LongUnaryOperator operations) {
-        return new Row(name, unit, WARMED, (peer, smoke) -> {
+        Row.Round round = (peer, smoke) -> {
             int size = scale(fullSize, smoke);
-            Answer answer = peer.check(name, size, result.applyAsLong(size));
-            double count = (double) operations.applyAsLong(size);
-            return new Sample(answer.wallNanos() / count, answer.cpuNanos() / count);
-        });
+            return each(peer.check(name, size, result.applyAsLong(size)), operations.applyAsLong(size));
+        };
+        return new Row(name, unit, WARMED, round).by(SHORT_ROUNDS);
+    }
+
+    /** Returns the wall and the CPU nanoseconds for each operation. */
+    static Sample each(Answer answer, long operations) {
+        double count = (double) operations;
+        return new Sample(answer.wallNanos() / count, answer.cpuNanos() / count, count);
     }
 
     private static Sample timers(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
         int sleepers = scale(50_000, smoke);
-        return Sample.of(peer.check("timers", sleepers, sleepers).cpuNanos() / (10.0 * sleepers));
+        double sleeps = 10.0 * sleepers;
+        return Sample.of(peer.check("timers", sleepers, sleepers).cpuNanos() / sleeps)
+                .among(sleeps);
     }
 
     private static Sample memory(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
@@ -105,9 +126,11 @@ final class Rows {
             long cpuBefore = peer.cpuNanos();
             long requests = Wrk.load(Cores.second(), port, connections, 1).requests();
             if (requests == 0) throw new BenchException("it answered no request");
-            return Sample.of((double) (peer.cpuNanos() - cpuBefore) / 1e3 / (double) requests);
+            return Sample.of((double) (peer.cpuNanos() - cpuBefore) / 1e3 / (double) requests)
+                    .among((double) requests);
         };
         return new Row(step + "-" + connections, "CPU us/request", PINNED, round, Tool.WRK, Tool.TASKSET)
+                .by(new Plan(3, 3, 3))
                 .lackedBy(Peer.KOTLIN);
     }
 

@@ -2,7 +2,7 @@ package dev.treadle.bench;
 
 import picocli.CommandLine.Option;
 
-/** The options that {@code treadle bench} and {@code treadle bench ordinary} both take. */
+/** The options that {@code treadle bench} and its subcommands all take. */
 final class SharedOptions {
     @Option(names = "--smoke", description = "Check the results on one small round. Its figures mean nothing.")
     boolean smoke;

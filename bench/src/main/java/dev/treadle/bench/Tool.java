@@ -14,7 +14,8 @@ import java.util.Locale;
 enum Tool {
     GO("Install Go (https://go.dev/dl), or leave it out with --peers treadle,jdk."),
     WRK("Install it (apt-get install wrk), or name rows other than the serve rows."),
-    TASKSET("It comes with Linux's util-linux. Name rows other than serve-1 and serve-256.");
+    TASKSET("It comes with Linux's util-linux. Name rows other than serve-1 and serve-256."),
+    PERF("Install it (apt-get install linux-perf).");
 
     private final String remedy;
 

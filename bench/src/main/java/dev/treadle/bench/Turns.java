@@ -1,88 +1,126 @@
 package dev.treadle.bench;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.treadle.bench.Row.Hosting;
 import dev.treadle.bench.Row.Part;
+import dev.treadle.bench.peer.OneThread;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
+import java.util.Set;
 
-/** Measures a row round by round, the peers taking turns, so that a change in the machine's speed affects them all. */
-record Turns(Map<Peer, List<String>> commands, int warmUps, int rounds, boolean smoke, boolean verbose) {
+/** Measures one row round by round, the peers taking turns, so that a change in the machine's speed affects them all. */
+final class Turns {
+    /** @param instructions whether perf can count them */
+    record Options(boolean smoke, boolean verbose, boolean instructions) {}
+
+    private final Row row;
+    private final Plan plan;
+    private final Map<Peer, List<String>> commands;
+    private final Options options;
+    private final List<Series> figures;
+    private final List<Peer> order;
+    private final Map<Peer, PeerProcess> running = new EnumMap<>(Peer.class);
+
+    /** Waiting for a starved peer is slow, so one that was starved in its first turn gets no more. */
+    private final Set<Peer> starved = EnumSet.noneOf(Peer.class);
+
+    Turns(Row row, Plan plan, Map<Peer, List<String>> commands, Options options) {
+        this.row = row;
+        this.plan = plan;
+        this.commands = commands;
+        this.options = options;
+        this.figures = row.figures().stream().map(Series::new).toList();
+        this.order = new ArrayList<>(commands.keySet());
+        order.removeAll(row.without());
+    }
+
     /** Returns a series for each of the row's figures. */
-    List<Series> measure(Row row) throws IOException, InterruptedException {
-        var entrants = new ArrayList<Entrant>();
-        commands.forEach((peer, command) -> {
-            if (!row.without().contains(peer)) entrants.add(new Entrant(peer, command, new ArrayList<>()));
-        });
-        var running = new EnumMap<Peer, PeerProcess>(Peer.class);
-        try {
-            for (int round = row.hosting() == Hosting.FRESH ? 0 : -warmUps; round < rounds; round++) {
-                for (Part part : row.parts()) {
-                    for (Entrant entrant : entrants) {
-                        // Waiting for a starved peer is slow. One that has never answered gets no more turns.
-                        if (entrant.samples().equals(List.of(Sample.NEVER))) continue;
-                        List<Sample> samples = takeTurn(row, part, entrant, running);
-                        if (round >= 0) entrant.samples().addAll(samples);
-                        if (verbose) {
-                            System.err.println(row.name() + " " + entrant.peer() + (round < 0 ? " warm-up: " : ": ")
-                                    + String.join(
-                                            "; ",
-                                            samples.stream().map(Table::cell).toList()));
-                        }
-                    }
-                }
-                Collections.rotate(entrants, -1);
+    List<Series> measure() throws IOException, InterruptedException {
+        for (int jvm = 0; jvm < plan.jvms(); jvm++) {
+            try {
+                for (int round = -plan.warmUps(); round < plan.rounds(); round++) playRound(jvm, round);
+            } finally {
+                for (PeerProcess process : running.values()) process.close();
+                running.clear();
             }
-        } finally {
-            for (PeerProcess process : running.values()) process.close();
         }
-        return IntStream.range(0, row.figures().size())
-                .mapToObj(figure -> series(row, figure, entrants))
-                .toList();
+        return figures;
     }
 
-    private static Series series(Row row, int figure, List<Entrant> entrants) {
-        var rounds = new EnumMap<Peer, List<Sample>>(Peer.class);
-        for (Entrant entrant : entrants) {
-            List<Sample> all = entrant.samples();
-            rounds.put(
-                    entrant.peer(),
-                    IntStream.iterate(
-                                    figure,
-                                    at -> at < all.size(),
-                                    at -> at + row.figures().size())
-                            .mapToObj(all::get)
-                            .toList());
-        }
-        return new Series(row.figures().get(figure), rounds);
-    }
-
-    private List<Sample> takeTurn(Row row, Part part, Entrant entrant, Map<Peer, PeerProcess> running)
-            throws InterruptedException {
-        try {
-            if (row.hosting() == Hosting.FRESH) {
-                try (var process = new PeerProcess(entrant.command())) {
-                    return part.measure(process, smoke);
+    /** The warm-ups have negative numbers. */
+    private void playRound(int jvm, int round) throws InterruptedException {
+        int firstFigure = 0;
+        for (Part part : row.parts()) {
+            for (Peer peer : order) {
+                // Go has no compiler to warm up.
+                if (starved.contains(peer) || (peer == Peer.GO && round < -1)) continue;
+                List<Sample> samples = takeTurn(part, peer, round, figures.get(firstFigure));
+                if (jvm == 0 && round == 0 && samples.equals(List.of(Sample.NEVER))) starved.add(peer);
+                if (round >= 0) {
+                    for (int i = 0; i < samples.size(); i++)
+                        figures.get(firstFigure + i).add(peer, jvm, samples.get(i));
+                }
+                if (options.verbose()) {
+                    String turn =
+                            figures.get(firstFigure).figure().name() + " " + peer + (round < 0 ? " warm-up: " : ": ");
+                    System.err.println(samples.stream().map(Table::cell).collect(joining("; ", turn, "")));
                 }
             }
-            PeerProcess process = running.get(entrant.peer());
+            firstFigure += figures.size() / row.parts().size();
+        }
+        Collections.rotate(order, -1);
+    }
+
+    private List<Sample> takeTurn(Part part, Peer peer, int round, Series series) throws InterruptedException {
+        try {
+            if (!row.hosting().keepsProcess()) {
+                try (var process = new PeerProcess(command(peer))) {
+                    return part.measure(process, options.smoke());
+                }
+            }
+            PeerProcess process = running.get(peer);
             if (process == null) {
-                var command = new ArrayList<>(row.hosting() == Hosting.PINNED ? Cores.first() : List.<String>of());
-                command.addAll(entrant.command());
-                process = new PeerProcess(command);
-                running.put(entrant.peer(), process);
-                process.ask("heap", 0); // Keeps start-up out of the first round's CPU time.
+                process = new PeerProcess(command(peer));
+                running.put(peer, process);
+                process.ask("allocated", 0); // Keeps start-up out of the first round's CPU time.
             }
-            return part.measure(process, smoke);
+            // Counting could disturb the timing, so it is done in the last warm-up if there is one.
+            boolean counts = round == Math.max(-plan.warmUps(), -1);
+            return counts ? countCost(part, peer, process, series) : part.measure(process, options.smoke());
         } catch (BenchException | IOException e) {
-            throw new BenchException(entrant.peer() + " failed in " + row.name() + ": " + e.getMessage());
+            throw new BenchException(peer + " failed in " + row.name() + ": " + e.getMessage());
         }
     }
 
-    /** @param samples each round's figures, one round after another */
-    private record Entrant(Peer peer, List<String> command, List<Sample> samples) {}
+    private List<Sample> countCost(Part part, Peer peer, PeerProcess process, Series series)
+            throws IOException, InterruptedException {
+        long allocated = process.ask("allocated", 0).result();
+        try (Perf perf = options.instructions() ? new Perf(Perf.INSTRUCTIONS, process.pid()) : null) {
+            List<Sample> samples = part.measure(process, options.smoke());
+            double instructions = perf == null ? Double.NaN : perf.stop();
+            double operations = samples.getFirst().operations();
+            if (!Double.isNaN(operations)) {
+                long bytes = process.ask("allocated", 0).result() - allocated;
+                series.add(peer, new Cost(bytes / operations, instructions / operations));
+            }
+            return samples;
+        }
+    }
+
+    private List<String> command(Peer peer) throws IOException {
+        var command = new ArrayList<>(row.hosting() == Hosting.PINNED ? Cores.first() : List.<String>of());
+        command.addAll(commands.getOrDefault(peer, List.of()));
+        if (row.hosting() == Hosting.LAUNCHED) {
+            command.set(command.size() - 1, OneThread.class.getName());
+            // The flag would cost the stock JDK its archived module graph, and so hide part of the agent's cost.
+            command.removeIf(word -> word.endsWith(Peer.NATIVE_ACCESS));
+        }
+        return command;
+    }
 }

@@ -7,19 +7,28 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.treadle.bench.ordinary.Program;
 import dev.treadle.testing.Checkout;
 import dev.treadle.testing.ChildJvm.Result;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Every peer gives every workload's right result. No figure is judged here. */
 class BenchIT {
     @Test
-    void everyRowRunsOnTheDefaultPeers() throws Exception {
-        assume(Tool.values());
+    void everyRowRunsOnTheDefaultPeers(@TempDir Path directory) throws Exception {
+        assume(Tool.GO, Tool.WRK, Tool.TASKSET);
         assumeTrue(Runtime.getRuntime().availableProcessors() >= 2, "the serve rows need two cores");
 
-        List<String> lines = bench("--smoke").successfulOut().lines().toList();
+        Path chart = directory.resolve("mixed.svg");
+        List<String> lines = bench("--smoke", "--chart", chart.toString())
+                .successfulOut()
+                .lines()
+                .toList();
 
         for (Row row : Stream.concat(Rows.ALL.stream(), JdkRows.ALL.stream()).toList()) {
             for (Row.Figure figure : row.figures()) {
@@ -29,7 +38,56 @@ class BenchIT {
             }
         }
         assertThat(lines).anyMatch(line -> line.contains("agent / jdk"));
-        assertThat(lines).anyMatch(line -> line.matches("\\| loops-mean .*\\d.*"));
+        assertThat(lines).anyMatch(line -> line.matches("\\| loops-mean .*\\| 1.03: .*"));
+        // Both allocate something for each goroutine.
+        assertThat(lines).anyMatch(line -> line.matches("\\| spawn .*\\| +[1-9][\\d.,]*; [1-9][\\d.,]* \\|"));
+        assertThat(DocumentBuilderFactory.newInstance()
+                        .newDocumentBuilder()
+                        .parse(chart.toFile())
+                        .getDocumentElement()
+                        .getTextContent())
+                .contains("Treadle", "Stock JDK", " ms");
+    }
+
+    @Test
+    void theJdkAndKotlinRunTheRowsAgainstGo() throws Exception {
+        String rows = "pingpong,spsc,mpmc,select4,spawn,skynet,mutex,timers,memory";
+        assertThat(bench(rows, "--peers=kotlin,jdk", "--smoke").successfulOut().lines())
+                .filteredOn(line -> line.matches("\\|[^|]+\\|[^|]+\\| +-?\\d.*"))
+                .hasSize(9);
+    }
+
+    @Test
+    void anotherBuildRunsInTheSameTurns() throws Exception {
+        Result result = bench(
+                "pingpong", "--peers=agent", "--base=../core/target/treadle.jar", "-J-Xlog:class+load", "--smoke");
+        assertThat(result.successfulOut()).contains("agent / base");
+        assertThat(result.err().lines())
+                .filteredOn(line -> line.contains(" dev.treadle.Go source: "))
+                .satisfiesExactly(
+                        own -> assertThat(own).endsWith(".treadle/treadle.jar"),
+                        base -> assertThat(base).endsWith("base/lib/treadle.jar"));
+    }
+
+    @Test
+    void requestsAreCountedOnManyProcessors() throws Exception {
+        assertThat(bench("atomics", "--smoke").successfulOut())
+                .containsPattern("\\| pingpong \\|.* [1-9]")
+                .contains("at 64 Ps")
+                .containsPattern("`epoll_wait` \\|.*[1-9]");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            pong                      | there is no row pong. The rows are pingpong, spsc
+            start --base=pom.xml      | --base needs another build's treadle.jar
+            start --chart=a.svg       | --chart needs the row mixed
+            mixed --chart=none/a.svg  | a directory that exists
+            """)
+    void misuseIsRefused(String args, String complaint) throws Exception {
+        Result result = bench(args.split(" "));
+        assertThat(result.err()).contains(complaint);
+        assertThat(result.status()).isEqualTo(2);
     }
 
     @Test
@@ -83,13 +141,6 @@ class BenchIT {
             assertThat(lines)
                     .anyMatch(line -> line.matches("\\| " + program + " +\\|[^|]+(\\| +\\d[^|]*){3}\\| none +\\|"));
         }
-    }
-
-    @Test
-    void anUnknownRowIsRefused() throws Exception {
-        Result result = bench("pong");
-        assertThat(result.err()).contains("there is no row pong. The rows are pingpong, spsc");
-        assertThat(result.status()).isEqualTo(2);
     }
 
     @Test

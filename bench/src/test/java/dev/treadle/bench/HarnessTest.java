@@ -2,72 +2,113 @@ package dev.treadle.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The harness, with shell scripts as its peers. */
 @Timeout(60)
 class HarnessTest {
     private static final Row PINGPONG = Rows.ALL.getFirst();
+    private static final Turns.Options PLAIN = new Turns.Options(false, false, false);
 
     @Test
-    void peersTakeTurnsAndTheMedianLeavesOutTheWarmUps(@TempDir Path directory) throws Exception {
+    void peersTakeTurnsInNewProcessesAndTheWarmUpsOnlyGiveTheCosts(@TempDir Path directory) throws Exception {
         Path log = directory.resolve("log");
-        // The first answer is to the step before any round; then come one warm-up and three rounds.
-        String script = "for cost in 0 900 $2; do read step size; [ $step = heap ] || printf $1 >>\"$0\";"
-                + " echo $((cost * size)) $size; done; read end";
+        // Each round takes the next of the times in $2, and allocates 24 bytes for each operation.
+        String script = """
+                name=$1 bytes=0; set -- $2
+                while read step size; do
+                  if [ $step = allocated ]; then echo 1 $bytes; continue; fi
+                  printf $name >>"$0"; echo $(($1 * size)) $size; shift; bytes=$((bytes + 24 * size))
+                done""";
         var commands = new LinkedHashMap<Peer, List<String>>();
-        commands.put(Peer.TREADLE, List.of("sh", "-c", script, log.toString(), "t", "30 10 80"));
-        commands.put(Peer.GO, List.of("sh", "-c", script, log.toString(), "g", "20 20 20"));
+        commands.put(Peer.TREADLE, List.of("sh", "-c", script, log.toString(), "t", "900 30 10 80"));
+        commands.put(Peer.JDK, List.of("sh", "-c", script, log.toString(), "j", "900 20 20 20"));
 
-        Series series =
-                new Turns(commands, 1, 3, false, false).measure(PINGPONG).getFirst();
+        Series series = new Turns(PINGPONG, new Plan(2, 1, 3), commands, PLAIN)
+                .measure()
+                .getFirst();
 
-        assertThat(series.median(Peer.TREADLE).figure()).isEqualTo(30);
-        assertThat(series.median(Peer.GO).figure()).isEqualTo(20);
-        assertThat(Files.readString(log)).isEqualTo("tg" + "gt" + "tg" + "gt");
+        assertThat(series.own(Peer.TREADLE).orElseThrow().median().figure()).isEqualTo(30);
+        assertThat(series.ratio(Peer.TREADLE, Peer.JDK).orElseThrow().median().figure())
+                .isEqualTo(1.5);
+        assertThat(series.costs().get(Peer.JDK)).extracting(Cost::bytes).containsExactly(24.0, 24.0);
+        assertThat(Files.readString(log)).isEqualTo("tjjt".repeat(4));
     }
 
     @Test
-    void aWrongResultEndsTheRun() {
+    void aWrongResultEndsTheRow() {
         assertThatThrownBy(() -> measure("while read step size; do echo 1 $((size - 1)); done"))
-                .hasMessage("go failed in pingpong: pingpong gave 1999999, but the right result is 2000000");
+                .hasMessage("go failed in pingpong: pingpong gave 399999, but the right result is 400000");
     }
 
     @Test
-    void aPeerThatDiesEndsTheRun() {
-        assertThatThrownBy(() -> measure("read step; echo 1 1; read step; exit 3"))
+    void aPeerThatDiesEndsTheRow() {
+        assertThatThrownBy(() -> measure("while read step size && [ $step = allocated ]; do echo 1 1; done; exit 3"))
                 .hasMessageContaining("it exited with 3 during pingpong");
     }
 
     @Test
-    void theTableGivesRatiosToGoWhereThereAreAny() {
-        var table = new Table(List.of(Peer.TREADLE, Peer.GO, Peer.JDK, Peer.AGENT), Peer.GO);
-        String line = table.line(new Series(
-                PINGPONG.figures().getFirst(),
-                Map.of(
-                        Peer.TREADLE, List.of(new Sample(150, 400)),
-                        Peer.GO, List.of(new Sample(100, 200)),
-                        Peer.JDK, List.of(Sample.NEVER))));
-        assertThat(line.replaceAll(" +", " "))
-                .isEqualTo("| pingpong | ns/hand-off | 150 (400) | 100 (200) | never | - | 1.50 (2.00) | - | - |");
+    void theTableGivesRatiosWhereThereAreAny() {
+        var series = new Series(PINGPONG.figures().getFirst());
+        series.add(Peer.TREADLE, 0, new Sample(150, 400));
+        series.add(Peer.GO, 0, new Sample(100, 200));
+        series.add(Peer.JDK, 0, Sample.NEVER);
+        series.add(Peer.BASE, 0, Sample.of(300));
+        series.add(Peer.TREADLE, new Cost(16, 700));
+        var table = new Table(List.of(Peer.TREADLE, Peer.GO, Peer.JDK, Peer.BASE), Peer.GO);
+        assertThat(squeeze(table.withCosts(true).line(series)))
+                .isEqualTo(
+                        "| pingpong | ns/hand-off | 150 (400) | 100 (200) | never | 300 | 1.50 (2.00) | - | 3.00 | 0.50"
+                                + " | 16.0; -; -; - | 700; -; -; - |");
+    }
+
+    /** The ranks and levels are those of any table of the sign test. */
+    @ParameterizedTest
+    @CsvSource({"3, 1, 3, 0.75", "5, 1, 5, 0.9375", "10, 2, 9, 0.9785", "20, 6, 15, 0.9586"})
+    void theIntervalIsTheSignTests(int count, double low, double high, double confidence) {
+        Estimate estimate = Estimate.of(
+                IntStream.rangeClosed(1, count).mapToObj(Sample::of).toList().reversed());
+        assertThat(List.of(estimate.low(), estimate.high())).containsExactly(low, high);
+        assertThat(estimate.confidence()).isCloseTo(confidence, within(1e-4));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            mixed-long      | 110 120 124    | 1.25: met
+            mixed-long      | 110 120 130    | 1.25: met?
+            mixed-long      | 120 130 140    | 1.25: **missed**?
+            saturated-long  | 20 30 35       | at least 0.4: **missed**
+            start           | 230 240 250    | 120 more: **missed** at 140 [130, 150] 75%
+            burst-at-once   | 1 2 3          | in all: met
+            """)
+    void aGoalIsJudgedByTheMedianAndDoubtedByTheInterval(String figure, String agent, String verdict) {
+        Series series = against100(
+                figure,
+                Stream.of(agent.split(" ")).mapToDouble(Double::parseDouble).toArray());
+        assertThat(Goal.of(figure).orElseThrow().judge(series, Peer.JDK)).endsWith(verdict);
     }
 
     @Test
-    void aRatioIsTheMedianOfTheRoundsRatiosAndLikeFiguresAreSummedUp() {
-        var table = new Table(List.of(Peer.AGENT, Peer.JDK), Peer.JDK);
-        Series uneven = agentAndJdk(List.of(20.0, 40.0, 90.0), List.of(10.0, 40.0, 30.0));
-        Series slow = agentAndJdk(List.of(8.0), List.of(1.0));
-        assertThat(table.line(uneven).replaceAll(" +", " ")).isEqualTo("| a | ms | 40.0 | 30.0 | 2.00 [1.00, 3.00] |");
-        assertThat(table.summary("loops", List.of(uneven, slow)).replaceAll(" +", " "))
-                .isEqualTo("| loops-mean | geometric | - | - | 4.00 |\n| loops-worst | | - | - | 8.00 |");
+    void likeFiguresAreSummedUp() {
+        var table = new Table(List.of(Peer.AGENT, Peer.JDK), Peer.JDK).withGoals();
+        assertThat(squeeze(table.summary("loops", List.of(against100("loops-a", 800), against100("loops-b", 200)))))
+                .isEqualTo("""
+                        | loops-mean | geometric | 400 | 100 | 4.00 | 1.03: **missed** |
+                        | loops-worst | a | 800 | 100 | 8.00 | 1.1: **missed** |""");
     }
 
     @Test
@@ -76,13 +117,44 @@ class HarnessTest {
                 .map(result -> Sample.of(result.doubleValue()))
                 .toList();
         var figures = List.of(new Row.Figure("a", ""), new Row.Figure("b", ""));
-        String script = "n=0; while read step size; do echo 1 $n $((n + 10)); n=$((n + 1)); done";
+        var row = new Row("two", figures, Row.Hosting.WARMED, List.of(two));
+        String script = "n=0; while read step size; do [ $step != two ] || n=$((n + 1)); echo 1 $n $((n + 10)); done";
 
-        List<Series> all = new Turns(Map.of(Peer.GO, List.of("sh", "-c", script)), 0, 2, false, false)
-                .measure(new Row("two", figures, Row.Hosting.WARMED, List.of(two)));
+        List<Series> all =
+                new Turns(row, new Plan(1, 0, 2), Map.of(Peer.GO, List.of("sh", "-c", script)), PLAIN).measure();
 
-        assertThat(all.get(0).rounds().get(Peer.GO)).containsExactly(Sample.of(1), Sample.of(2));
-        assertThat(all.get(1).rounds().get(Peer.GO)).containsExactly(Sample.of(11), Sample.of(12));
+        assertThat(all.get(0).samples().get(Peer.GO)).containsExactly(List.of(Sample.of(1), Sample.of(2)));
+        assertThat(all.get(1).samples().get(Peer.GO)).containsExactly(List.of(Sample.of(11), Sample.of(12)));
+    }
+
+    @Test
+    void theChartsBarsAreToScale() {
+        Series series = against100("mixed-short", 5);
+        series.add(Peer.GO, 0, Sample.of(50));
+        assertThat(MixedChart.draw(series, series, "a < b"))
+                .containsSubsequence("width=\"9\"", ">5.0 ms<", "width=\"180\"", ">100 ms<", "width=\"90\"", ">50 ms<")
+                .contains("a &lt; b");
+    }
+
+    @Test
+    void readsTheReportOfPerf() {
+        assertThat(Perf.parse("1200,,cpu_core/instructions/,5,100.00,,\n34,,cpu_atom/instructions/,5,100.00,,\n"))
+                .isEqualTo(1234);
+        assertThat(Perf.parse("<not supported>,,instructions,0,100.00,,\n")).isNaN();
+    }
+
+    /** The kernel itself counts page faults, so this needs no counter in the processor. */
+    @Test
+    void perfCountsARunningPeer() throws Exception {
+        assumeTrue(Perf.supports("page-faults"), "perf cannot count here");
+        String script = "read step; echo 1 1; read step; echo 1 $(echo 1); read end";
+        try (var peer = new PeerProcess(List.of("sh", "-c", script))) {
+            peer.ask("begin", 0);
+            try (var perf = new Perf("page-faults", peer.pid())) {
+                peer.ask("fork", 0);
+                assertThat(perf.stop()).isPositive();
+            }
+        }
     }
 
     @Test
@@ -96,12 +168,18 @@ class HarnessTest {
         }
     }
 
-    private static Series agentAndJdk(List<Double> agent, List<Double> jdk) {
-        return new Series(
-                new Row.Figure("a", "ms"),
-                Map.of(
-                        Peer.AGENT, agent.stream().map(Sample::of).toList(),
-                        Peer.JDK, jdk.stream().map(Sample::of).toList()));
+    /** The agent's figures, each from a process of its own, where the JDK's is always 100. */
+    private static Series against100(String figure, double... agent) {
+        var series = new Series(new Row.Figure(figure, "ms"));
+        for (int jvm = 0; jvm < agent.length; jvm++) {
+            series.add(Peer.AGENT, jvm, Sample.of(agent[jvm]));
+            series.add(Peer.JDK, jvm, Sample.of(100));
+        }
+        return series;
+    }
+
+    private static String squeeze(String lines) {
+        return lines.replaceAll(" +", " ");
     }
 
     @Test
@@ -114,6 +192,6 @@ class HarnessTest {
     }
 
     private static void measure(String script) throws Exception {
-        new Turns(Map.of(Peer.GO, List.of("sh", "-c", script)), 0, 1, false, false).measure(PINGPONG);
+        new Turns(PINGPONG, Plan.ONCE, Map.of(Peer.GO, List.of("sh", "-c", script)), PLAIN).measure();
     }
 }

@@ -2,7 +2,9 @@ package dev.treadle.bench.peer;
 
 import static java.util.stream.Collectors.joining;
 
+import com.sun.management.ThreadMXBean;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -44,6 +46,8 @@ abstract class JvmPeer {
     List<Long> step(String name, int size) throws Exception {
         if (name.startsWith("loops-"))
             return onPlatformThread(() -> Loop.ofStep(name).onVirtualThreads(size));
+        if (name.startsWith("jdk-sync-"))
+            return onPlatformThread(() -> List.of(JdkSync.ofStep(name).run(size)));
         return switch (name) {
             case "burst" -> onPlatformThread(() -> new Traffic().burst(size));
             case "mixed" -> onPlatformThread(() -> new Traffic().mixed(size));
@@ -55,6 +59,7 @@ abstract class JvmPeer {
     private long simpleStep(String name, int size) throws IOException, InterruptedException {
         return switch (name) {
             case "heap" -> heap();
+            case "allocated" -> ((ThreadMXBean) ManagementFactory.getThreadMXBean()).getTotalThreadAllocatedBytes();
             case "calibrate" -> Work.calibrate(size);
             case "pace" -> Work.setPace(size);
             case "cores" -> Traffic.setCores(size);

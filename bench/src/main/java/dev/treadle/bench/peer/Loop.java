@@ -30,6 +30,10 @@ public enum Loop {
         this.passes = passes;
     }
 
+    public static int threads() {
+        return THREADS_PER_CORE * Runtime.getRuntime().availableProcessors();
+    }
+
     public int passes() {
         return passes;
     }
@@ -47,7 +51,7 @@ public enum Loop {
         long cpuBefore = ProcessCpu.nanos();
         var results = new ArrayList<Future<Long>>();
         try (var executor = Executors.newVirtualThreadPerTaskExecutor()) {
-            for (int i = THREADS_PER_CORE * Runtime.getRuntime().availableProcessors(); i > 0; i--) {
+            for (int i = threads(); i > 0; i--) {
                 results.add(executor.submit(() -> repeat(count)));
             }
         }

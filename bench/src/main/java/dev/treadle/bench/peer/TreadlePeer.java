@@ -27,11 +27,6 @@ final class TreadlePeer extends JvmPeer {
         }
     }
 
-    /** For {@link Atomics}. */
-    static long runAlone(String name, int size) {
-        return Go.run(() -> new TreadlePeer().ownStep(name, size));
-    }
-
     @Override
     void start(Job job) {
         go(job::run);
@@ -45,6 +40,8 @@ final class TreadlePeer extends JvmPeer {
     @Override
     List<Long> step(String name, int size) throws Exception {
         if (name.equals("fairness")) return onPlatformThread(() -> new Fairness().measure(size));
+        if (name.equals("counters")) return Counters.read(size);
+        if (name.startsWith("dispatch-")) return onPlatformThread(() -> List.of(new Dispatch().step(name, size)));
         if (name.equals("groups-serve")) return List.of((long) serveInGroup());
         if (name.startsWith("groups-")) return onPlatformThread(() -> GroupSteps.measure(name, size));
         if (name.startsWith("wait-") || name.startsWith("hogged-")) return List.of(LockWaits.measure(name, size));
