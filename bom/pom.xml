@@ -17,6 +17,7 @@
       <url>https://www.apache.org/licenses/LICENSE-2.0</url>
     </license>
   </licenses>
+  <!-- dist/release adds the url, developers and scm here. -->
 
   <dependencyManagement>
     <dependencies>
@@ -57,6 +58,10 @@
     <plugins>
       <plugin>
         <artifactId>maven-install-plugin</artifactId>
+        <version>3.2.0</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-deploy-plugin</artifactId>
         <version>3.2.0</version>
       </plugin>
       <!-- Maven resolves "spotless:apply" in the first module. -->

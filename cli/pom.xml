@@ -85,7 +85,8 @@
             <configuration>
               <target>
                 <delete file="${project.build.directory}/treadle.jar"/>
-                <jar destfile="${project.build.directory}/treadle.jar" filesetmanifest="merge">
+                <!-- A zip holds local times, so only a date without a zone is the same everywhere. -->
+                <jar destfile="${project.build.directory}/treadle.jar" filesetmanifest="merge" modificationtime="01/01/2026 12:00 AM">
                   <zipfileset src="${dev.treadle:treadle:jar}"/>
                   <zipfileset file="${project.build.directory}/${command.jar}" prefix="META-INF/treadle"/>
                   <zipfileset file="${project.basedir}/src/main/NOTICE" prefix="META-INF/treadle"/>

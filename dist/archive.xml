@@ -12,15 +12,19 @@
     <file>
       <source>../cli/target/treadle.jar</source>
       <outputDirectory>lib</outputDirectory>
+      <fileMode>0644</fileMode>
     </file>
     <file>
       <source>../cli/src/main/NOTICE</source>
+      <fileMode>0644</fileMode>
     </file>
   </files>
   <fileSets>
     <fileSet>
       <directory>..</directory>
       <outputDirectory>.</outputDirectory>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
       <includes>
         <include>CHANGELOG.md</include>
         <include>LICENSE</include>
