@@ -2,6 +2,7 @@ package dev.treadle;
 
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.context.CancellationWaiter;
+import dev.treadle.internal.jdk.ScopedValues;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.WaitReason;
@@ -28,7 +29,7 @@ final class AwaitedGoroutine<R extends @Nullable Object, X extends Exception> ex
 
     /** Passes an interrupt on and keeps waiting, as if the caller ran the task itself. */
     R runOn(SchedulerCore scheduler) throws X {
-        join(start(scheduler, null).thread());
+        join(startAwaited(scheduler));
         return outcome();
     }
 
@@ -40,7 +41,7 @@ final class AwaitedGoroutine<R extends @Nullable Object, X extends Exception> ex
         boolean interrupted = false;
         try (CancellationWaiter cancellation =
                 CancellationWaiter.register(context)) { // First, since it can run out of memory.
-            thread = start(Schedulers.current(), null).thread();
+            thread = startAwaited(Schedulers.current());
             while (!finished && !CancellationWaiter.isCancelled(cancellation)) {
                 if (Parking.park(this, WaitReason.JOIN, Clock.NEVER)) continue;
                 interrupted |= Thread.interrupted();
@@ -54,6 +55,7 @@ final class AwaitedGoroutine<R extends @Nullable Object, X extends Exception> ex
         if (!cancelled || failure == null || failure instanceof Error) return outcome();
         CancelledException error = context.error().orElseThrow();
         error.addSuppressed(failure);
+        error.origin = context.origin(1);
         throw error;
     }
 
@@ -91,6 +93,7 @@ final class AwaitedGoroutine<R extends @Nullable Object, X extends Exception> ex
     @Override
     protected void ended(@Nullable Throwable thrown) {
         failure = thrown;
+        ScopedValues.drop();
         finished = true;
         LockSupport.unpark(caller);
     }

@@ -5,8 +5,8 @@ import dev.treadle.internal.sched.Preemption;
 import org.jspecify.annotations.Nullable;
 
 /** A context with a scope of its own. */
-final class CancellableContext extends ContextNode implements Context.Cancellable {
-    private final ContextScope own;
+sealed class CancellableContext extends ContextNode implements Context.Cancellable permits SignalContext {
+    final ContextScope own;
 
     CancellableContext(@Nullable Binding<?> values, ContextScope own) {
         super(values, own);
@@ -20,10 +20,10 @@ final class CancellableContext extends ContextNode implements Context.Cancellabl
 
     @Override
     public void cancel(Throwable cause) {
-        cancel(new Scope.Outcome(false, checked(cause)));
+        cancel(new Scope.Outcome(checked(cause)));
     }
 
-    private void cancel(Scope.Outcome outcome) {
+    void cancel(Scope.Outcome outcome) {
         Preemption.checkpoint();
         own.cancel(outcome);
     }

@@ -94,6 +94,7 @@ final class Cases {
         R handle(Clause<?> won) throws X {
             T value = ((Clause<T>) won).value();
             if (value != null) return received.apply(value);
+            channel.throwIfFailed();
             if (closed == null) throw ChannelClosedException.ofReceive(channel);
             return closed.call();
         }

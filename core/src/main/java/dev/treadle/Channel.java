@@ -1,14 +1,22 @@
 package dev.treadle;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.treadle.internal.api.WaitErrors;
+import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.chan.ChannelCore;
 import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.RecordField;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Spliterator;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +47,29 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
      */
     public static <T> Channel<T> buffered(int capacity) {
         return new Channel<>(new ChannelCore<>(capacity));
+    }
+
+    /**
+     * Returns an unbuffered channel with the values of all sources, each source's in its order. It is closed once they are all
+     * drained. The first source that fails, or the context's error, closes it with that cause, and the other sources keep
+     * their values.
+     *
+     * <p>One goroutine moves the values, and takes one ahead. That one can still be received after a cancellation, so none is
+     * lost. Cancel the context if you stop receiving early, or the goroutine stays. A value costs time in proportion to the
+     * number of sources.
+     */
+    public static <T> ReceiveChannel<T> merge(
+            Context context, Collection<? extends ReceiveChannel<? extends T>> sources) {
+        var merger = new ChannelMerger<T>(context, sources);
+        var _ = merger.start(Schedulers.current(), null);
+        return merger.merged;
+    }
+
+    /** Merges as {@link #merge(Context, Collection)} does. */
+    @SafeVarargs
+    @SuppressWarnings("varargs")
+    public static <T> ReceiveChannel<T> merge(Context context, ReceiveChannel<? extends T>... sources) {
+        return merge(context, Arrays.asList(sources));
     }
 
     @Override
@@ -92,7 +123,7 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
     @Override
     public @Nullable T receiveOrNull() {
         T value = core.receive(Clock.NEVER, null);
-        if (value == null && !core.isDrained()) throw WaitErrors.interrupted("chan receive");
+        if (value == null && !hasEnded()) throw WaitErrors.interrupted("chan receive");
         return value;
     }
 
@@ -104,7 +135,7 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
         try (CancellationWaiter cancellation = CancellationWaiter.register(node)) {
             value = core.receive(Clock.NEVER, cancellation);
         }
-        if (value == null && !core.isDrained()) throw WaitErrors.cancelled(context, "chan receive");
+        if (value == null && !hasEnded()) throw WaitErrors.cancelled(context, "chan receive");
         return value;
     }
 
@@ -125,9 +156,22 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
             Results.VALUE.set(result, value);
             return result;
         }
-        if (core.isDrained()) return Results.cast(Results.CLOSED);
+        if (hasEnded()) return Results.cast(Results.CLOSED);
         WaitErrors.throwIfInterrupted("chan receive", nanos);
         return Results.cast(Results.EMPTY);
+    }
+
+    /** Tells whether it is drained, and throws if that is by a failure. */
+    private boolean hasEnded() {
+        if (!core.isDrained()) return false;
+        throwIfFailed();
+        return true;
+    }
+
+    /** For a receive that has found it drained. */
+    void throwIfFailed() {
+        Throwable cause = core.closeCause();
+        if (cause != null) throw new ChannelFailedException(this, cause);
     }
 
     private static final class Results {
@@ -165,6 +209,22 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
                 return value;
             }
         };
+    }
+
+    @Override
+    public Spliterator<T> spliterator() {
+        return new ChannelSpliterator<>(this::receiveOrNull);
+    }
+
+    @Override
+    public Stream<T> stream() {
+        return StreamSupport.stream(spliterator(), false);
+    }
+
+    @Override
+    public Stream<T> stream(Context context) {
+        ContextNode node = ContextNode.of(context);
+        return StreamSupport.stream(new ChannelSpliterator<T>(() -> receiveOrNull(node)), false);
     }
 
     @Override
@@ -209,6 +269,17 @@ public final class Channel<T> implements SendChannel<T>, ReceiveChannel<T> {
     @Override
     public boolean tryClose() {
         return core.close();
+    }
+
+    @Override
+    @CanIgnoreReturnValue
+    public boolean closeExceptionally(Throwable cause) {
+        return core.close(ContextNode.checked(cause));
+    }
+
+    @Override
+    public Optional<Throwable> closeCause() {
+        return Optional.ofNullable(isClosed() ? core.closeCause() : null);
     }
 
     @Override

@@ -1,6 +1,9 @@
 package dev.treadle;
 
-/** A send on a closed channel, a receive from one that is also drained, or a second close. */
+/**
+ * A send on a closed channel, a receive from one that is also drained, or a second close. If the channel was closed with a
+ * cause, a send or a close has that as its cause, and a receive throws {@link ChannelFailedException} instead.
+ */
 public final class ChannelClosedException extends IllegalStateException {
     private static final long serialVersionUID = 1;
 
@@ -8,6 +11,8 @@ public final class ChannelClosedException extends IllegalStateException {
 
     private ChannelClosedException(String message, Channel<?> channel) {
         super(message);
+        Throwable cause = channel.core.closeCause();
+        if (cause != null) initCause(cause);
         this.channel = channel;
     }
 

@@ -18,14 +18,21 @@ import org.jspecify.annotations.Nullable;
  * <p>A call that takes a context succeeds if it is ready. If it must wait, it ends with the context's {@link #error()}.
  * {@link #run} does the same for any other blocking call. A context never sets its caller's interrupt flag.
  */
-public sealed interface Context extends AutoCloseable permits Context.Cancellable, ContextNode {
-    /** A context that its maker can cancel. Hand it on as a plain {@link Context}. */
-    sealed interface Cancellable extends Context permits CancellableContext {
+public sealed interface Context permits Context.Cancellable, ContextNode {
+    /**
+     * A context that its maker can cancel, and must close. Hand it on as a plain {@link Context}, which cannot be closed. So
+     * add values first, or give this one a variable of its own.
+     */
+    sealed interface Cancellable extends Context, AutoCloseable permits CancellableContext {
         /** Cancels it and all that derive from it, before it returns. Only the first cancellation counts. */
         void cancel();
 
         /** Cancels it, and says why. */
         void cancel(Throwable cause);
+
+        /** Cancels it. */
+        @Override
+        void close();
     }
 
     /**
@@ -73,6 +80,15 @@ public sealed interface Context extends AutoCloseable permits Context.Cancellabl
 
     /** Returns a child like {@link #withDeadline(Instant)}'s, with a cause that applies only if it expires. */
     Cancellable withDeadline(Instant deadline, Throwable cause);
+
+    /**
+     * Returns a child that SIGINT or SIGTERM cancels, as Go's {@code signal.NotifyContext} does. Its {@link #cause} then names
+     * the signal. That signal does not end the JVM, but once no such context is left to cancel, the next one does. A
+     * signal that the process was started to ignore stays ignored.
+     *
+     * @throws IllegalStateException if the JVM was started with {@code -Xrs}
+     */
+    Cancellable withShutdownSignals();
 
     /** Returns this context with one more value. */
     <T> Context withValue(Key<T> key, T value);
@@ -124,7 +140,13 @@ public sealed interface Context extends AutoCloseable permits Context.Cancellabl
     /** Runs a task with no result, as {@link #run(Computation)} does. */
     <X extends Exception> void run(Task<X> task) throws X;
 
-    /** Cancels a {@link Cancellable}. Any other context holds nothing, and stays as it is. */
-    @Override
-    void close();
+    /** Is {@link #run(Task)} for Kotlin. */
+    default void run(AnyTask task) throws Exception {
+        run(Go.typed(task));
+    }
+
+    /** Is {@link #run(Computation)} for Kotlin. */
+    default <R extends @Nullable Object> R call(Computation<R, ?> task) throws Exception {
+        return run(task);
+    }
 }

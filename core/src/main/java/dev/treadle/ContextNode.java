@@ -3,6 +3,7 @@ package dev.treadle;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.context.Scope;
 import dev.treadle.internal.context.Scoped;
+import dev.treadle.internal.spawn.QuietEnds;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -13,6 +14,10 @@ import org.jspecify.annotations.Nullable;
 /** A context: its values, and the scope that cancels it. Only a {@link CancellableContext} has a scope of its own. */
 sealed class ContextNode implements Context, Scoped permits CancellableContext {
     static final ContextNode BACKGROUND = new ContextNode(null, null);
+
+    static {
+        QuietEnds.define(new CancellationRule());
+    }
 
     private final @Nullable Binding<?> values;
     private final @Nullable ContextScope scope;
@@ -58,6 +63,11 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
         return expiring(until(deadline), deadline, checked(cause));
     }
 
+    @Override
+    public final Cancellable withShutdownSignals() {
+        return SignalContext.open(values, ContextScope.under(scope));
+    }
+
     private Cancellable expiring(Duration timeout, @Nullable Instant deadline, @Nullable Throwable cause) {
         long nanos = Clock.nanos(timeout);
         Instant time = deadline != null ? deadline : Clock.instant().plusNanos(nanos);
@@ -78,7 +88,7 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
         return new ContextNode(new Binding<>(key, Objects.requireNonNull(value, "the value is null"), values), scope);
     }
 
-    /** Returns this context in a form whose {@link #close} cancels nothing. */
+    /** Returns this context in a form that cannot be cast to a {@link Cancellable}. */
     final Context view() {
         return new ContextNode(values, scope);
     }
@@ -118,7 +128,13 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
         if (outcome == null) return Optional.empty();
         var error = outcome.expired() ? new DeadlineExceededException() : new CancelledException("context canceled");
         if (outcome.cause() != null) error.initCause(outcome.cause());
+        error.origin = origin(0);
         return Optional.of(error);
+    }
+
+    /** For an exception that stands for this context's cancellation, as do so many that are suppressed in it. */
+    final CancellationRule.Origin origin(int consequences) {
+        return new CancellationRule.Origin(Objects.requireNonNull(outcome()), consequences);
     }
 
     @Override
@@ -162,9 +178,6 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
     public final <X extends Exception> void run(Task<X> task) throws X {
         var _ = run(Go.withoutResult(task));
     }
-
-    @Override
-    public void close() {}
 
     /** Leaves the values out, which may be secrets. */
     @Override

@@ -45,7 +45,8 @@ final class ContextScope extends Scope {
             return under(parent);
         }
         var scope = new ContextScope(parent, due, deadline);
-        var expiry = new Expiry(scope, new Outcome(true, cause));
+        var expiry = new Expiry(
+                scope, new Outcome(true, cause, Thread.currentThread().threadId()));
         var timer = new Timer(due, expiry);
         scope.timer = timer;
         scope.attach();
@@ -98,8 +99,7 @@ final class ContextScope extends Scope {
 
         @Override
         public void dropped() {
-            scope.cancel(
-                    new Outcome(false, new IllegalStateException("the scheduler that kept its deadline has ended")));
+            scope.cancel(new Outcome(new IllegalStateException("the scheduler that kept its deadline has ended")));
         }
     }
 }

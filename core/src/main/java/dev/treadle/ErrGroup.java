@@ -2,6 +2,7 @@ package dev.treadle;
 
 import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.jdk.ScopedValues;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.timer.Clock;
@@ -23,8 +24,12 @@ import org.jspecify.annotations.Nullable;
  *     return new Page(user.get(), orders.get());
  * }
  * }
+ *
+ * <p>Each goroutine has the {@link ScopedValue} bindings of the call that started it.
  */
 public final class ErrGroup implements AutoCloseable {
+    static final String CLOSED_EARLY = "the group was closed before await(), which cancelled its tasks";
+
     private final Context.Cancellable context;
     private final GroupMembers members;
     private final GroupFailures failures = new GroupFailures();
@@ -100,6 +105,11 @@ public final class ErrGroup implements AutoCloseable {
         var _ = go(Go.withoutResult(task));
     }
 
+    /** Is {@link #go(Computation)} under a name of its own. Kotlin needs that, since it takes any lambda for a task. */
+    public <R extends @Nullable Object> Result<R> goForResult(Computation<R, ?> task) {
+        return go(task);
+    }
+
     /** Starts a goroutine as {@link #go(Computation)} does, but only if the limit allows it now. */
     public <R extends @Nullable Object> Optional<Result<R>> tryGoForResult(Computation<R, ?> task) {
         var member = new Member<>(task, slots);
@@ -125,7 +135,7 @@ public final class ErrGroup implements AutoCloseable {
         awaitedOrCancelled = true;
         if (!members.join()) throw WaitErrors.interrupted("ErrGroup.await");
         context.cancel();
-        failures.deliver(true);
+        failures.deliver(true, ContextNode.of(context));
     }
 
     /** Cancels the group because its work is no longer needed. {@link #close} then ignores what the interrupts cause. */
@@ -148,9 +158,8 @@ public final class ErrGroup implements AutoCloseable {
         boolean interrupted = false;
         while (!members.join()) interrupted |= Thread.interrupted();
         if (interrupted) Thread.currentThread().interrupt();
-        failures.deliver(false);
-        if (forgotten)
-            throw new IllegalStateException("the group was closed before await(), which cancelled its tasks");
+        failures.deliver(false, ContextNode.of(context));
+        if (forgotten) throw new IllegalStateException(CLOSED_EARLY);
     }
 
     private final class Member<R extends @Nullable Object> extends GoroutineBody implements Result<R> {
@@ -215,6 +224,7 @@ public final class ErrGroup implements AutoCloseable {
                 failure = thrown;
                 if (thrown != null && failures.add(thrown, context.isCancelled())) context.cancel(thrown);
             } finally {
+                ScopedValues.drop();
                 leave();
             }
         }

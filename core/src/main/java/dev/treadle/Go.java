@@ -24,8 +24,8 @@ public final class Go {
     private Go() {}
 
     /**
-     * Starts a goroutine. What the task throws is reported as uncaught, and again by {@link Goroutine#join}. Goroutines do
-     * not keep the JVM alive.
+     * Starts a goroutine. What the task throws is reported as uncaught, and again by {@link Goroutine#join}. A context's
+     * error is not reported, unless the goroutine set that deadline itself. Goroutines do not keep the JVM alive.
      */
     public static Goroutine go(Task<?> task) {
         return GoroutineHandle.start(Schedulers.current(), null, task);
@@ -38,7 +38,7 @@ public final class Go {
 
     /**
      * Runs a task as a goroutine, waits for it, and returns its result or throws what it threw. An interrupt of the caller
-     * is passed on to the goroutine, and stays set.
+     * is passed on to the goroutine, and stays set. The task has the caller's {@link ScopedValue} bindings.
      */
     public static <R extends @Nullable Object, X extends Exception> R run(Computation<R, X> task) throws X {
         return new AwaitedGoroutine<>(task).runOn(Schedulers.current());
@@ -47,6 +47,16 @@ public final class Go {
     /** Runs a task with no result, as {@link #run(Computation)} does. */
     public static <X extends Exception> void run(Task<X> task) throws X {
         var _ = run(withoutResult(task));
+    }
+
+    /** Is {@link #run(Task)} for Kotlin. */
+    public static void run(AnyTask task) throws Exception {
+        run(typed(task));
+    }
+
+    /** Is {@link #run(Computation)} for Kotlin. */
+    public static <R extends @Nullable Object> R call(Computation<R, ?> task) throws Exception {
+        return run(task);
     }
 
     /**
@@ -67,6 +77,16 @@ public final class Go {
     /** Runs a call with no result, as {@link #blocking(Computation)} does. */
     public static <X extends Exception> void blocking(Task<X> call) throws X {
         var _ = blocking(withoutResult(call));
+    }
+
+    /** Is {@link #blocking(Task)} for Kotlin. */
+    public static void blocking(AnyTask call) throws Exception {
+        blocking(typed(call));
+    }
+
+    /** Is {@link #blocking(Computation)} for Kotlin. */
+    public static <R extends @Nullable Object> R callBlocking(Computation<R, ?> call) throws Exception {
+        return blocking(call);
     }
 
     /** Lets other goroutines run, and goes to the back of the global queue. */
@@ -156,6 +176,10 @@ public final class Go {
     public static void unlockOSThread() {
         JavaBase.open();
         ThreadLocking.unlock();
+    }
+
+    static Task<Exception> typed(AnyTask task) {
+        return Objects.requireNonNull(task, "the task is null")::run;
     }
 
     static <X extends Exception> Computation<Boolean, X> withoutResult(Task<X> task) {

@@ -9,6 +9,7 @@ import dev.treadle.internal.spawn.GoroutineBody;
 import dev.treadle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A goroutine's body and its handle in one object, since a million of them may be parked. */
@@ -36,7 +37,7 @@ final class GoroutineHandle extends GoroutineBody implements Goroutine {
     @Override
     protected Class<?> taskType() {
         Task<?> running = task;
-        return running == null ? getClass() : running.getClass();
+        return running == null || failure != null ? getClass() : running.getClass();
     }
 
     @Override
@@ -76,12 +77,24 @@ final class GoroutineHandle extends GoroutineBody implements Goroutine {
             WaitErrors.throwIfInterrupted("Goroutine.join", nanos);
             return false;
         }
-        if (failure != null) throw new GoroutineFailedException(failure);
-        return true;
+        if (failure == null) return true;
+        task = new Delivered();
+        throw new GoroutineFailedException(failure);
+    }
+
+    @Override
+    protected BooleanSupplier delivery() {
+        return () -> task instanceof Delivered;
     }
 
     @Override
     public String toString() {
         return "goroutine " + id();
+    }
+
+    /** Takes the task's place once a join has thrown the failure. A field for that would add 8 bytes to each goroutine. */
+    private static final class Delivered implements Task<RuntimeException> {
+        @Override
+        public void run() {}
     }
 }

@@ -31,12 +31,13 @@ final class GroupFailures {
      * Throws them if the caller {@code asked}. Otherwise throws only if there is a real failure that was not thrown
      * before.
      */
-    void deliver(boolean asked) {
+    void deliver(boolean asked, ContextNode context) {
         if (all.isEmpty() || (!asked && (delivered || !hasRealFailure))) return;
         delivered = true;
         List<Throwable> inOrder = new ArrayList<>(all);
         var failed = new GoroutineFailedException(inOrder.removeFirst());
         inOrder.forEach(failed::addSuppressed);
+        if (!hasRealFailure) failed.origin = context.origin(inOrder.size());
         throw failed;
     }
 

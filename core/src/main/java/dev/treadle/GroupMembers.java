@@ -59,7 +59,7 @@ final class GroupMembers {
                 sweepAt = Math.max(2 * threads.size(), FIRST_SWEEP);
             }
             threads.ensureCapacity(threads.size() + 1); // Once it has started, listing it must not fail.
-            thread = member.start(scheduler, null).thread();
+            thread = member.startAwaited(scheduler);
             threads.add(thread);
             late = interrupting;
         } finally {

@@ -2,11 +2,17 @@ package dev.treadle;
 
 import java.time.Duration;
 import java.util.Iterator;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The receiving side of a {@link Channel}, Go's {@code <-chan T}. A channel is <i>drained</i> once it is closed and its
  * buffer is empty. Each call that must wait throws {@link CancelledException} if the caller is interrupted first.
+ *
+ * <p>If it was {@linkplain SendChannel#closeExceptionally closed with a cause}, every way to receive throws
+ * {@link ChannelFailedException} once it is drained. None returns null or {@link Received.Closed}, ends a loop or a stream,
+ * or calls a select's {@code closed} handler.
  *
  * @param <T> the values, which are never null
  */
@@ -39,6 +45,15 @@ public sealed interface ReceiveChannel<T> extends Iterable<T> permits Channel {
     @Override
     Iterator<T> iterator();
 
+    /**
+     * Returns a stream that receives each value when it needs it, and ends when the channel is drained. One that stops early,
+     * as by {@code limit}, leaves the other values in the channel. Closing the stream does not close the channel.
+     */
+    Stream<T> stream();
+
+    /** Returns a stream like {@link #stream()}'s, which receives as {@link #receiveOrNull(Context)} does. */
+    Stream<T> stream(Context context);
+
     /** Returns a case for {@link Select} that receives. On a drained channel it throws as {@link #receive()} does. */
     <R extends @Nullable Object, X extends Exception> Select.Case<R, X> onReceive(
             Select.Handler<? super T, ? extends R, X> received);
@@ -56,6 +71,9 @@ public sealed interface ReceiveChannel<T> extends Iterable<T> permits Channel {
 
     /** Tells whether it has been closed. It may still hold values. */
     boolean isClosed();
+
+    /** Returns the cause that it was closed with, if any. It may still hold values. */
+    Optional<Throwable> closeCause();
 
     /** Returns the number of buffered values. */
     int size();

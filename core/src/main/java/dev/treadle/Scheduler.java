@@ -77,6 +77,16 @@ public final class Scheduler implements AutoCloseable {
         var _ = run(Go.withoutResult(task));
     }
 
+    /** Is {@link #run(Task)} for Kotlin. */
+    public void run(AnyTask task) throws Exception {
+        run(Go.typed(task));
+    }
+
+    /** Is {@link #run(Computation)} for Kotlin. */
+    public <R extends @Nullable Object> R call(Computation<R, ?> task) throws Exception {
+        return run(task);
+    }
+
     /** Returns this scheduler as an executor with a goroutine for each task. Shutting one down shuts down the other. */
     public ExecutorService executor() {
         return executor;

@@ -63,7 +63,8 @@ public final class SelectSet {
     }
 
     /**
-     * A case that receives. A drained channel is always ready, so disable its case or leave the loop.
+     * A case that receives. A drained channel is always ready, so disable its case or leave the loop. If the channel was
+     * closed with a cause, the wait disables the case and throws {@link ChannelFailedException}.
      *
      * @param <T> the channel's values
      */
@@ -86,8 +87,9 @@ public final class SelectSet {
         public T value() {
             T value = clause.value();
             if (value != null) return value;
-            if (isClosed()) throw ChannelClosedException.ofReceive(channel);
-            throw new IllegalStateException("the last wait did not return this case");
+            if (!isClosed()) throw new IllegalStateException("the last wait did not return this case");
+            channel.throwIfFailed();
+            throw ChannelClosedException.ofReceive(channel);
         }
 
         /** Tells whether the set's last wait returned this case because its channel is closed and drained. */
@@ -101,7 +103,11 @@ public final class SelectSet {
         }
 
         @Override
-        void won() {}
+        void won() {
+            if (!clause.foundClosed() || channel.core.closeCause() == null) return;
+            clause.setEnabled(false);
+            channel.throwIfFailed();
+        }
     }
 
     /**

@@ -1,5 +1,6 @@
 package dev.treadle;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +52,13 @@ public sealed interface SendChannel<T> permits Channel {
 
     /** Closes the channel unless it is closed, and tells whether this call did. */
     boolean tryClose();
+
+    /**
+     * Closes the channel because its producer has failed, unless it is closed, and tells whether this call did. Receivers get
+     * the buffered values, and then a {@link ChannelFailedException} with this cause.
+     */
+    @CanIgnoreReturnValue
+    boolean closeExceptionally(Throwable cause);
 
     /** Tells whether it has been closed. */
     boolean isClosed();

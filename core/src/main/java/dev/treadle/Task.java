@@ -6,7 +6,8 @@ package dev.treadle;
  * @param <X> what it throws
  */
 @FunctionalInterface
-public interface Task<X extends Exception> {
+public interface Task<X extends Exception> extends AnyTask {
     /** Does the work. */
+    @Override
     void run() throws X;
 }

@@ -39,7 +39,6 @@ class ContextTest {
     @Test
     void k1TheBackgroundHasNothing() {
         Context background = Context.background();
-        background.close();
         assertThat(background.isCancelled()).isFalse();
         assertThat(background.deadline()).isEmpty();
         assertThat(background.value(USER)).isEmpty();
@@ -123,7 +122,6 @@ class ContextTest {
     void k5TheNearestValueWinsAndWithoutCancelKeepsOnlyValues() {
         Context context = root.withValue(USER, "outer").withTimeout(HOUR).withValue(USER, "inner");
         Context kept = context.withoutCancel();
-        context.close();
         assertThat(context.isCancelled()).isFalse();
         root.cancel();
         assertThat(context.isCancelled()).isTrue();

@@ -30,7 +30,7 @@ class ErrGroupTest {
         try (var group = new ErrGroup()) {
             var number = group.go(() -> 6 * 7);
             var text = group.go(() -> "text");
-            group.context().close();
+            assertThat(group.context()).isNotInstanceOf(AutoCloseable.class);
             assertThat(group.context().isCancelled()).isFalse();
             group.await();
             assertThat(number.get() + text.get()).isEqualTo("42text");

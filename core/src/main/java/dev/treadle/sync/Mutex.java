@@ -1,7 +1,13 @@
 package dev.treadle.sync;
 
+import dev.treadle.CancelledException;
+import dev.treadle.Context;
+import dev.treadle.internal.api.WaitErrors;
+import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.sync.MutexCore;
+import dev.treadle.internal.timer.Clock;
+import java.util.Objects;
 import java.util.concurrent.locks.Lock;
 
 /**
@@ -13,6 +19,22 @@ public final class Mutex extends OwnerlessLock implements Lock {
 
     /** Creates one that is unlocked. */
     public Mutex() {}
+
+    /**
+     * Locks it, and throws the context's error if it must wait and the context is cancelled first. A call that throws does
+     * not hold the lock.
+     *
+     * @throws CancelledException also if the caller is interrupted first
+     */
+    public void lock(Context context) {
+        Objects.requireNonNull(context, "the context is null");
+        if (tryLock()) return;
+        try (CancellationWaiter cancellation = WaitErrors.wakeOnCancel(context)) {
+            if (!core.contend(true, Clock.NEVER, cancellation)) {
+                throw WaitErrors.cancelled(context, WaitReason.MUTEX.label());
+            }
+        }
+    }
 
     @Override
     boolean tryAtOnce() {

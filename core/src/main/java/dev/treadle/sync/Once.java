@@ -1,5 +1,6 @@
 package dev.treadle.sync;
 
+import dev.treadle.AnyTask;
 import dev.treadle.CancelledException;
 import dev.treadle.Computation;
 import dev.treadle.Task;
@@ -45,6 +46,12 @@ public final class Once {
             mutex.forgetLocker(); // Or a static Once would keep that thread for good.
             mutex.unlock();
         }
+    }
+
+    /** Is {@link #run(Task)} for Kotlin. */
+    public void run(AnyTask task) throws Exception {
+        Objects.requireNonNull(task, "the task is null");
+        if (!done) run((Task<Exception>) task::run);
     }
 
     private static final class Value<R extends @Nullable Object, X extends Exception>

@@ -8,6 +8,7 @@ import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.jdk.ScopedValues;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.spawn.GoroutineBody;
@@ -18,12 +19,16 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Go's {@code sync.WaitGroup}: waits until a count of tasks is back at zero. It can then be used again. */
 public final class WaitGroup {
     /** Set while someone waits. The step to zero then takes the queue's lock, so no waiter can slip past it. */
     private static final long AWAITED = 1L << 32;
+
+    /** A server may count its tasks in one group for as long as it runs, so the group cannot keep every failure. */
+    private static final int MOST_SUPPRESSED = 16;
 
     private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", long.class);
 
@@ -33,20 +38,23 @@ public final class WaitGroup {
 
     // Written under the queue's lock.
     private volatile @Nullable Throwable failure;
+    private volatile Throwable @Nullable [] laterFailures;
     private volatile boolean failureDelivered;
+    /** How many waits have thrown a failure. */
+    private volatile int deliveries;
 
     /** Creates a group whose count is zero. */
     public WaitGroup() {}
 
     /**
-     * Starts a goroutine, and counts it until it ends. What it throws is reported as uncaught, and {@link #await()} throws
-     * the first such failure too.
+     * Starts a goroutine, and counts it until it ends. It has the caller's {@link ScopedValue} bindings. What it throws
+     * is reported as by {@link dev.treadle.Go#go(Task)}, and {@link #await()} throws the first such failure too.
      */
     public void go(Task<?> task) {
         var member = new Member(Objects.requireNonNull(task, "go of nil func value: the task is null"));
         add(1);
         try {
-            var _ = member.start(Schedulers.current(), null);
+            var _ = member.startAwaited(Schedulers.current());
         } catch (Throwable notStarted) {
             change(-1);
             throw notStarted;
@@ -72,7 +80,7 @@ public final class WaitGroup {
     /**
      * Waits until the count is zero.
      *
-     * @throws GoroutineFailedException if a task of {@link #go} threw
+     * @throws GoroutineFailedException if a task of {@link #go} threw; up to 16 later failures are suppressed in it
      * @throws CancelledException if the caller is interrupted first
      * @throws IllegalStateException if the count has risen again before this call could return
      */
@@ -122,8 +130,44 @@ public final class WaitGroup {
         if (state != 0 && (nanos == 0 || !awaitZero(nanos, cancellation))) return false;
         Throwable first = failure;
         if (first == null) return true;
-        failureDelivered = true;
-        throw new GoroutineFailedException(first);
+        throw deliver(first);
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Under the lock.
+    private GoroutineFailedException deliver(Throwable first) {
+        var failed = new GoroutineFailedException(first);
+        Throwable[] later = laterFailures;
+        for (int i = 0; later != null && i < later.length; i++) failed.addSuppressed(later[i]);
+        waiters.lock();
+        try {
+            failureDelivered = true;
+            deliveries++;
+        } finally {
+            waiters.unlock();
+        }
+        return failed;
+    }
+
+    /** Returns the number of deliveries before this failure. */
+    private int keep(Throwable thrown) {
+        waiters.lock();
+        try {
+            Throwable[] later = laterFailures;
+            int count = later == null ? 0 : later.length;
+            if (failure == null) {
+                failure = thrown;
+            } else if (count < MOST_SUPPRESSED) {
+                var more = new Throwable[count + 1];
+                for (int i = 0; later != null && i < count; i++) more[i] = later[i];
+                more[count] = thrown;
+                laterFailures = more;
+            }
+            return deliveries;
+        } catch (OutOfMemoryError e) {
+            return deliveries; // It has been reported, and the count must still fall.
+        } finally {
+            waiters.unlock();
+        }
     }
 
     private boolean awaitZero(long nanos, @Nullable CancellationWaiter cancellation) {
@@ -160,6 +204,7 @@ public final class WaitGroup {
         try {
             if (failureDelivered && state == 0) {
                 failure = null;
+                laterFailures = null;
                 failureDelivered = false;
             }
         } finally {
@@ -169,6 +214,7 @@ public final class WaitGroup {
 
     private final class Member extends GoroutineBody {
         private @Nullable Task<?> task;
+        private int deliveriesBefore = Integer.MAX_VALUE;
 
         Member(Task<?> task) {
             this.task = task;
@@ -188,15 +234,14 @@ public final class WaitGroup {
         @Override
         protected void ended(@Nullable Throwable thrown) {
             task = null; // A mutex remembers its last locker, which must not keep what the task captured.
-            if (thrown != null) {
-                waiters.lock();
-                try {
-                    if (failure == null) failure = thrown;
-                } finally {
-                    waiters.unlock();
-                }
-            }
+            ScopedValues.drop();
+            if (thrown != null) deliveriesBefore = keep(thrown);
             change(-1);
+        }
+
+        @Override
+        protected BooleanSupplier delivery() {
+            return () -> deliveries > deliveriesBefore;
         }
     }
 }

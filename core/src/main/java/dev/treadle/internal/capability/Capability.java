@@ -35,7 +35,9 @@ import dev.treadle.internal.jdk.NativeMemory;
 import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.RecordField;
+import dev.treadle.internal.jdk.ScopedValues;
 import dev.treadle.internal.jdk.SelfTest;
+import dev.treadle.internal.jdk.SignalTrap;
 import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
@@ -87,6 +89,12 @@ public enum Capability {
             SelfTests::manualStart,
             ManualStart.class),
     RECORD_FIELDS(REQUIRED, "filling in records", "channels fail", SelfTests::recordFields, RecordField.class),
+    SCOPED_VALUES(
+            REQUIRED,
+            "passing on scoped values",
+            "Go.run and groups start no tasks",
+            SelfTests::scopedValues,
+            ScopedValues.class),
 
     FAST_SWITCHES(
             OPTIONAL,
@@ -157,6 +165,7 @@ public enum Capability {
             SelfTests::controlSocket,
             UnixListener.class,
             ThisProcess.class),
+    SIGNALS(OPTIONAL, "trapping signals", "withShutdownSignals fails", SelfTests::signals, SignalTrap.class),
     MXBEAN(OPTIONAL, "the MXBean", "treadle.jmx does nothing", SelfTests::platformServer, MBeanServerHook.class),
     TRACING(
             OPTIONAL,

@@ -27,6 +27,8 @@ import dev.treadle.internal.jdk.OwnStack;
 import dev.treadle.internal.jdk.Patch;
 import dev.treadle.internal.jdk.Prefetch;
 import dev.treadle.internal.jdk.RecordField;
+import dev.treadle.internal.jdk.ScopedValues;
+import dev.treadle.internal.jdk.SignalTrap;
 import dev.treadle.internal.jdk.SocketIdentity;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
@@ -147,6 +149,22 @@ final class SelfTests {
         var sample = new Sample(null);
         RecordField.of(sample, "text").set(sample, "set");
         expect("set".equals(sample.text()), "the component did not change");
+    }
+
+    static void scopedValues() throws InterruptedException {
+        ScopedValue<Boolean> value = ScopedValue.newInstance();
+        var bound = new AtomicBoolean();
+        Thread heir = Thread.ofPlatform().unstarted(() -> bound.set(value.isBound()));
+        ScopedValue.where(value, true).run(() -> ScopedValues.passTo(heir));
+        heir.start();
+        heir.join();
+        expect(bound.get(), "the new thread has no binding");
+    }
+
+    static void signals() {
+        var trap = new SignalTrap("TERM", _ -> false);
+        trap.set();
+        trap.release();
     }
 
     static void fastSwitches() throws Throwable {

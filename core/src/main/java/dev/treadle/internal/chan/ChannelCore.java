@@ -36,6 +36,11 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         GAVE_UP
     }
 
+    /** How a channel was closed. */
+    private record Closure(@Nullable Throwable cause) {}
+
+    private static final Closure CLEAN = new Closure(null);
+
     static {
         // Initialize these now: they are needed after a transfer, when an OutOfMemoryError would lose the value.
         new Waiter<Void>(null).setOutcome(Waiter.DONE);
@@ -48,7 +53,8 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
     // and also reads them without the lock to guess which case is ready.
     private int first;
     private int count;
-    private boolean closed;
+    // Null while it is open. A flag beside a cause would add 8 bytes to each channel.
+    private @Nullable Closure closure;
     private @Nullable Waiter<T> senders;
     private @Nullable Waiter<T> receivers;
 
@@ -78,7 +84,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
 
     public boolean isClosed() {
         lock();
-        boolean result = closed;
+        boolean result = closed();
         unlock();
         return result;
     }
@@ -86,9 +92,14 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
     /** Tells whether it is closed and empty, which it then stays. */
     public boolean isDrained() {
         lock();
-        boolean result = closed && count == 0;
+        boolean result = closed() && count == 0;
         unlock();
         return result;
+    }
+
+    /** Call it only after finding the channel closed, by a call that took the lock or waited. */
+    public @Nullable Throwable closeCause() {
+        return closure == null ? null : closure.cause();
     }
 
     /** Waits for up to {@code nanos}, which may be 0 or {@link Clock#NEVER}. */
@@ -97,7 +108,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         Waiter<T> self = nanos != 0 && !looksReady(true) ? newWaiter(value) : null;
         while (true) {
             lock();
-            if (closed) {
+            if (closed()) {
                 unlock();
                 return Sent.CLOSED;
             }
@@ -146,8 +157,8 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
                 unlock();
                 return value;
             }
-            if (self != null && !closed) break;
-            boolean ends = closed || nanos == 0;
+            if (self != null && !closed()) break;
+            boolean ends = closed() || nanos == 0;
             unlock();
             if (ends) return null;
             self = newWaiter(null);
@@ -163,12 +174,47 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         return closeNow();
     }
 
-    /** Never yields, so an M may call it. Wakes one waiter at a time, to hold the lock only briefly. */
+    /** Returns false if it was closed already, and then the cause is dropped. */
+    public boolean close(Throwable cause) {
+        Preemption.checkpoint();
+        return closeWith(new Closure(cause));
+    }
+
+    /**
+     * For the only sender of an unbuffered channel. Returns at once, and leaves a last value whose receive closes the
+     * channel. No receiver waits while that value is queued, so that close has nobody to wake.
+     */
+    public void closeAfter(T value, Throwable cause) {
+        var failed = new Closure(cause);
+        var last = new Waiter<T>(null) {
+            @Override
+            public boolean claim() {
+                closure = failed;
+                return true;
+            }
+        };
+        last.value = value;
+        lock();
+        Waiter<T> receiver = claimReceiver();
+        if (receiver == null) senders = last.appendTo(senders);
+        Thread woken = receiver == null ? null : give(receiver, value);
+        unlock();
+        Parking.wake(woken);
+        if (receiver != null) closeWith(failed);
+    }
+
+    /** Never yields, so an M may call it. */
     @CanIgnoreReturnValue
     public boolean closeNow() {
+        return closeWith(CLEAN);
+    }
+
+    /** Wakes one waiter at a time, to hold the lock only briefly. */
+    @CanIgnoreReturnValue
+    private boolean closeWith(Closure how) {
         lock();
-        boolean closes = !closed;
-        closed = true;
+        boolean closes = !closed();
+        if (closes) closure = how;
         while (closes) {
             Waiter<T> waiter = claimReceiver();
             if (waiter == null) waiter = claimAnySender();
@@ -190,23 +236,23 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
 
     /** Tells whether an operation would go through. Without the lock it is a guess; with it, only "no" is certain. */
     boolean looksReady(boolean sends) {
-        return closed || (sends ? receivers != null || hasRoom() : senders != null || count > 0);
+        return closed() || (sends ? receivers != null || hasRoom() : senders != null || count > 0);
     }
 
     /** Under the lock. Carries out a select's case if it is ready, and returns a thread to wake, if there is one. */
     @Nullable
     Thread attempt(Waiter<T> self, boolean sends) {
         Thread woken = null;
-        Waiter<T> partner = sends ? (closed ? null : claimReceiver()) : claimSender();
+        Waiter<T> partner = sends ? (closed() ? null : claimReceiver()) : claimSender();
         if (partner != null) {
             if (!sends) self.value = takeFrom(partner);
             woken = sends ? give(partner, self.value) : release(partner, Waiter.DONE);
-        } else if (sends && !closed && hasRoom()) {
+        } else if (sends && !closed() && hasRoom()) {
             append(self.value);
         } else if (!sends && count > 0) {
             self.value = removeFirst();
         } else {
-            if (closed) self.setOutcome(Waiter.CLOSED);
+            if (closed()) self.setOutcome(Waiter.CLOSED);
             return null;
         }
         self.setOutcome(Waiter.DONE);
@@ -289,7 +335,7 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
 
     /** Returns null once the channel is closed, even if {@link #close} has not woken every sender yet. */
     private @Nullable Waiter<T> claimSender() {
-        return closed ? null : claimAnySender();
+        return closed() ? null : claimAnySender();
     }
 
     private @Nullable Waiter<T> claimAnySender() {
@@ -317,6 +363,10 @@ public sealed class ChannelCore<T> extends SpinLock permits TimerChannel {
         Thread thread = waiter.thread;
         waiter.setOutcome(outcome);
         return thread;
+    }
+
+    private boolean closed() {
+        return closure != null;
     }
 
     private boolean hasRoom() {

@@ -13,9 +13,18 @@ import org.jspecify.annotations.Nullable;
  * locks are held at once.
  */
 public class Scope extends SpinLock {
-    /** Why a scope was cancelled. Its descendants share it. */
-    public record Outcome(boolean expired, @Nullable Throwable cause) {
-        public static final Outcome CANCELLED = new Outcome(false, null);
+    /**
+     * Why a scope was cancelled. Its descendants share it.
+     *
+     * @param setterId the id of the thread that set the deadline, if it expired
+     */
+    public record Outcome(boolean expired, @Nullable Throwable cause, long setterId) {
+        public static final Outcome CANCELLED = new Outcome(null);
+
+        /** Creates the outcome of a call that cancels. */
+        public Outcome(@Nullable Throwable cause) {
+            this(false, cause, 0);
+        }
     }
 
     static {

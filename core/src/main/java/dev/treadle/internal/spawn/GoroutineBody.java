@@ -1,8 +1,11 @@
 package dev.treadle.internal.spawn;
 
+import dev.treadle.internal.jdk.ScopedValues;
+import dev.treadle.internal.jdk.ThreadTasks;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The body of a goroutine that our API starts: a task, and what follows it however it, or its decorator, ends. */
@@ -17,6 +20,11 @@ public abstract class GoroutineBody implements Runnable {
         return true;
     }
 
+    /** Returns what tells whether a waiter has been given its failure, or null if nobody can wait for it. */
+    protected @Nullable BooleanSupplier delivery() {
+        return null;
+    }
+
     /** Returns the class of the user's task, by which a trace groups goroutines. */
     protected Class<?> taskType() {
         return getClass();
@@ -24,9 +32,20 @@ public abstract class GoroutineBody implements Runnable {
 
     /** Returns the class of the user's task in what a goroutine's thread runs. */
     public static Class<?> taskTypeOf(Runnable body) {
-        Runnable task = body instanceof DeferredGoroutine.Body deferred ? deferred.task() : body;
-        if (task instanceof Decorated decorated) task = decorated.owner();
+        Runnable task = unwrapped(body);
         return task instanceof GoroutineBody ours ? ours.taskType() : task.getClass();
+    }
+
+    /** Returns the {@link #delivery} of a thread that is failing, for the test kit. */
+    public static @Nullable BooleanSupplier deliveryOf(Thread thread) {
+        return Routine.of(thread) != null && unwrapped(ThreadTasks.of(thread)) instanceof GoroutineBody ours
+                ? ours.delivery()
+                : null;
+    }
+
+    private static Runnable unwrapped(Runnable body) {
+        Runnable task = body instanceof DeferredGoroutine.Body deferred ? deferred.task() : body;
+        return task instanceof Decorated decorated ? decorated.owner() : task;
     }
 
     /** Starts the goroutine. If this throws, it has not started. */
@@ -35,6 +54,18 @@ public abstract class GoroutineBody implements Runnable {
         var routine = new Routine(scheduler, name, body(scheduler));
         routine.thread().start();
         return routine;
+    }
+
+    /**
+     * Starts a goroutine that the caller will wait for, with the caller's scoped values. Its {@link #ended} must call
+     * {@link ScopedValues#drop}.
+     */
+    public final Thread startAwaited(SchedulerCore scheduler) {
+        Preemption.checkpoint();
+        Thread thread = new Routine(scheduler, null, body(scheduler)).thread();
+        ScopedValues.passTo(thread);
+        thread.start();
+        return thread;
     }
 
     /** Readies the goroutine for a timer or a cancellation to start. */
@@ -87,7 +118,9 @@ public abstract class GoroutineBody implements Runnable {
     private void fail(Throwable failure) {
         Thread thread = Thread.currentThread();
         try {
-            if (reportsFailure()) thread.getUncaughtExceptionHandler().uncaughtException(thread, failure);
+            if (reportsFailure() && !QuietEnds.include(failure)) {
+                thread.getUncaughtExceptionHandler().uncaughtException(thread, failure);
+            }
         } catch (Throwable e) {
             // The JDK ignores a thread's own handler that throws, too.
         } finally {

@@ -23,6 +23,7 @@ public final class UncaughtHandler implements UncaughtExceptionHandler {
 
     @Override
     public void uncaughtException(Thread thread, Throwable failure) {
+        if (QuietEnds.include(failure)) return; // For the virtual threads that the JDK's API starts.
         try {
             UncaughtExceptionHandler chosen = handler != null ? handler : Thread.getDefaultUncaughtExceptionHandler();
             if (chosen == null) report(thread, failure);

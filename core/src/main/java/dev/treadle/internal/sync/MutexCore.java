@@ -1,5 +1,6 @@
 package dev.treadle.internal.sync;
 
+import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.sched.Parking;
@@ -9,6 +10,7 @@ import dev.treadle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.AbstractOwnableSynchronizer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The protocol of Go's mutex (rules X1 to X4 in docs/rules.md).
@@ -66,6 +68,11 @@ public final class MutexCore extends AbstractOwnableSynchronizer {
 
     /** Returns false if the deadline passed, or if {@code interruptible} and an interrupt came, which stays set. */
     public boolean contend(boolean interruptible, long deadline) {
+        return contend(interruptible, deadline, null);
+    }
+
+    /** A cancellation ends the wait as an interrupt does. */
+    public boolean contend(boolean interruptible, long deadline, @Nullable CancellationWaiter cancellation) {
         Contender self = null;
         boolean woken = false;
         int awake = 0; // AWAKE while this thread is the one that must clear that bit.
@@ -81,7 +88,7 @@ public final class MutexCore extends AbstractOwnableSynchronizer {
                 for (int i = 0; i < PAUSES_PER_ROUND; i++) Thread.onSpinWait();
                 spins++;
             } else if (enqueue(self, seen & ~awake, seen, woken)) {
-                if (!await(self, interruptible, deadline)) return false;
+                if (!await(self, interruptible, deadline, cancellation)) return false;
                 if (self.outcome() == Waiter.HANDED_OVER) return recordLocker();
                 woken = true;
                 awake = AWAKE;
@@ -136,8 +143,11 @@ public final class MutexCore extends AbstractOwnableSynchronizer {
         }
     }
 
-    private boolean await(Contender self, boolean interruptible, long deadline) {
-        if (interruptible && !WaitQueue.await(self, this, reason, deadline, null) && withdraw(self)) return false;
+    private boolean await(
+            Contender self, boolean interruptible, long deadline, @Nullable CancellationWaiter cancellation) {
+        if (interruptible && !WaitQueue.await(self, this, reason, deadline, cancellation) && withdraw(self)) {
+            return false;
+        }
         WaitQueue.awaitUninterruptibly(self, this, reason);
         return true;
     }
