@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import dev.treadle.AnyTask;
 import dev.treadle.Task;
 import dev.treadle.internal.spawn.GoroutineBody;
 import java.time.Duration;
@@ -37,6 +38,11 @@ public final class Bubble {
         var stage = new BubbleStage(new Explorer(), SEED, null);
         Throwable thrown = stage.playAlone(test::run);
         if (thrown != null) GoroutineBody.<X>rethrow(stage.annotate(thrown));
+    }
+
+    /** Is {@link #run(Task)} for Kotlin. */
+    public static void run(AnyTask test) throws Exception {
+        run((Task<Exception>) Objects.requireNonNull(test, "the test is null")::run);
     }
 
     /** Waits until every other goroutine of the bubble is blocked or has ended. The clock does not move. */

@@ -2,6 +2,7 @@ package dev.treadle.junit;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.treadle.internal.jdk.ScopedValues;
 import dev.treadle.junit.Report.Uncaught;
 import dev.treadle.junit.Schedule.Problem;
 import dev.treadle.junit.ScheduleFailure.Kind;
@@ -34,6 +35,7 @@ final class BubbleStage implements Stage {
 
     private final Explorer options;
     private final Report report;
+    private final GoroutineFailures failures;
     private final BubbleCarrier carrier;
     private final Schedule schedule;
     private final BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
@@ -47,7 +49,6 @@ final class BubbleStage implements Stage {
     private Order order = STOP;
     private boolean partEnded;
     private @Nullable Throwable thrown;
-    private @Nullable Uncaught uncaught;
 
     /** Set before the unwinding, which may never end. */
     private volatile @Nullable ScheduleFailure found;
@@ -59,7 +60,10 @@ final class BubbleStage implements Stage {
         this.carrier = new BubbleCarrier(options, seed, this::noteUncaught, this::runCarrier);
         this.schedule = carrier.schedule;
         this.report = new Report(carrier, seed, options.strategy.forSeed(seed), replay);
-        carrier.scheduler().newThread(this::main).start();
+        this.failures = new GoroutineFailures(report::of);
+        Thread first = carrier.scheduler().newThread(this::main);
+        ScopedValues.passTo(first);
+        first.start();
         carrier.start();
     }
 
@@ -88,7 +92,7 @@ final class BubbleStage implements Stage {
     @Override
     public void finish() {
         if (over) return;
-        if (schedule.members.live().size() > 1) {
+        if (schedule.members.live().size() > 1 || failures.firstUndelivered() != null) {
             send(partFailed ? STOP : new Order(() -> {}, true));
         } else {
             over = true;
@@ -143,7 +147,7 @@ final class BubbleStage implements Stage {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-        ScheduleFailure earlier = found;
+        ScheduleFailure earlier = found != null ? found : failures.firstUndelivered();
         return earlier != null ? earlier : report.of(new Problem(Kind.TIME_LIMIT, why));
     }
 
@@ -160,7 +164,7 @@ final class BubbleStage implements Stage {
     }
 
     private void noteUncaught(Thread thread, Throwable failure) {
-        if (uncaught == null) uncaught = new Uncaught(String.valueOf(schedule.running()), failure);
+        failures.add(thread, new Uncaught(String.valueOf(schedule.running()), failure));
     }
 
     private void runCarrier() {
@@ -182,7 +186,10 @@ final class BubbleStage implements Stage {
         while (order != STOP) {
             Problem problem = schedule.advance(!partEnded);
             if (schedule.isAbandoned()) break;
-            if (uncaught != null) return new Answer(null, report.of(uncaught));
+            ScheduleFailure uncaught =
+                    partEnded && thrown != null ? failures.behind(thrown) : failures.firstUndelivered();
+            boolean ends = partEnded && (thrown != null || (order.last() && schedule.members.isEmpty()));
+            if (uncaught != null && (ends || problem != null || failures.isCertain())) return new Answer(null, uncaught);
             if (problem != null) return new Answer(null, report.of(problem));
             if (partEnded && !order.last()) {
                 answers.add(new Answer(thrown, null));

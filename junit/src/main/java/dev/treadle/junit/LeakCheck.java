@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import dev.treadle.AnyTask;
 import dev.treadle.Task;
 import dev.treadle.internal.spawn.GoroutineBody;
 import java.time.Duration;
@@ -31,5 +32,15 @@ public final class LeakCheck {
         } finally {
             stage.finish();
         }
+    }
+
+    /** Is {@link #run(Task)} for Kotlin. */
+    public static void run(AnyTask test) throws Exception {
+        run(Duration.ofMillis(Explorer.PATIENCE_MILLIS), test);
+    }
+
+    /** Is {@link #run(Duration, Task)} for Kotlin. */
+    public static void run(Duration patience, AnyTask test) throws Exception {
+        run(patience, (Task<Exception>) Objects.requireNonNull(test, "the test is null")::run);
     }
 }

@@ -2,12 +2,14 @@ package dev.treadle.junit;
 
 import dev.treadle.CancelledException;
 import dev.treadle.Channel;
-import dev.treadle.Goroutine;
 import dev.treadle.Scheduler;
-import dev.treadle.Select;
+import dev.treadle.SelectSet;
 import dev.treadle.internal.diag.dump.CreationSites;
 import dev.treadle.internal.diag.dump.GoroutineList;
+import dev.treadle.internal.jdk.ScopedValues;
+import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Routine;
+import dev.treadle.internal.timer.Clock;
 import dev.treadle.junit.Report.Uncaught;
 import dev.treadle.junit.ScheduleFailure.Kind;
 import java.time.Duration;
@@ -18,14 +20,17 @@ import org.jspecify.annotations.Nullable;
 
 /** A real scheduler for one test, so that whatever is left in it is that test's. */
 final class RealStage implements Stage {
+    /** A test that waits for what a failed goroutine was to do would hang. It gets this many times the patience. */
+    private static final int PATIENCES_TO_COLLECT = 10;
+
     private final Duration patience;
     private final Scheduler scheduler;
-    private final Goroutine main;
+    private final Thread main;
     private final Channel<Part> parts = Channel.unbuffered();
     private final Channel<Optional<Throwable>> results = Channel.buffered(1);
 
-    /** Holds the first. */
-    private final Channel<Uncaught> uncaught = Channel.buffered(1);
+    private final GoroutineFailures failures = new GoroutineFailures(RealStage::failure);
+    private final Channel<Boolean> newFailure = Channel.buffered(1);
 
     private boolean partFailed;
     private boolean over;
@@ -34,31 +39,47 @@ final class RealStage implements Stage {
         this.patience = Duration.ofNanos(Explorer.positive(patience, "patience"));
         this.scheduler = Scheduler.builder()
                 .uncaughtExceptionHandler((thread, failure) -> {
-                    var _ = uncaught.trySend(new Uncaught(
-                            "goroutine "
-                                    + Objects.requireNonNull(Routine.of(thread)).id(),
-                            failure));
+                    long id = Objects.requireNonNull(Routine.of(thread)).id();
+                    failures.add(thread, new Uncaught("goroutine " + id, failure));
+                    var _ = newFailure.trySend(true);
                 })
                 .build();
         CreationSites.start();
-        this.main = scheduler.go(this::playParts);
+        this.main = scheduler.threadFactory().newThread(this::playParts);
+        ScopedValues.passTo(main);
+        main.start();
     }
 
     @Override
     public @Nullable Throwable play(Part part) {
         try {
             parts.send(part);
-            Throwable thrown = Select.<Optional<Throwable>, RuntimeException>select(
-                            results.onReceive(result -> result), uncaught.onReceive(first -> {
-                                throw failure(first);
-                            }))
-                    .orElse(null);
+            Throwable thrown = awaitResult().orElse(null);
+            ScheduleFailure uncaught = thrown == null ? null : failures.behind(thrown);
+            if (uncaught != null) throw uncaught;
             partFailed |= thrown != null;
             return thrown;
         } catch (CancelledException interrupted) {
             throw end(failure(Kind.TIME_LIMIT, "The test was interrupted, perhaps by a timeout.", remaining()));
         } catch (ScheduleFailure failure) {
             throw end(failure);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private Optional<Throwable> awaitResult() {
+        var set = new SelectSet();
+        var result = set.receive(results);
+        var _ = set.receive(newFailure);
+        while (true) {
+            boolean certain = failures.isCertain();
+            ScheduleFailure first = failures.firstUndelivered();
+            if (first != null && certain) throw first;
+            SelectSet.Handle ready;
+            if (first == null) ready = set.await();
+            else ready = set.await(patience.multipliedBy(PATIENCES_TO_COLLECT));
+            if (ready == result) return result.value();
+            if (ready == null && first != null && first == failures.firstUndelivered()) throw first;
         }
     }
 
@@ -73,10 +94,11 @@ final class RealStage implements Stage {
         try {
             parts.close();
             if (partFailed) return;
-            main.join();
+            var _ = Parking.join(main, Clock.NEVER); // After an interrupt, the next wait throws.
             scheduler.shutdown();
             List<Routine> left = scheduler.awaitTermination(patience) ? List.of() : remaining();
-            if (uncaught.size() > 0) throw failure(uncaught.receive());
+            ScheduleFailure uncaught = failures.firstUndelivered();
+            if (uncaught != null) throw uncaught;
             if (!left.isEmpty())
                 throw failure(Kind.LEAK, Report.leak(left.size()) + " The wait was " + patience + ".", left);
         } finally {
@@ -105,7 +127,7 @@ final class RealStage implements Stage {
     }
 
     private List<Routine> remaining() {
-        var own = Objects.requireNonNull(Routine.of(main.thread())).scheduler();
+        var own = Objects.requireNonNull(Routine.of(main)).scheduler();
         return GoroutineList.routines(
                 routine -> routine.scheduler().equals(own) && routine.thread().isAlive());
     }

@@ -56,12 +56,8 @@ final class SeedProvider implements TestTemplateInvocationContextProvider {
         }
 
         BubbleStage open(ExtensionContext context) {
-            String test = context.getRequiredTestClass().getName() + "#"
-                    + context.getRequiredTestMethod().getName();
-            return new BubbleStage(
-                    options,
-                    seed,
-                    "@Explore(replay = " + seed + "), or mvn test -Dtest='" + test + "' -Dtreadle.test.seed=" + seed);
+            String command = ReplayCommand.of(context.getRequiredTestClass(), context.getRequiredTestMethod(), seed);
+            return new BubbleStage(options, seed, "@Explore(replay = " + seed + "), or " + command);
         }
     }
 }

@@ -170,8 +170,8 @@ class ExtensionIT {
         assertThat(tests.succeeded().count() - 2).isEqualTo(seed); // The engine, the class and the template count too.
         assertThat(failure)
                 .hasCauseInstanceOf(AssertionFailedError.class)
-                .hasMessageContaining("@Explore(replay = " + seed + "), or mvn test"
-                        + " -Dtest='dev.treadle.kit.ExtensionIT$Failing#searches' -Dtreadle.test.seed=" + seed);
+                .hasMessageContaining("@Explore(replay = " + seed + "), or mvn verify"
+                        + " -Dit.test='dev.treadle.kit.ExtensionIT$Failing#searches' -Dtreadle.test.seed=" + seed);
     }
 
     @Test
@@ -211,7 +211,7 @@ class ExtensionIT {
         assertThat(expect(
                         Kind.UNCAUGHT_EXCEPTION,
                         () -> LeakCheck.run(() -> {
-                            go(() -> {
+                            Thread.startVirtualThread(() -> {
                                 throw thrown;
                             });
                             Go.sleep(Duration.ofDays(1));
