@@ -9,7 +9,7 @@ sealed class CancellableContext extends ContextNode implements Context.Cancellab
     final ContextScope own;
 
     CancellableContext(@Nullable Binding<?> values, ContextScope own) {
-        super(values, own);
+        super(values, own, null);
         this.own = own;
     }
 
@@ -26,6 +26,12 @@ sealed class CancellableContext extends ContextNode implements Context.Cancellab
     void cancel(Scope.Outcome outcome) {
         Preemption.checkpoint();
         own.cancel(outcome);
+        own.releaseAncestors();
+    }
+
+    @Override
+    final CancellableContext owner() {
+        return this;
     }
 
     @Override

@@ -25,11 +25,9 @@ final class CancellationRule implements Predicate<Throwable> {
 
     private static boolean isCancellation(Throwable thrown, int depth) {
         if (depth == 0) return false;
-        Origin origin = switch (thrown) {
-            case CancelledException cancelled -> cancelled.origin;
-            case GoroutineFailedException failed -> failed.origin;
-            default -> null;
-        };
+        Origin origin = null;
+        if (thrown instanceof CancelledException cancelled) origin = cancelled.origin;
+        if (thrown instanceof GoroutineFailedException failed) origin = failed.origin;
         if (origin != null ? isOwnDeadline(origin.outcome()) : !passesOnCancellation(thrown, depth)) return false;
         Throwable[] suppressed = thrown.getSuppressed();
         for (int i = origin == null ? 0 : origin.consequences(); i < suppressed.length; i++) {

@@ -5,6 +5,7 @@ import dev.treadle.internal.context.Scope;
 import dev.treadle.internal.context.Scoped;
 import dev.treadle.internal.spawn.QuietEnds;
 import dev.treadle.internal.timer.Clock;
+import java.lang.ref.Reference;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A context: its values, and the scope that cancels it. Only a {@link CancellableContext} has a scope of its own. */
 sealed class ContextNode implements Context, Scoped permits CancellableContext {
-    static final ContextNode BACKGROUND = new ContextNode(null, null);
+    static final ContextNode BACKGROUND = new ContextNode(null, null, null);
 
     static {
         QuietEnds.define(new CancellationRule());
@@ -21,12 +22,29 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
 
     private final @Nullable Binding<?> values;
     private final @Nullable ContextScope scope;
+    /** Keeps the context that owns the scope from counting as a {@link DroppedContext}. So do the fences below. */
+    private final @Nullable CancellableContext owner;
 
     record Binding<T>(Key<T> key, T value, @Nullable Binding<?> outer) {}
 
-    ContextNode(@Nullable Binding<?> values, @Nullable ContextScope scope) {
+    ContextNode(@Nullable Binding<?> values, @Nullable ContextScope scope, @Nullable CancellableContext owner) {
         this.values = values;
         this.scope = scope;
+        this.owner = owner;
+    }
+
+    @Nullable
+    CancellableContext owner() {
+        return owner;
+    }
+
+    /** Takes a scope that has just joined this context's, and returns it. */
+    private ContextScope derived(ContextScope child) {
+        CancellableContext parent = owner();
+        if (parent != null) parent.own.watchForDrop(parent);
+        Reference.reachabilityFence(this);
+        DroppedContext.clearSome();
+        return child;
     }
 
     static ContextNode of(Context context) {
@@ -40,7 +58,7 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
 
     @Override
     public final Cancellable withCancel() {
-        return new CancellableContext(values, ContextScope.under(scope));
+        return new CancellableContext(values, derived(ContextScope.under(scope)));
     }
 
     @Override
@@ -65,13 +83,13 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
 
     @Override
     public final Cancellable withShutdownSignals() {
-        return SignalContext.open(values, ContextScope.under(scope));
+        return SignalContext.open(values, derived(ContextScope.under(scope)));
     }
 
     private Cancellable expiring(Duration timeout, @Nullable Instant deadline, @Nullable Throwable cause) {
         long nanos = Clock.nanos(timeout);
         Instant time = deadline != null ? deadline : Clock.instant().plusNanos(nanos);
-        return new CancellableContext(values, ContextScope.expiring(scope, nanos, time, cause));
+        return new CancellableContext(values, derived(ContextScope.expiring(scope, nanos, time, cause)));
     }
 
     private static Duration until(Instant deadline) {
@@ -85,17 +103,17 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
     @Override
     public final <T> Context withValue(Key<T> key, T value) {
         Objects.requireNonNull(key, "nil key");
-        return new ContextNode(new Binding<>(key, Objects.requireNonNull(value, "the value is null"), values), scope);
+        return new ContextNode(new Binding<>(key, Objects.requireNonNull(value, "the value is null"), values), scope, owner());
     }
 
     /** Returns this context in a form that cannot be cast to a {@link Cancellable}. */
     final Context view() {
-        return new ContextNode(values, scope);
+        return new ContextNode(values, scope, owner());
     }
 
     @Override
     public final Context withoutCancel() {
-        return new ContextNode(values, null);
+        return new ContextNode(values, null, null);
     }
 
     @Override
@@ -114,7 +132,9 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
     }
 
     private Scope.@Nullable Outcome outcome() {
-        return scope == null ? null : scope.settledOutcome();
+        Scope.Outcome outcome = scope == null ? null : scope.settledOutcome();
+        Reference.reachabilityFence(this);
+        return outcome;
     }
 
     @Override
@@ -150,7 +170,9 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
     /** A context that cannot be cancelled returns a new channel each time, so that unrelated selects share no lock. */
     @Override
     public final Channel<Void> done() {
-        return scope == null ? Channel.unbuffered() : scope.done();
+        Channel<Void> done = scope == null ? Channel.unbuffered() : scope.done();
+        Reference.reachabilityFence(this);
+        return done;
     }
 
     @Override
@@ -166,7 +188,9 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
 
     @Override
     public final Callback afterFunc(Task<?> task) {
-        return ContextCallback.after(scope, GoroutineHandle.of(task).defer(Schedulers.current()));
+        Callback callback = ContextCallback.after(scope, GoroutineHandle.of(task).defer(Schedulers.current()));
+        Reference.reachabilityFence(this);
+        return callback;
     }
 
     @Override

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a cancellable context adds to its scope: the {@code done} channel, and the deadline with its timer. */
 final class ContextScope extends Scope {
+    private final @Nullable ContextScope parent;
     private final long due;
     private final @Nullable Instant deadline;
 
@@ -20,8 +21,13 @@ final class ContextScope extends Scope {
     // whichever thread comes second closes it.
     private volatile @Nullable Channel<Void> done;
 
+    // The scope must keep its watch reachable. Of two that race, either will do.
+    private @Nullable DroppedContext watch;
+    private volatile boolean dropped;
+
     private ContextScope(@Nullable ContextScope parent, long due, @Nullable Instant deadline) {
         super(parent);
+        this.parent = parent;
         this.due = due;
         this.deadline = deadline;
         JavaBase.open();
@@ -78,6 +84,30 @@ final class ContextScope extends Scope {
         done = channel;
         unlock();
         return channel;
+    }
+
+    /** Takes the context that owns it. One that neither a parent nor a timer keeps is plain garbage. */
+    void watchForDrop(CancellableContext owner) {
+        if (watch == null && (parent != null || timer != null)) watch = new DroppedContext(owner);
+    }
+
+    /** Says that no context has this scope any more, so it gets no new child and no {@code done} channel. */
+    void markDropped() {
+        dropped = true;
+        endUnobserved(this);
+    }
+
+    /** Follows a cancellation, which may have taken the last child from a dropped parent. */
+    void releaseAncestors() {
+        endUnobserved(parent);
+    }
+
+    /** The mark and the last child's leaving are both volatile writes before this, so one of the two callers sees both. */
+    private static void endUnobserved(@Nullable ContextScope first) {
+        for (ContextScope scope = first; scope != null; scope = scope.parent) {
+            if (!scope.dropped || scope.hasChildren() || scope.done != null) return;
+            scope.cancel(Outcome.CANCELLED);
+        }
     }
 
     @Override

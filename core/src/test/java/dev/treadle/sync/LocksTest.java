@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import dev.treadle.CancelledException;
 import dev.treadle.Channel;
 import dev.treadle.Context;
+import dev.treadle.DeadlineExceededException;
 import dev.treadle.Go;
 import dev.treadle.Goroutine;
 import dev.treadle.Scheduler;
@@ -35,6 +36,56 @@ import org.junit.jupiter.params.provider.CsvSource;
 class LocksTest {
     private final Mutex mutex = new Mutex();
     private final RWMutex shared = new RWMutex();
+
+    @Test
+    void aContextEndsOnlyAWaitForTheMutex() {
+        var context = Context.background().withCancel();
+        mutex.lock(context);
+        Goroutine leaves = parked(
+                go(() -> assertThatThrownBy(() -> mutex.lock(context)).hasMessage("context canceled")));
+        Goroutine stays = parked(go(() -> mutex.lock(Context.background())));
+        context.cancel();
+        leaves.join();
+        mutex.unlock();
+        stays.join();
+
+        assertThatThrownBy(() -> mutex.lock(Context.background().withTimeout(Duration.ofMillis(1))))
+                .isInstanceOf(DeadlineExceededException.class);
+        assertThat(Thread.currentThread().isInterrupted()).isFalse();
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(() -> mutex.lock(Context.background())).hasMessage("interrupted in sync.Mutex.Lock");
+        assertThat(Thread.interrupted()).isTrue();
+
+        mutex.unlock();
+        assertThatThrownBy(() -> mutex.lock(null)).hasMessage("the context is null");
+        mutex.lock(context);
+        assertThat(mutex.tryLock()).isFalse();
+    }
+
+    /** The holds are long enough to starve waiters, so that deadlines race with hand-overs too. */
+    @Test
+    void aLockWithAContextEitherHoldsOrThrows() {
+        var holders = new AtomicInteger();
+        var group = new WaitGroup();
+        for (int worker = 0; worker < 6; worker++) {
+            var random = new Random(worker);
+            group.go(() -> {
+                for (int i = 0; i < 200; i++) {
+                    try (var context = Context.background().withTimeout(Duration.ofNanos(random.nextInt(3_000_000)))) {
+                        mutex.lock(context);
+                    } catch (DeadlineExceededException e) {
+                        continue;
+                    }
+                    assertThat(holders.incrementAndGet()).isEqualTo(1);
+                    LockSupport.parkNanos(random.nextInt(400_000));
+                    holders.decrementAndGet();
+                    mutex.unlock();
+                }
+            });
+        }
+        group.await();
+        assertThat(mutex.tryLock()).isTrue();
+    }
 
     @Test
     void x1AMutexHasNoOwnerAndIsNotReentrant() throws InterruptedException {

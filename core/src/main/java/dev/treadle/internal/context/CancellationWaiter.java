@@ -1,5 +1,6 @@
 package dev.treadle.internal.context;
 
+import java.lang.ref.Reference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ public final class CancellationWaiter extends Scope implements AutoCloseable {
     public static CancellationWaiter register(Scoped context) {
         var cancellation = new CancellationWaiter(context.scope());
         cancellation.attach();
+        Reference.reachabilityFence(context);
         return cancellation;
     }
 

@@ -59,6 +59,10 @@ public class Scope extends SpinLock {
         return outcome;
     }
 
+    protected final boolean hasChildren() {
+        return newestChild != null;
+    }
+
     /** Joins the parent's children, or is cancelled at once if the parent is cancelled. */
     public final void attach() {
         if (parent == null) return;

@@ -17,6 +17,10 @@ public final class QuietEnds {
     /** Call it in the goroutine that the exception ends. */
     static boolean include(Throwable thrown) {
         Predicate<Throwable> isQuiet = rule;
-        return isQuiet != null && isQuiet.test(thrown);
+        try {
+            return isQuiet != null && isQuiet.test(thrown);
+        } catch (OutOfMemoryError e) {
+            return false; // The program's handler may need no memory.
+        }
     }
 }

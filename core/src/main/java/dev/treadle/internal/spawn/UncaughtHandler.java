@@ -23,7 +23,8 @@ public final class UncaughtHandler implements UncaughtExceptionHandler {
 
     @Override
     public void uncaughtException(Thread thread, Throwable failure) {
-        if (QuietEnds.include(failure)) return; // For the virtual threads that the JDK's API starts.
+        // For the JDK's virtual threads. The main thread of `treadle run` must say why the program fails.
+        if (thread.isVirtual() && QuietEnds.include(failure)) return;
         try {
             UncaughtExceptionHandler chosen = handler != null ? handler : Thread.getDefaultUncaughtExceptionHandler();
             if (chosen == null) report(thread, failure);
