@@ -47,6 +47,7 @@
     <test.forks>1</test.forks>
     <maven.deploy.skip>false</maven.deploy.skip>
     <errorprone.version>2.53.0</errorprone.version>
+    <kotlin.version>2.4.21</kotlin.version>
     <treadle.opens>--add-opens java.base/java.lang=ALL-UNNAMED</treadle.opens>
     <treadle.checks>-Ddev.treadle.invariants=true</treadle.checks>
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>

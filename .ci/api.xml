@@ -31,7 +31,19 @@
             <configurationFile><path>${jars}/new-spring-boot-starter.jar</path></configurationFile>
           </newVersions>
           <parameter>
-            <excludes><exclude>dev.treadle.internal</exclude></excludes>
+            <excludes>
+              <exclude>dev.treadle.internal</exclude>
+              <!-- On purpose, with the override below: only a Context.Cancellable is AutoCloseable. Drop both with the next baseline. -->
+              <exclude>dev.treadle.Context#close()</exclude>
+            </excludes>
+            <overrideCompatibilityChangeParameters>
+              <overrideCompatibilityChangeParameter>
+                <compatibilityChange>INTERFACE_REMOVED</compatibilityChange>
+                <binaryCompatible>true</binaryCompatible>
+                <sourceCompatible>false</sourceCompatible>
+                <semanticVersionLevel>MINOR</semanticVersionLevel>
+              </overrideCompatibilityChangeParameter>
+            </overrideCompatibilityChangeParameters>
             <ignoreMissingClasses>true</ignoreMissingClasses>
             <skipPomModules>false</skipPomModules>
             <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>

@@ -15,7 +15,6 @@
   <description>A module of its own, so that only its users fetch Kotlin's compiler</description>
 
   <properties>
-    <kotlin.version>2.4.21</kotlin.version>
     <command.class>dev.treadle.bench.peer.KotlinPeerKt</command.class>
     <command.jar>kotlin-peer.jar</command.jar>
     <maven.install.skip>true</maven.install.skip>
