@@ -40,9 +40,12 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
 
     /** Takes a scope that has just joined this context's, and returns it. */
     private ContextScope derived(ContextScope child) {
-        CancellableContext parent = owner();
-        if (parent != null) parent.own.watchForDrop(parent);
-        Reference.reachabilityFence(this);
+        try {
+            CancellableContext parent = owner();
+            if (parent != null) parent.own.watchForDrop(parent);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
         DroppedContext.clearSome();
         return child;
     }
@@ -103,7 +106,8 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
     @Override
     public final <T> Context withValue(Key<T> key, T value) {
         Objects.requireNonNull(key, "nil key");
-        return new ContextNode(new Binding<>(key, Objects.requireNonNull(value, "the value is null"), values), scope, owner());
+        return new ContextNode(
+                new Binding<>(key, Objects.requireNonNull(value, "the value is null"), values), scope, owner());
     }
 
     /** Returns this context in a form that cannot be cast to a {@link Cancellable}. */
@@ -132,9 +136,11 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
     }
 
     private Scope.@Nullable Outcome outcome() {
-        Scope.Outcome outcome = scope == null ? null : scope.settledOutcome();
-        Reference.reachabilityFence(this);
-        return outcome;
+        try {
+            return scope == null ? null : scope.settledOutcome();
+        } finally {
+            Reference.reachabilityFence(this);
+        }
     }
 
     @Override
@@ -170,9 +176,11 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
     /** A context that cannot be cancelled returns a new channel each time, so that unrelated selects share no lock. */
     @Override
     public final Channel<Void> done() {
-        Channel<Void> done = scope == null ? Channel.unbuffered() : scope.done();
-        Reference.reachabilityFence(this);
-        return done;
+        try {
+            return scope == null ? Channel.unbuffered() : scope.done();
+        } finally {
+            Reference.reachabilityFence(this);
+        }
     }
 
     @Override
@@ -188,9 +196,11 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
 
     @Override
     public final Callback afterFunc(Task<?> task) {
-        Callback callback = ContextCallback.after(scope, GoroutineHandle.of(task).defer(Schedulers.current()));
-        Reference.reachabilityFence(this);
-        return callback;
+        try {
+            return ContextCallback.after(scope, GoroutineHandle.of(task).defer(Schedulers.current()));
+        } finally {
+            Reference.reachabilityFence(this);
+        }
     }
 
     @Override

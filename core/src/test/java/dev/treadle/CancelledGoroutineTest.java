@@ -36,8 +36,9 @@ class CancelledGoroutineTest {
                 work("a check", Context::throwIfCancelled),
                 work("a child context", context -> Go.sleep(context.withTimeout(HOUR), HOUR)),
                 work("a call of the JDK's", context -> context.run(() -> Thread.sleep(HOUR))),
-                work("a merge", context -> Channel.merge(context, Channel.unbuffered())
-                        .receive()),
+                work(
+                        "a merge",
+                        context -> Channel.merge(context, Channel.unbuffered()).receive()),
                 work("a join", context -> Go.go(context::throwIfCancelled).join()),
                 work("a wait group", context -> {
                     var group = new WaitGroup();
@@ -147,7 +148,8 @@ class CancelledGoroutineTest {
         try (var scheduler = Scheduler.builder()
                 .uncaughtExceptionHandler((_, failure) -> reported.add(failure))
                 .build()) {
-            assertThatThrownBy(scheduler.go(() -> work.run(context))::join).isInstanceOf(GoroutineFailedException.class);
+            assertThatThrownBy(scheduler.go(() -> work.run(context))::join)
+                    .isInstanceOf(GoroutineFailedException.class);
         }
     }
 

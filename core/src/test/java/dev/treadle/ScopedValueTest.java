@@ -22,9 +22,8 @@ class ScopedValueTest {
         GO_RUN(task -> Go.run(task)),
         CONTEXT_RUN(task -> Context.background().run(task)),
         DECORATED_SCHEDULER_RUN(task -> {
-            try (var scheduler = Scheduler.builder()
-                    .taskDecorator(body -> () -> body.run())
-                    .build()) {
+            try (var scheduler =
+                    Scheduler.builder().taskDecorator(body -> () -> body.run()).build()) {
                 scheduler.run(task);
             }
         }),

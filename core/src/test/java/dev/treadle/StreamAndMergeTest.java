@@ -99,8 +99,8 @@ class StreamAndMergeTest {
             Channel<Integer> received = Channel.buffered(20);
             var scope = context.withCancel();
             ReceiveChannel<Integer> merged = Channel.merge(scope, source);
-            Task<?> drain = () -> assertThatThrownBy(() -> merged.forEach(received::send))
-                    .isInstanceOf(ChannelFailedException.class);
+            Task<?> drain = () ->
+                    assertThatThrownBy(() -> merged.forEach(received::send)).isInstanceOf(ChannelFailedException.class);
             List<Goroutine> receivers = List.of(go(drain), go(drain));
             while (received.size() < round % 20) Thread.onSpinWait();
             scope.cancel();

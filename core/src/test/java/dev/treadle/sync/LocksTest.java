@@ -41,8 +41,8 @@ class LocksTest {
     void aContextEndsOnlyAWaitForTheMutex() {
         var context = Context.background().withCancel();
         mutex.lock(context);
-        Goroutine leaves = parked(
-                go(() -> assertThatThrownBy(() -> mutex.lock(context)).hasMessage("context canceled")));
+        Goroutine leaves =
+                parked(go(() -> assertThatThrownBy(() -> mutex.lock(context)).hasMessage("context canceled")));
         Goroutine stays = parked(go(() -> mutex.lock(Context.background())));
         context.cancel();
         leaves.join();

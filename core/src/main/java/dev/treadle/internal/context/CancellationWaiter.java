@@ -18,8 +18,11 @@ public final class CancellationWaiter extends Scope implements AutoCloseable {
     /** Call it before joining a queue, since it allocates. */
     public static CancellationWaiter register(Scoped context) {
         var cancellation = new CancellationWaiter(context.scope());
-        cancellation.attach();
-        Reference.reachabilityFence(context);
+        try {
+            cancellation.attach();
+        } finally {
+            Reference.reachabilityFence(context);
+        }
         return cancellation;
     }
 
