@@ -16,10 +16,6 @@ import org.jspecify.annotations.Nullable;
 sealed class ContextNode implements Context, Scoped permits CancellableContext {
     static final ContextNode BACKGROUND = new ContextNode(null, null, null);
 
-    static {
-        QuietEnds.define(new CancellationRule());
-    }
-
     private final @Nullable Binding<?> values;
     private final @Nullable ContextScope scope;
     /** Keeps the context that owns the scope from counting as a {@link DroppedContext}. So do the fences below. */
@@ -160,6 +156,7 @@ sealed class ContextNode implements Context, Scoped permits CancellableContext {
 
     /** For an exception that stands for this context's cancellation, as do so many that are suppressed in it. */
     final CancellationRule.Origin origin(int consequences) {
+        if (!QuietEnds.areDefined()) QuietEnds.define(new CancellationRule());
         return new CancellationRule.Origin(Objects.requireNonNull(outcome()), consequences);
     }
 

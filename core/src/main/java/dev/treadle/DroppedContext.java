@@ -2,6 +2,7 @@ package dev.treadle;
 
 import java.lang.ref.PhantomReference;
 import java.lang.ref.ReferenceQueue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Notices that the program has dropped a cancellable context without closing it. That happens to the first one in
@@ -13,17 +14,25 @@ final class DroppedContext extends PhantomReference<CancellableContext> {
     /** More than the one that each derivation can add. */
     private static final int CLEARED_AT_ONCE = 8;
 
-    private static final ReferenceQueue<CancellableContext> DROPPED = new ReferenceQueue<>();
+    /** Created on demand. Running out of memory in an initializer would leave this class, and so all contexts, unusable. */
+    private static volatile @Nullable ReferenceQueue<CancellableContext> queue;
 
     private final ContextScope scope;
 
     DroppedContext(CancellableContext context) {
-        super(context, DROPPED);
+        super(context, queue != null ? queue : createQueue());
         this.scope = context.own;
     }
 
+    private static synchronized ReferenceQueue<CancellableContext> createQueue() {
+        if (queue == null) queue = new ReferenceQueue<>();
+        return queue;
+    }
+
     static void clearSome() {
-        for (int i = 0; i < CLEARED_AT_ONCE && DROPPED.poll() instanceof DroppedContext dropped; i++) {
+        ReferenceQueue<CancellableContext> found = queue;
+        if (found == null) return;
+        for (int i = 0; i < CLEARED_AT_ONCE && found.poll() instanceof DroppedContext dropped; i++) {
             dropped.scope.markDropped();
         }
     }

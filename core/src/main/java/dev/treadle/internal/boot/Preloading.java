@@ -28,6 +28,7 @@ final class Preloading {
         "jdk.Locks",
         "jdk.OwnStack",
         "jdk.Prefetch",
+        "jdk.ScopedValues",
         "jdk.Stacks$JvmLocks",
         "os.KernelSlice",
         "os.PortableProbe", // For an M that starts while no file can be opened.

@@ -3,28 +3,25 @@ package dev.treadle.internal.jdk;
 import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
-/** Hands a thread's {@link ScopedValue} bindings to a new thread, as the JDK does for a structured task. */
+/**
+ * Hands a thread's {@link ScopedValue} bindings to a new thread, as the JDK does for a structured task. It is initialized with
+ * the first scheduler, since running out of memory in that would leave it unusable.
+ */
 public final class ScopedValues {
     /** What the field holds in a thread that has never had a binding. */
     private static final Object NONE = Thread.class;
 
     private static final VarHandle BINDINGS;
-    private static final MethodHandle SET_CACHE;
+
+    /** Null until bindings are first passed on, so that other programs do not pay for it as they start. */
+    private static volatile @Nullable MethodHandle setCache;
 
     static {
         try {
-            Lookup lookup = JavaBase.lookupIn(Thread.class);
-            BINDINGS = lookup.findVarHandle(Thread.class, "scopedValueBindings", Object.class);
-            SET_CACHE = lookup.findStatic(Thread.class, "setScopedValueCache", methodType(void.class, Object[].class));
-            Handles.compileNow(SET_CACHE);
-            // Link every call now: a goroutine that ends on a full heap makes them before it wakes its waiter.
-            Thread current = Thread.currentThread();
-            bind(current, bindingsOf(current));
-            clearCache();
+            BINDINGS = JavaBase.lookupIn(Thread.class).findVarHandle(Thread.class, "scopedValueBindings", Object.class);
         } catch (ReflectiveOperationException e) {
             throw JavaBase.mismatch(e);
         }
@@ -36,36 +33,41 @@ public final class ScopedValues {
     @SuppressWarnings("ReferenceEquality")
     public static void passTo(Thread unstarted) {
         Object bindings = bindingsOf(Thread.currentThread());
+        if (bindings == NONE) return;
         if (bindings == null) {
             // The JVM clears the field on a stack overflow, and any look-up restores it.
             var _ = ScopedValue.newInstance().isBound();
             bindings = bindingsOf(Thread.currentThread());
         }
-        if (bindings != NONE) bind(unstarted, bindings);
+        if (setCache == null) setCache = findSetCache();
+        BINDINGS.set(unstarted, bindings);
     }
 
     /** For a thread that is about to end, so that whoever keeps the thread does not keep the values. */
     @SuppressWarnings("ReferenceEquality")
     public static void drop() {
-        Thread current = Thread.currentThread();
-        if (bindingsOf(current) == NONE) return;
-        bind(current, NONE);
-        clearCache();
+        MethodHandle clears = setCache;
+        if (clears == null || bindingsOf(Thread.currentThread()) == NONE) return;
+        try {
+            BINDINGS.set(Thread.currentThread(), NONE);
+            clears.invokeExact((Object[]) null);
+        } catch (OutOfMemoryError e) {
+            // Linking a call needs memory. The values stay, and the thread must still wake its waiter.
+        } catch (Throwable e) {
+            throw JavaBase.unchecked(e);
+        }
     }
 
     private static @Nullable Object bindingsOf(Thread thread) {
         return (Object) BINDINGS.get(thread);
     }
 
-    private static void bind(Thread thread, @Nullable Object bindings) {
-        BINDINGS.set(thread, bindings);
-    }
-
-    private static void clearCache() {
+    private static MethodHandle findSetCache() {
         try {
-            SET_CACHE.invokeExact((Object[]) null);
-        } catch (Throwable e) {
-            throw JavaBase.unchecked(e);
+            return JavaBase.lookupIn(Thread.class)
+                    .findStatic(Thread.class, "setScopedValueCache", methodType(void.class, Object[].class));
+        } catch (ReflectiveOperationException e) {
+            throw JavaBase.mismatch(e);
         }
     }
 }

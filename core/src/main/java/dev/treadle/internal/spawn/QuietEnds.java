@@ -5,10 +5,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The exceptions that end a goroutine without being reported. The API defines them, and lies above this package. */
 public final class QuietEnds {
-    /** Null until the program has a context. */
+    /** Null until a context has given an error. */
     private static volatile @Nullable Predicate<Throwable> rule;
 
     private QuietEnds() {}
+
+    public static boolean areDefined() {
+        return rule != null;
+    }
 
     public static void define(Predicate<Throwable> isQuiet) {
         rule = isQuiet;
