@@ -46,7 +46,8 @@ class KotlinIT {
                 .flags("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
                 .run(K2JVMCompiler.class, "-no-stdlib", "-cp", libraries, "-d", place, place)
                 .successfulOut();
-        assertThat(ChildJvm.agent().run(Starter.class, place).successfulOut()).isEqualTo("got 42 after PT1M\nabcdefg68h");
+        assertThat(ChildJvm.agent().run(Starter.class, place).successfulOut())
+                .isEqualTo("got 42 after PT1M\nabcdefg68h");
     }
 
     static final class Starter {

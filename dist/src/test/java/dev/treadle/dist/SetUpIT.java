@@ -72,7 +72,8 @@ class SetUpIT {
                 """.formatted(Docs.block("testing.md", "Set-up", "xml")));
         // What this build has downloaded is copied from its repository, which is only read.
         String cache = "<id>cache</id><url>%s</url><snapshots><enabled>false</enabled></snapshots>"
-                        .formatted(Path.of(System.getProperty("localRepository")).toUri())
+                        .formatted(
+                                Path.of(System.getProperty("localRepository")).toUri())
                 + "<releases><checksumPolicy>ignore</checksumPolicy></releases>";
         write("settings.xml", """
                 <settings><profiles><profile>
