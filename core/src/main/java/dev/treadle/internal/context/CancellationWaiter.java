@@ -1,5 +1,6 @@
 package dev.treadle.internal.context;
 
+import java.lang.ref.Reference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,11 @@ public final class CancellationWaiter extends Scope implements AutoCloseable {
     /** Call it before joining a queue, since it allocates. */
     public static CancellationWaiter register(Scoped context) {
         var cancellation = new CancellationWaiter(context.scope());
-        cancellation.attach();
+        try {
+            cancellation.attach();
+        } finally {
+            Reference.reachabilityFence(context);
+        }
         return cancellation;
     }
 
