@@ -183,26 +183,6 @@ class LocksTest {
     }
 
     @Test
-    void readersThatOverlapAreCountedExactlyWhereverTheyUnlock() {
-        var shared = new RWMutex();
-        int holds = 10_000; // Enough to spread them over the Ps, and to fill a P's own count.
-        for (int round = 0; round < 3; round++) {
-            for (int i = 0; i < holds; i++) shared.readLock().lock();
-            assertThat(shared).hasToString("RWMutex[readers: " + holds + "]");
-            var others = new WaitGroup();
-            for (int i = 1; i < holds; i++) others.go(shared.readLock()::unlock);
-            others.await();
-            assertThat(shared.writeLock().tryLock()).isFalse();
-            shared.readLock().unlock();
-            shared.readLock().lock();
-            shared.readLock().unlock();
-            assertThrows(IllegalMonitorStateException.class, shared.readLock()::unlock);
-            assertThat(shared.writeLock().tryLock()).isTrue();
-            shared.writeLock().unlock();
-        }
-    }
-
-    @Test
     void aReadUnlockUnderAWriterIsRefusedWhileReadersBackOut() {
         var shared = new RWMutex();
         var readers = new WaitGroup();

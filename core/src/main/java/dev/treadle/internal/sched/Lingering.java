@@ -12,16 +12,16 @@ final class Lingering {
     private static final int FEWEST_QUICK_WAKES = 2;
     private static final int MOST_QUICK_WAKES = 256;
 
-    private boolean stoleMany;
+    private boolean expectsTheft;
     private long idledAt;
     private int quickWakes;
 
     /** Doubles when lingering was in vain, as it is while the producer needs this very core. */
     private int quickWakesNeeded = FEWEST_QUICK_WAKES;
 
-    /** Tells whether it has stolen many goroutines at once since it was last idle. */
+    /** Tells whether a busy P may soon have a goroutine to spare. That holds until the M is next idle. */
     boolean expectsTheft() {
-        return stoleMany;
+        return expectsTheft;
     }
 
     /** Tells whether it has been woken right after it went idle, several times in a row. */
@@ -29,8 +29,8 @@ final class Lingering {
         return quickWakes >= quickWakesNeeded;
     }
 
-    void noteLargeTheft() {
-        stoleMany = true;
+    void expectTheft() {
+        expectsTheft = true;
     }
 
     void noteSuccess() {
@@ -42,7 +42,7 @@ final class Lingering {
             quickWakes = 0;
             quickWakesNeeded = Math.min(2 * quickWakesNeeded, MOST_QUICK_WAKES);
         }
-        stoleMany = false;
+        expectsTheft = false;
         idledAt = now;
     }
 

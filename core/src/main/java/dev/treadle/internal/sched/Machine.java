@@ -42,10 +42,10 @@ public class Machine extends Thread {
     final MachinePool.Entry poolEntry = new MachinePool.Entry(this);
 
     final TurnAccounting accounting;
+    final WorkStealer stealer;
 
     private final int number;
     private final Registry.Cursor registryCursor = new Registry.Cursor();
-    private final WorkStealer stealer;
     private final SystemMonitor.MachineWatch watch;
 
     /** Stale once the lease says that the P is gone. Whoever grants a P sets it. Others read it after the lease. */
@@ -63,7 +63,7 @@ public class Machine extends Thread {
     private boolean owesWake;
 
     // About the G that it has just found, or run.
-    private boolean stolen;
+    boolean stolen;
     boolean admitted;
     private boolean wasLong;
 
@@ -126,8 +126,6 @@ public class Machine extends Thread {
         Routine next = findRunnable();
         if (next == null) return false;
         Processor own = Objects.requireNonNull(processor);
-        boolean timed = stolen;
-        stolen = false;
         if (!admitted && scheduler.longWork.isDividing() && scheduler.groups.offer(next)) {
             owesWake = true;
             return true;
@@ -145,7 +143,7 @@ public class Machine extends Thread {
             bound.hand(dropProcessor(), false); // Only that M may run it.
             return true;
         }
-        return (watched ? executeWatched(next) : timed ? executeTimed(next) : execute(next)) || serveLocked(next);
+        return (watched ? executeWatched(next) : stolen ? executeTimed(next) : execute(next)) || serveLocked(next);
     }
 
     private static boolean isNew(Routine routine) {
@@ -163,6 +161,7 @@ public class Machine extends Thread {
             if (own.endExpiredSlice()) owesWake = true;
             own.runTimersOf(own);
             admitted = false;
+            stolen = false;
             Routine found = scheduler.longWork.isActive() ? takeLongWorkIfDue(own) : null;
             if (processor == null) continue; // The P has gone to a job's own M.
             if (found == null) found = own.pollGlobalIfDue();

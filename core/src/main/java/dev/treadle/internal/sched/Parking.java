@@ -130,15 +130,10 @@ public final class Parking {
 
     /** Tells whether a lock's holder may well be running on another P, while this one has nothing else to do. */
     public static boolean isSpinningWorthwhile() {
-        return othersMayRun() && !hasLocalWork();
-    }
-
-    /** Tells whether the caller runs on a P, and so does another goroutine. */
-    public static boolean othersMayRun() {
         Machine machine = Machine.current();
         if (machine == null || !Lease.lends(machine.lease.word()) || Cpus.COUNT == 1) return false;
         IdleSet<Processor> idle = machine.scheduler.idle;
-        return machine.scheduler.maxProcs() > idle.count() + idle.spinning() + 1;
+        return machine.scheduler.maxProcs() > idle.count() + idle.spinning() + 1 && !hasLocalWork();
     }
 
     /** Tells whether a goroutine waits for the caller's P. */

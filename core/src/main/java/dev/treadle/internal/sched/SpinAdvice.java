@@ -10,10 +10,8 @@ import java.util.function.BooleanSupplier;
  * faster than they can switch on one. So an idle P is invited to take the partner, as the JDK's scheduler would.
  */
 public final class SpinAdvice implements BooleanSupplier {
-    /** A spinning M may not be on a core yet, and then each try is wasted. Both are tuned on the row jdk-sync. */
-    private static final int TURNS_PER_TRY = 7;
-
-    private static final long THEFT_NANOS = 1_000;
+    /** Enough for a lingering M's next look. */
+    private static final long THEFT_NANOS = 3_000;
 
     /** Returns true if the caller should park at once. */
     @Override
@@ -23,8 +21,11 @@ public final class SpinAdvice implements BooleanSupplier {
         if (machine == null || caller == null) return false;
         if (!Parking.hasLocalWork()) return !machine.scheduler.global.isEmpty();
         HandOffHint.noteSpinner(caller);
-        boolean tries = Lease.turnsBetween(0, machine.lease.word()) % TURNS_PER_TRY == 0;
-        return !(tries && machine.scheduler.idle.spinning() > 0 && awaitTheft());
+        machine.stealer.lingering.expectTheft();
+        // The M that it was just stolen from is on a core, and looking for work. One that has only been woken may be neither.
+        boolean thiefIsNear = machine.stolen;
+        machine.stolen = false;
+        return !(thiefIsNear && awaitTheft());
     }
 
     /** Without this wait the caller would always have parked by the time its partner ran, and the two would only swap cores. */

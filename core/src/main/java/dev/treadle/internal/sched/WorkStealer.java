@@ -85,7 +85,7 @@ final class WorkStealer {
         Routine stolen = victim.queue().stealInto(own.ownQueue());
         if (stolen == null && lastPass) stolen = stealNext(own, victim);
         if (stolen == null) return null;
-        if (own.queue().size() >= LARGE_THEFT) lingering.noteLargeTheft();
+        if (own.queue().size() >= LARGE_THEFT) lingering.expectTheft();
         counters.countSteal();
         return own.beginSlice(stolen);
     }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A reader adds itself to the count before it checks for a writer, since an atomic add never needs a retry. If there
  * is a writer, it subtracts itself again, so the count may be above zero while a writer holds the lock.
  *
- * <p>Readers that keep meeting would pass that count from core to core, so they {@link #SPREAD} over {@link ReaderCells}. The
+ * <p>Readers that keep colliding would pass that count from core to core, so they {@link #SPREAD} over {@link ReaderCells}. The
  * count is then only a part of the sum, and may be negative. A writer gathers the cells into it before it announces itself, under
  * the queue's lock, and so does a reader that finds nothing to subtract from.
  */
@@ -42,10 +42,8 @@ public final class RWMutexCore {
     /** The cells are open. It is never set together with one of the {@link #FLAGS}. */
     private static final long SPREAD = 8;
 
-    /** Opening and closing a cell costs about as much as this many contended locks. */
-    private static final int LOCKS_PER_CELL = 8;
-    /** For how long a contender polls before it parks: about the cost of a switch. Tuned on the rwmutex benchmark. */
-    private static final int SPINS = 64;
+    /** Opening and closing a cell costs about as much as this many collisions. */
+    private static final int COLLISIONS_PER_CELL = 4;
 
     private static final VarHandle STATE = Handles.field(MethodHandles.lookup(), "state", long.class);
 
@@ -63,11 +61,8 @@ public final class RWMutexCore {
     /** Written once, under the queue's lock. */
     private volatile @Nullable ReaderCells cells;
 
-    /** How often a reader has found another, since the cells were last closed. It is a racy hint. */
-    private int meetings;
-
-    /** Whether the cells paid for themselves last time, so that the next reader opens them again. It is a racy hint. */
-    private boolean reopens;
+    /** How often the count has changed under a reader, since the cells were last closed. It is a racy hint. */
+    private int collisions;
 
     public RWMutexCore() {
         var _ = compareAndSet(getAndAdd(0), 0); // Links both call sites, since readers use one and writers the other.
@@ -77,9 +72,10 @@ public final class RWMutexCore {
     public boolean tryRead() {
         ReaderCells spread = cells;
         if (spread != null && spread.tryAdd()) return true;
+        long before = state;
         long seen = getAndAdd(READER);
         if ((seen & FLAGS) == 0 && seen < MOST_READERS * READER) {
-            if ((reopens || seen >= READER) && (seen & SPREAD) == 0) noteMeeting(spread);
+            if (seen != before && (seen & SPREAD) == 0) noteCollision(spread);
             return true;
         }
         removeReader();
@@ -92,10 +88,6 @@ public final class RWMutexCore {
     }
 
     public boolean awaitRead(boolean interruptible, long deadline) {
-        for (int spins = Parking.othersMayRun() ? SPINS : 0; spins > 0; spins--) {
-            Thread.onSpinWait();
-            if (!hasWriter() && tryRead()) return true;
-        }
         Waiter<Void> self = Waiter.ofCaller();
         while (!enqueueReader(self)) {
             if (tryRead()) return true;
@@ -144,10 +136,6 @@ public final class RWMutexCore {
         Waiter<Void> self = Waiter.ofCaller();
         if (!writers.tryLock() && !writers.contend(interruptible, deadline)) return false;
         if (!announceWriter(self)) return true;
-        for (int spins = Parking.othersMayRun() ? SPINS : 0; spins > 0; spins--) {
-            if (self.outcome() != Waiter.WAITING) return true;
-            Thread.onSpinWait();
-        }
         WaitReason reason = WaitReason.RW_MUTEX_WRITE;
         if (interruptible && !WaitQueue.await(self, this, reason, deadline, null) && endWriterPhase(PENDING))
             return false;
@@ -170,13 +158,13 @@ public final class RWMutexCore {
         return count == 0 ? "unlocked" : "readers: " + count;
     }
 
-    private void noteMeeting(@Nullable ReaderCells known) {
-        if (reopens || ++meetings >= LOCKS_PER_CELL * (known == null ? ShardIndex.places() : known.size())) spread();
+    private void noteCollision(@Nullable ReaderCells known) {
+        if (++collisions >= COLLISIONS_PER_CELL * (known == null ? ShardIndex.places() : known.size())) spread();
     }
 
     /** Opens the cells, unless a writer has come. The caller holds the read lock, and so must not fail. */
     void spread() {
-        meetings = 0;
+        collisions = 0;
         ReaderCells known = cells;
         ReaderCells spare;
         try {
@@ -210,8 +198,7 @@ public final class RWMutexCore {
         ReaderCells spread = cells;
         if (spread != null && (state & SPREAD) != 0) {
             var _ = getAndAdd(spread.close() * READER - SPREAD);
-            meetings = 0;
-            reopens = spread.uses() >= (long) LOCKS_PER_CELL * spread.size();
+            collisions = 0;
         }
         return state;
     }

@@ -9,11 +9,8 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
  */
 final class ReaderCells {
     private static final int CLOSED = -1;
-    /** Ints in 64 bytes. The first line is left to the array's header. */
-    private static final int STRIDE = 16;
-
-    /** Beside each count is that of its uses since it was opened, which is a racy hint. */
-    private static final int USES = 1;
+    /** Ints in 128 bytes, since cores fetch cache lines in pairs. The first stride is left to the array's header. */
+    private static final int STRIDE = 32;
 
     private static final int MOST_CELLS = 64;
     /** Keeps the sum far below the limit of readers. */
@@ -33,7 +30,7 @@ final class ReaderCells {
         if (prepared) return;
         var sample = new ReaderCells();
         sample.open();
-        prepared = sample.tryAdd() && sample.tryRemove() && sample.uses() > 0;
+        prepared = sample.tryAdd() && sample.tryRemove();
     }
 
     int size() {
@@ -43,9 +40,7 @@ final class ReaderCells {
     boolean tryAdd() {
         int index = indexOf(ShardIndex.place());
         int count = cells.get(index);
-        if (count == CLOSED || count >= MOST_IN_CELL || !cells.compareAndSet(index, count, count + 1)) return false;
-        cells.setPlain(index + USES, cells.getPlain(index + USES) + 1);
-        return true;
+        return count != CLOSED && count < MOST_IN_CELL && cells.compareAndSet(index, count, count + 1);
     }
 
     boolean tryRemove() {
@@ -55,16 +50,7 @@ final class ReaderCells {
     }
 
     void open() {
-        for (int cell = 0; cell <= mask; cell++) {
-            cells.setPlain(indexOf(cell) + USES, 0);
-            cells.setRelease(indexOf(cell), 0);
-        }
-    }
-
-    long uses() {
-        long sum = 0;
-        for (int cell = 0; cell <= mask; cell++) sum += cells.getPlain(indexOf(cell) + USES);
-        return sum;
+        for (int cell = 0; cell <= mask; cell++) cells.setRelease(indexOf(cell), 0);
     }
 
     /** Returns the readers that were in the cells, which the caller must now count. */
