@@ -6,6 +6,7 @@ import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.SchedulerCore;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.spawn.GoroutineBody;
+import dev.treadle.internal.spawn.TaskAdapter;
 import dev.treadle.internal.timer.Clock;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
@@ -80,7 +81,7 @@ final class AwaitedGoroutine<R extends @Nullable Object, X extends Exception> ex
 
     @Override
     protected Class<?> taskType() {
-        return task.getClass();
+        return TaskAdapter.typeOf(task);
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.spawn.GoroutineBody;
+import dev.treadle.internal.spawn.TaskAdapter;
 import dev.treadle.internal.timer.Clock;
 import java.util.Objects;
 import java.util.Optional;
@@ -200,7 +201,7 @@ public final class ErrGroup implements AutoCloseable {
         @Override
         protected Class<?> taskType() {
             Computation<R, ?> running = task;
-            return running == null ? getClass() : running.getClass();
+            return running == null ? getClass() : TaskAdapter.typeOf(running);
         }
 
         @Override

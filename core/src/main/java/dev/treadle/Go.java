@@ -9,6 +9,7 @@ import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.ThreadLocking;
 import dev.treadle.internal.sched.WaitReason;
+import dev.treadle.internal.spawn.TaskAdapter;
 import dev.treadle.internal.sysmon.MaxProcs;
 import dev.treadle.internal.sysmon.SchedulerSnapshot;
 import dev.treadle.internal.timer.Clock;
@@ -160,9 +161,19 @@ public final class Go {
 
     static <X extends Exception> Computation<Boolean, X> withoutResult(Task<X> task) {
         Objects.requireNonNull(task, "the task is null");
-        return () -> {
+        return new WithoutResult<>(task);
+    }
+
+    private record WithoutResult<X extends Exception>(Task<X> task) implements Computation<Boolean, X>, TaskAdapter {
+        @Override
+        public Boolean call() throws X {
             task.run();
             return true;
-        };
+        }
+
+        @Override
+        public Class<?> taskType() {
+            return task.getClass();
+        }
     }
 }

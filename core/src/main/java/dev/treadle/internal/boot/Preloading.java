@@ -33,6 +33,7 @@ final class Preloading {
         "os.PortableProbe", // For an M that starts while no file can be opened.
         "os.ServiceThread",
         "poll.Netpoller",
+        "sched.Cause",
         "sched.HandOffHint",
         "sched.Inspector",
         "sched.Inspector$Activity",

@@ -41,6 +41,7 @@ import dev.treadle.internal.jdk.StackGuard;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.SwitchNotices;
 import dev.treadle.internal.jdk.Synchronizers;
+import dev.treadle.internal.jdk.TaskWrappers;
 import dev.treadle.internal.jdk.ThisProcess;
 import dev.treadle.internal.jdk.ThreadControl;
 import dev.treadle.internal.jdk.ThreadPrint;
@@ -164,7 +165,8 @@ public enum Capability {
             "recording a trace fails",
             SelfTests::tracing,
             GcPauseCounter.class,
-            ThreadTasks.class),
+            ThreadTasks.class,
+            TaskWrappers.class),
     JFR_STACK_DEPTH(
             OPTIONAL,
             "deep stacks in JFR",

@@ -3,53 +3,21 @@ package dev.treadle.internal.diag;
 import static dev.treadle.internal.jdk.JdkFrames.isIn;
 
 import dev.treadle.internal.config.Text;
+import dev.treadle.internal.jdk.FrameOwners;
 import dev.treadle.internal.jdk.JdkFrames;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whose code a frame is, and what a stack is doing. Stacks have their innermost frame first. */
 public final class Frames {
-    private static final Set<String> API = Set.of(
-            "dev.treadle", "dev.treadle.sync", "dev.treadle.time", "dev.treadle.diagnostics", "dev.treadle.junit");
-    private static final List<String> PLUMBING = List.of(
-            "dev.treadle.internal.",
-            "dev.treadle.GoroutineHandle",
-            "dev.treadle.AwaitedGoroutine",
-            "dev.treadle.junit.BubbleStage",
-            "dev.treadle.junit.BubbleCarrier",
-            "dev.treadle.junit.RealStage",
-            "dev.treadle.junit.Stage",
-            "org.junit.jupiter.engine.",
-            "org.junit.platform.");
     private static final List<String> CALLERS_OF_JDK = List.of(
             "dev.treadle.internal.sched.Parking",
             "dev.treadle.internal.sched.Preemption",
             "dev.treadle.internal.sched.Routine",
             "dev.treadle.internal.diag.");
-    /** Libraries that wait on a program's behalf. The program's own method says more than theirs. */
-    private static final List<String> LIBRARIES = List.of(
-            "ch.qos.logback.",
-            "com.fasterxml.",
-            "com.google.common.",
-            "com.mysql.",
-            "com.zaxxer.",
-            "io.netty.",
-            "jakarta.",
-            "kotlin.",
-            "okhttp3.",
-            "org.apache.",
-            "org.eclipse.",
-            "org.h2.",
-            "org.hibernate.",
-            "org.postgresql.",
-            "org.slf4j.",
-            "org.springframework.",
-            "redis.clients.",
-            "scala.");
 
     private static final Pattern PUTTING = Pattern.compile("chan send|\\w*(Queue|Deque)\\.(put|offer|transfer).*");
     private static final Pattern CONDITION = Pattern.compile("(Condition|Object|sync\\.Cond)\\..*");
@@ -66,7 +34,7 @@ public final class Frames {
             // The JDK's frames above one of ours are how we wait, or take this very stack.
             if (onlyJdk && isIn(CALLERS_OF_JDK, frame)) frames.clear();
             onlyJdk &= isJdk(frame) || frame.getClassName().startsWith("dev.treadle.internal.");
-            if (!isIn(PLUMBING, frame) && !JdkFrames.isPlumbing(frame)) frames.add(frame);
+            if (!FrameOwners.isRuntime(frame) && !JdkFrames.isPlumbing(frame)) frames.add(frame);
         }
         while (!frames.isEmpty() && method(frames.getLast()).equals("java.lang.reflect.Method.invoke")) {
             frames.removeLast(); // The launcher's.
@@ -76,9 +44,10 @@ public final class Frames {
 
     /** Returns the innermost frame of the program's own, or else the nearest thing to one. */
     public static @Nullable StackTraceElement site(List<StackTraceElement> stack) {
-        List<StackTraceElement> outside =
-                stack.stream().filter(frame -> !isJdk(frame) && !isApi(frame)).toList();
-        return Stream.concat(outside.stream().filter(frame -> !isIn(LIBRARIES, frame)), outside.stream())
+        List<StackTraceElement> outside = stack.stream()
+                .filter(frame -> !isJdk(frame) && !FrameOwners.isApi(frame))
+                .toList();
+        return Stream.concat(outside.stream().filter(frame -> !FrameOwners.isLibrary(frame)), outside.stream())
                 .findFirst()
                 .orElse(stack.isEmpty() ? null : stack.getLast());
     }
@@ -131,20 +100,15 @@ public final class Frames {
 
     /** Tells whether a frame is neither the JDK's nor Treadle's. */
     public static boolean isProgram(StackTraceElement frame) {
-        return !isJdk(frame) && !isApi(frame) && !isIn(PLUMBING, frame);
+        return FrameOwners.isProgram(frame);
     }
 
     /** Tells whether a frame is the program's, and of no library that is known. */
     public static boolean isApplication(StackTraceElement frame) {
-        return isProgram(frame) && !isIn(LIBRARIES, frame);
+        return isProgram(frame) && !FrameOwners.isLibrary(frame);
     }
 
     static boolean isJdk(StackTraceElement frame) {
         return JdkFrames.isJdk(frame);
-    }
-
-    private static boolean isApi(StackTraceElement frame) {
-        String type = frame.getClassName();
-        return type.startsWith("dev.treadle.") && API.contains(type.substring(0, type.lastIndexOf('.')));
     }
 }

@@ -51,7 +51,11 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
     }
 
     void push(T item) {
-        listener.queued(item, Place.GLOBAL, 0);
+        push(item, Cause.NONE);
+    }
+
+    void push(T item, Cause cause) {
+        listener.queuedGlobally(item, Place.GLOBAL, cause);
         lock.lock();
         try {
             items.addLast(item);
@@ -66,7 +70,7 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
         T tail = null;
         for (int i = 0; i < count; i++) {
             T item = Objects.requireNonNull(batch[i]);
-            listener.queued(item, Place.GLOBAL, 0);
+            listener.queuedGlobally(item, Place.GLOBAL, Cause.OVERFLOW);
             if (tail != null) tail.next = item;
             tail = item;
         }
@@ -80,13 +84,13 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
     }
 
     /** Empties a queue that the caller owns, and puts its items, in their order, before all others. */
-    void pushFront(RunQueue<T> local) {
+    void pushFront(RunQueue<T> local, Cause cause) {
         lock.lock();
         try {
             T item = local.pollNext();
             if (item == null) item = local.poll();
             for (T previous = null; item != null; previous = item, item = local.poll()) {
-                listener.queued(item, Place.GLOBAL_FRONT, 0);
+                listener.queuedGlobally(item, Place.GLOBAL_FRONT, cause);
                 items.addAfter(previous, item);
                 grow(1);
             }

@@ -295,7 +295,7 @@ public final class GroupScheduler {
     private void giveBack() {
         for (Processor processor : processors.all()) endTurn(processor, true);
         while (policy().choose() instanceof GroupQueue queue) {
-            global.push(Objects.requireNonNull(queue.runnable.poll()));
+            global.push(Objects.requireNonNull(queue.runnable.poll()), Cause.GROUPS_ENDED);
             policy().noteQueued(queue, -1);
         }
         policy().reviewOverload();

@@ -145,7 +145,7 @@ public class Machine extends Thread {
         Machine bound = next.lockedTo;
         if (bound != null) {
             own.noteLockedTurn();
-            bound.hand(dropProcessor(), false); // Only that M may run it.
+            bound.hand(dropProcessor(Cause.TO_LOCKED), false); // Only that M may run it.
             return true;
         }
         return (watched ? executeWatched(next) : timed ? executeTimed(next) : execute(next)) || serveLocked(next);
@@ -376,7 +376,7 @@ public class Machine extends Thread {
     private boolean serveLocked(Routine locked) {
         do {
             owesWake = false; // The hand-off sees to it.
-            if (processor != null) scheduler.wakeups.handOff(dropProcessor());
+            if (processor != null) scheduler.wakeups.handOff(dropProcessor(Cause.FROM_LOCKED));
             if (VirtualThreads.isTerminated(VirtualThreads.state(locked.thread()))) {
                 scheduler.machines.countUnlock();
                 return false;
@@ -461,11 +461,11 @@ public class Machine extends Thread {
         free.setMachine(this);
     }
 
-    private Processor dropProcessor() {
+    private Processor dropProcessor(Cause cause) {
         Processor own = Objects.requireNonNull(processor);
         processor = null;
         own.setMachine(null);
-        Observers.processorPassed(own);
+        Observers.processorPassed(own, cause);
         return own;
     }
 

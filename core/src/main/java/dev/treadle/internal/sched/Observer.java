@@ -59,7 +59,7 @@ public interface Observer extends QueueListener<Routine> {
     default void processorIdled(Processor processor) {}
 
     /** On an M that gives its P up between turns, to a locked goroutine's M or a preempted one's. */
-    default void processorPassed(Processor processor) {}
+    default void processorPassed(Processor processor, Cause cause) {}
 
     default void machineStarted(Machine machine) {}
 

@@ -75,8 +75,8 @@ public final class Observers {
         for (Observer each : active) each.processorIdled(processor);
     }
 
-    static void processorPassed(Processor processor) {
-        for (Observer each : active) each.processorPassed(processor);
+    static void processorPassed(Processor processor, Cause cause) {
+        for (Observer each : active) each.processorPassed(processor, cause);
     }
 
     static void machineStarted(Machine machine) {
@@ -99,6 +99,11 @@ public final class Observers {
         @Override
         public void queued(Routine routine, Place place, int processor) {
             for (Observer each : active) each.queued(routine, place, processor);
+        }
+
+        @Override
+        public void queuedGlobally(Routine routine, Place place, Cause cause) {
+            for (Observer each : active) each.queuedGlobally(routine, place, cause);
         }
 
         @Override

@@ -44,6 +44,8 @@ public final class Processor extends IdleSet.Member<Processor> {
     /** Whether what its M wakes between turns goes to the ring, where thieves find it, and not to runnext. */
     boolean wakesToRing;
 
+    private boolean runsTimers;
+
     /** The M that it was last taken from for short work, and that was left running. The policy's lock guards it. */
     @Nullable
     Machine lender;
@@ -88,6 +90,11 @@ public final class Processor extends IdleSet.Member<Processor> {
 
     public boolean isIdle() {
         return idle;
+    }
+
+    /** For an observer on its M: tells whether a timer is what wakes a goroutine just now. */
+    public boolean runsTimers() {
+        return runsTimers;
     }
 
     public int schedTick() {
@@ -153,8 +160,8 @@ public final class Processor extends IdleSet.Member<Processor> {
     }
 
     /** Moves its goroutines, in their order, to the global queue's front. */
-    void spill() {
-        if (!queue.isEmpty()) global.pushFront(queue);
+    void spill(Cause cause) {
+        if (!queue.isEmpty()) global.pushFront(queue, cause);
     }
 
     /** Counts a new slice if there is a goroutine to begin it, and returns that. */
@@ -199,7 +206,7 @@ public final class Processor extends IdleSet.Member<Processor> {
         lockedTurns = 0;
         schedTick++;
         Routine next = ownQueue().pollNext();
-        if (next != null) global.push(next);
+        if (next != null) global.push(next, Cause.SLICE_OVER);
         return next != null;
     }
 
@@ -232,11 +239,13 @@ public final class Processor extends IdleSet.Member<Processor> {
         boolean backlog = queue.size() > 0;
         if (backlog && dispatchesBeforeTimers > 0) return false;
         wakesToRing = backlog; // Or a stream of timers through runnext would starve the ring.
+        runsTimers = true;
         try {
             dispatchesBeforeTimers = source.timers.runDue(recentTime, dueTimers);
             return dispatchesBeforeTimers > 0;
         } finally {
             wakesToRing = false;
+            runsTimers = false;
         }
     }
 

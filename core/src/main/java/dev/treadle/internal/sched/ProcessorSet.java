@@ -62,7 +62,7 @@ public final class ProcessorSet {
         for (int id = old.length - 1; id >= count; id--) {
             seize(old[id]);
             scheduler.groups.leave(old[id]);
-            old[id].spill();
+            old[id].spill(Cause.REMOVED);
             old[id].timers().retireInto(resized[0].timers());
         }
         scheduler.monitor.wake();
@@ -87,6 +87,7 @@ public final class ProcessorSet {
     }
 
     private boolean takeFrom(Machine machine, Processor processor, long word) {
+        machine.counters.preemptedFor = Cause.REMOVED;
         try {
             boolean taken = scheduler.retaker.preempt(machine, processor, word, 0, false);
             if (taken) scheduler.monitor.noteDetached(machine);

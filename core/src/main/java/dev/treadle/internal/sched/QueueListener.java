@@ -20,6 +20,11 @@ public interface QueueListener<T> {
     /** The P's id counts only for runnext and the ring. */
     default void queued(T item, Place place, int processor) {}
 
+    /** As {@link #queued}, for the global queue when the scheduler has a reason to give. */
+    default void queuedGlobally(T item, Place place, Cause cause) {
+        queued(item, place, 0);
+    }
+
     /** A theft moves items to the thief's ring, and ends with the one that the thief runs next. */
     default void stolen(T item, int thief, int victim, boolean runsNext) {}
 }

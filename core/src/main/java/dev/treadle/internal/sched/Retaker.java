@@ -45,8 +45,8 @@ public final class Retaker {
             work.begin(job, machine, processor, ranNanos, footprint);
             work.endShortTurn(processor, false);
             work.policy.run(job);
-            processor.spill(); // Until its M has had this lock, nobody else owns the queue, and the job adds nothing to
-            // it.
+            // Until its M has had this lock, nobody else owns the queue, and the job adds nothing to it.
+            processor.spill(Cause.LONG_WORK);
         } finally {
             work.lock.unlock();
         }
@@ -134,7 +134,7 @@ public final class Retaker {
             LongJob job = chosen == null ? work.policy.next() : chosen.job();
             Machine mounted = job == null ? null : job.machine;
             if (job == null || mounted == null) return false;
-            processor.spill();
+            processor.spill(Cause.LONG_WORK);
             handOver(processor, job, mounted);
             return true;
         } finally {
@@ -157,14 +157,14 @@ public final class Retaker {
             LongJob job = heldFirst && work.policy.releasesHeld() ? null : work.policy.next();
             stopLender(own, job);
             if (job == null) return work.groups.isOn() ? null : work.ungrouped.startHeld();
-            own.spill();
+            own.spill(Cause.LONG_WORK);
             Machine mounted = job.machine;
             if (mounted == null) {
                 run(job);
                 return job.routine;
             }
             caller.processor = null;
-            Observers.processorPassed(own);
+            Observers.processorPassed(own, Cause.LONG_WORK);
             handOver(own, job, mounted);
             return null;
         } finally {

@@ -5,6 +5,7 @@ import dev.treadle.internal.account.Group;
 import dev.treadle.internal.config.Invariants;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.timer.CoarseClock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.Executor;
@@ -145,6 +146,11 @@ public final class Routine extends IntrusiveQueue.Node<Routine> implements Execu
 
     public WaitReason waitReason() {
         return WaitReason.of(waitReason);
+    }
+
+    /** Owner. Returns how often the {@link CoarseClock} has ticked since its last wait began. */
+    public int ticksWaited() {
+        return CoarseClock.now() - waitingSince;
     }
 
     /** Before it starts: the policy is not to make it wait behind long work. */

@@ -25,7 +25,7 @@ public abstract class Stepper extends Machine {
     /** Gives the caller each G that has become runnable. It owns the G until it passes it to {@link #step}. */
     public final void drain(Consumer<Routine> owner) {
         for (Processor each : scheduler.processors.all()) {
-            each.spill();
+            each.spill(Cause.NONE);
         }
         while (!scheduler.global.isEmpty()) {
             Routine routine = scheduler.global.poll();

@@ -129,7 +129,7 @@ public final class Wakeups {
         processor.setMachine(null);
         if (!processor.queue().isEmpty() || hasSharedWork()) {
             if (scheduler.machines.start(processor, false)) return;
-            processor.spill(); // Nobody would look in an idle P's queue.
+            processor.spill(Cause.NO_THREAD); // Nobody would look in an idle P's queue.
         }
         idle.release(processor);
         wakeIfNeeded();

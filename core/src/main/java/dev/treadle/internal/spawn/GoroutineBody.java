@@ -1,5 +1,6 @@
 package dev.treadle.internal.spawn;
 
+import dev.treadle.internal.jdk.TaskWrappers;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
@@ -26,7 +27,7 @@ public abstract class GoroutineBody implements Runnable {
     public static Class<?> taskTypeOf(Runnable body) {
         Runnable task = body instanceof DeferredGoroutine.Body deferred ? deferred.task() : body;
         if (task instanceof Decorated decorated) task = decorated.owner();
-        return task instanceof GoroutineBody ours ? ours.taskType() : task.getClass();
+        return task instanceof GoroutineBody ours ? ours.taskType() : TaskWrappers.typeOf(task);
     }
 
     /** Starts the goroutine. If this throws, it has not started. */

@@ -1,5 +1,6 @@
 package dev.treadle.internal.sysmon;
 
+import dev.treadle.internal.sched.Cause;
 import dev.treadle.internal.sched.Lease;
 import dev.treadle.internal.sched.LongJob;
 import dev.treadle.internal.sched.Machine;
@@ -66,6 +67,7 @@ final class Preemptor {
         long word = machine.lease().word();
         Processor processor = machine.processor();
         if (Lease.phase(word) != Lease.LONG || processor == null) return null;
+        machine.counters().preemptedFor = Cause.SHORT_WORK;
         if (job.yields()) {
             machine.lease().requestYield(word);
             return null;
@@ -180,6 +182,7 @@ final class Preemptor {
         Processor processor = machine.processor();
         if (Lease.phase(word) != Lease.LONG || processor == null || !job.routine.equals(machine.routine()))
             return false;
+        machine.counters().preemptedFor = heir == Heir.SHORT_WORK ? Cause.SHORT_WORK : Cause.LONG_WORK;
         boolean askedBefore = machine.lease().isRequested(word);
         machine.lease().requestYield(word);
         if (!askedBefore && (job.yields() || (!job.preemptedBefore && answersAtOnce(machine, word)))) return false;
@@ -214,6 +217,7 @@ final class Preemptor {
         Machine machine = processor.machine();
         LongJob job = machine == null ? null : machine.job();
         if (heir == null || machine == null || job == null || !sysmon.preempted.maySwap(job)) return;
+        machine.counters().preemptedFor = Cause.LONG_WORK;
         long word = machine.lease().word();
         if (Lease.phase(word) != Lease.LONG || !sysmon.preempted.add(machine, processor, word, false)) return;
         if (!view.retaker().grant(processor, heir)) view.wakeups().handOff(processor);

@@ -5,6 +5,7 @@ import static dev.treadle.internal.policy.Policy.SLICE_NANOS;
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.os.ThreadProbe;
+import dev.treadle.internal.sched.Cause;
 import dev.treadle.internal.sched.Lease;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Processor;
@@ -92,8 +93,10 @@ final class ProcessorMonitor {
         // Under Go's policy a chain of wake-ups shares a slice. Under the responsive one, its last link must not pass
         // for a job.
         boolean sharesSlice = !view.scheduler().options().responsive();
-        if (sharesSlice && cpu - Math.min(cpuAtTick, cpuAtTurn) >= SLICE_NANOS)
+        if (sharesSlice && cpu - Math.min(cpuAtTick, cpuAtTurn) >= SLICE_NANOS) {
+            holder.counters().preemptedFor = Cause.SLICE_OVER;
             holder.lease().requestYield(word);
+        }
         long left = view.groups().thresholdNanos(processor) - (cpu - cpuAtTurn);
         if (left > 0) {
             if (cpu > cpuAtTurn) sysmon.returnWithin(Math.max(left, STILL_NANOS));

@@ -1,6 +1,7 @@
 package dev.treadle.internal.trace;
 
 import dev.treadle.internal.jdk.Handles;
+import dev.treadle.internal.sched.Cause;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,9 @@ final class Block {
     static final int CAPACITY = 128;
 
     static final int BYTES = CAPACITY * (4 * Long.BYTES + 3 * Integer.BYTES);
+
+    /** A cause is stored above the P's id. */
+    private static final int CAUSE_SHIFT = 24;
 
     private static final VarHandle SIZE = Handles.field(MethodHandles.lookup(), "size", int.class);
 
@@ -27,9 +31,17 @@ final class Block {
 
     @SuppressWarnings("ReferenceEquality") // A recycled block often has the same value, and a store costs a barrier.
     void put(
-            int index, long time, EventKind kind, int scheduler, int processor, long subject, long other, String text) {
+            int index,
+            long time,
+            EventKind kind,
+            int scheduler,
+            int processor,
+            long subject,
+            long other,
+            String text,
+            Cause cause) {
         numbers[4 * index] = time;
-        numbers[4 * index + 1] = (long) scheduler << 32 | processor;
+        numbers[4 * index + 1] = (long) scheduler << 32 | cause.code() << CAUSE_SHIFT | processor;
         numbers[4 * index + 2] = subject;
         numbers[4 * index + 3] = other;
         if (kinds[index] != kind) kinds[index] = kind;
@@ -49,9 +61,10 @@ final class Block {
                 thread,
                 kinds[index],
                 (int) (place >>> 32),
-                (int) place,
+                (int) place & ((1 << CAUSE_SHIFT) - 1),
                 numbers[at + 2],
                 numbers[at + 3],
-                texts[index]);
+                texts[index],
+                Cause.of((int) place >>> CAUSE_SHIFT));
     }
 }

@@ -1,5 +1,6 @@
 package dev.treadle.internal.trace;
 
+import dev.treadle.internal.sched.Cause;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -22,8 +23,9 @@ final class ChunkWriter {
     private static final int JFR_VERSION = 0x0002_0001;
     private static final int COMPRESSED_NUMBERS = 1;
     private static final int CHECKPOINT = 1;
-    private static final int POOLED_STRING = 2;
-    private static final int LONGEST_EVENT = 80;
+    private static final byte EMPTY_STRING = 1;
+    private static final byte POOLED_STRING = 2;
+    private static final int LONGEST_EVENT = 90;
     private static final int MOST_KEYS = 4096;
 
     private final long epochNanos;
@@ -71,7 +73,12 @@ final class ChunkWriter {
         lastThread = null;
         if (known.size() > MOST_KEYS) known.clear();
         key(""); // A pool may not be empty.
-        event(time, Thread.currentThread(), EventKind.CHUNK, 0, 0, EventKind.VERSION, pid, "");
+        event(time, EventKind.CHUNK, EventKind.VERSION, pid, "");
+    }
+
+    /** Adds an event that the recorder itself makes about the recording. */
+    void event(long time, EventKind kind, long subject, long other, String text) {
+        event(time, Thread.currentThread(), kind, 0, 0, subject, other, text, Cause.NONE);
     }
 
     void event(
@@ -82,7 +89,8 @@ final class ChunkWriter {
             int processor,
             long subject,
             long other,
-            String text) {
+            String text,
+            Cause cause) {
         if (!thread.equals(lastThread)) {
             threads.put(thread.threadId(), thread);
             lastThread = thread;
@@ -98,12 +106,15 @@ final class ChunkWriter {
         if (kind.processor != null) at = Bytes.putNumber(array, at, processor);
         if (kind.subject != null && !kind.lasts) at = Bytes.putNumber(array, at, subject);
         if (kind.other != null) at = Bytes.putNumber(array, at, other);
-        if (kind.text != null) {
-            array[at] = POOLED_STRING;
-            at = Bytes.putNumber(array, at + 1, key(text));
-        }
+        if (kind.text != null) at = putText(array, at, text);
+        if (kind.hasCause()) at = putText(array, at, cause.label());
         array[start] = (byte) (at - start);
         out.size = at;
+    }
+
+    private int putText(byte[] array, int at, String text) {
+        array[at] = text.isEmpty() ? EMPTY_STRING : POOLED_STRING;
+        return text.isEmpty() ? at + 1 : Bytes.putNumber(array, at + 1, key(text));
     }
 
     private long key(String text) {

@@ -1,5 +1,6 @@
 package dev.treadle.internal.trace;
 
+import dev.treadle.internal.sched.Cause;
 import dev.treadle.internal.sched.MachineCounters;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,11 @@ final class EventBuffer implements Events, MachineCounters.Attachment {
     private int written;
     private long lastTime;
 
+    // What the tracer remembers of the M that writes here: the ids of the goroutine that it is about to queue as its
+    // waker, and of the one that has blocked in its last turn.
+    long waking;
+    long blocked;
+
     /** The recorder's end, in an object of its own. */
     private static final class Reader {
         Block head;
@@ -37,18 +43,23 @@ final class EventBuffer implements Events, MachineCounters.Attachment {
         this.reader = new Reader(tail);
     }
 
+    /** The writer only. Returns the time of its last event. */
+    long lastTime() {
+        return lastTime;
+    }
+
     boolean belongsTo(Journal wanted) {
         return journal.equals(wanted);
     }
 
     @Override
-    public void add(EventKind kind, int scheduler, int processor, long subject, long other, String text) {
+    public void add(EventKind kind, int scheduler, int processor, long subject, long other, String text, Cause cause) {
         if (written == Block.CAPACITY && !extend()) return;
         if (owner == null) tail.threads[written] = Thread.currentThread();
         // Distinct times keep a thread's events in order, however coarse the clock is.
         long time = Math.max(journal.now(), lastTime + 1);
         lastTime = time;
-        tail.put(written, time, kind, scheduler, processor, subject, other, text);
+        tail.put(written, time, kind, scheduler, processor, subject, other, text, cause);
         written++;
     }
 

@@ -1,5 +1,6 @@
 package dev.treadle.internal.trace;
 
+import static dev.treadle.internal.trace.EventKind.Slot.CAUSE;
 import static dev.treadle.internal.trace.EventKind.Slot.OTHER;
 import static dev.treadle.internal.trace.EventKind.Slot.PROCESSOR;
 import static dev.treadle.internal.trace.EventKind.Slot.SCHEDULER;
@@ -44,6 +45,8 @@ public enum EventKind {
     STEAL("GoroutineSteal", "scheduler", "processor", "goroutine", "victim", "queue"),
     RUN("GoroutineRun", "scheduler", "processor", "goroutine", null, null),
     BLOCK("GoroutineBlock", "scheduler", null, "goroutine", null, "reason"),
+    /** Where its present wait is, or else its last one. Such waits had one chance in {@code oneIn} to be sampled. */
+    WAIT_LINE("GoroutineWaitLine", "scheduler", null, "goroutine", "oneIn", "line"),
     YIELD("GoroutineYield", "scheduler", null, "goroutine", null, null),
     PREEMPT("GoroutinePreempt", "scheduler", null, "goroutine", null, null),
     END("GoroutineEnd", "scheduler", null, "goroutine", null, null),
@@ -56,17 +59,22 @@ public enum EventKind {
     /** JFR wants a field of this name right after the start time. */
     static final String DURATION = "duration";
 
-    /** Every event is stored in these five values, of which each kind names those that it uses. */
+    /** Every event is stored in these six values, of which each kind names those that it uses. */
     public enum Slot {
         SCHEDULER,
         PROCESSOR,
         SUBJECT,
         OTHER,
-        TEXT
+        TEXT,
+        CAUSE
     }
 
     /** One field of a JFR event, beside its time and its thread. */
-    public record Field(String name, Slot slot) {}
+    public record Field(String name, Slot slot) {
+        boolean isText() {
+            return slot == TEXT || slot == CAUSE;
+        }
+    }
 
     private final String eventName;
     final @Nullable String scheduler;
@@ -104,7 +112,12 @@ public enum EventKind {
         if (subject != null) fields.add(new Field(subject, SUBJECT));
         if (other != null) fields.add(new Field(other, OTHER));
         if (text != null) fields.add(new Field(text, TEXT));
+        if (hasCause()) fields.add(new Field("cause", CAUSE));
         return fields;
+    }
+
+    boolean hasCause() {
+        return this == ENQUEUE || this == PREEMPT || this == RETAKE || this == PROCESSOR_PASS;
     }
 
     /** A number for this run only: a file names its types. JFR keeps 0 and 1, and the other types come before 32. */

@@ -2,6 +2,7 @@ package dev.treadle.internal.trace;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.SpinLock;
+import dev.treadle.internal.sched.Cause;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -80,10 +81,10 @@ public final class Journal implements Events {
 
     /** Adds an event of a thread that has no buffer. */
     @Override
-    public void add(EventKind kind, int scheduler, int processor, long subject, long other, String text) {
+    public void add(EventKind kind, int scheduler, int processor, long subject, long other, String text, Cause cause) {
         sharing.lock();
         try {
-            shared.add(kind, scheduler, processor, subject, other, text);
+            shared.add(kind, scheduler, processor, subject, other, text, cause);
         } finally {
             sharing.unlock();
         }
@@ -171,6 +172,6 @@ public final class Journal implements Events {
         } finally {
             lock.unlock();
         }
-        out.event(from, Thread.currentThread(), EventKind.LOST, 0, 0, until - from, count, "");
+        out.event(from, EventKind.LOST, until - from, count, "");
     }
 }

@@ -72,8 +72,7 @@ final class Metadata {
             type.field(EventKind.DURATION, LONG).annotation(TIMESPAN).with("value", "TICKS");
         type.field("eventThread", THREAD).with("constantPool", "true");
         for (EventKind.Field field : kind.fields()) {
-            if (!field.name().equals(EventKind.DURATION))
-                type.field(field.name(), field.slot() == EventKind.Slot.TEXT ? STRING : LONG);
+            if (!field.name().equals(EventKind.DURATION)) type.field(field.name(), field.isText() ? STRING : LONG);
         }
     }
 

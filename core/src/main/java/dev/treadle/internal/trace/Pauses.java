@@ -39,20 +39,11 @@ final class Pauses {
             long unplaced = pause.number() - seen[i] - 1;
             seen[i] = pause.number();
             lastSeenAt = start;
-            out.event(
-                    start,
-                    Thread.currentThread(),
-                    EventKind.PAUSE,
-                    0,
-                    0,
-                    pause.end() - pause.start(),
-                    unplaced,
-                    collector.name());
+            out.event(start, EventKind.PAUSE, pause.end() - pause.start(), unplaced, collector.name());
         }
     }
 
     void noteOversleep(long due, long woken, ChunkWriter out) {
-        if (woken - due >= STALL_NANOS)
-            out.event(due, Thread.currentThread(), EventKind.PAUSE, 0, 0, woken - due, 0, EventTexts.STALL);
+        if (woken - due >= STALL_NANOS) out.event(due, EventKind.PAUSE, woken - due, 0, EventTexts.STALL);
     }
 }

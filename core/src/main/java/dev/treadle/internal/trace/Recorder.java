@@ -1,5 +1,6 @@
 package dev.treadle.internal.trace;
 
+import dev.treadle.internal.sched.Cause;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,8 +29,8 @@ public final class Recorder {
 
         void end();
 
-        /** Describes the Ps, Ms and Gs as they are about now. */
-        void describe(Events out);
+        /** Describes the Ps, Ms and Gs as they are about now, at a recording's start or at its end. */
+        void describe(Events out, boolean atEnd);
     }
 
     public Recorder(Source source) {
@@ -48,7 +49,7 @@ public final class Recorder {
                 running.cut();
             }
             sinks.add(sink);
-            if (describes) for (byte[] chunk : running.describe()) send(sink, chunk, chunk.length, running.time);
+            if (describes) for (byte[] chunk : running.describe(false)) send(sink, chunk, chunk.length, running.time);
         } catch (RuntimeException | Error e) {
             failAll(e);
             throw e;
@@ -187,17 +188,17 @@ public final class Recorder {
         /** Describes first and cuts second, so that whatever is described has its creation in the events. */
         List<byte[]> ending() {
             cut();
-            List<byte[]> chunks = describe();
+            List<byte[]> chunks = describe(true);
             cut();
-            out.event(time, Thread.currentThread(), EventKind.COMPLETE, 0, 0, 0, 0, "");
+            out.event(time, EventKind.COMPLETE, 0, 0, "");
             chunks.add(takeChunk());
             return chunks;
         }
 
         /** Follows a cut. */
-        List<byte[]> describe() {
+        List<byte[]> describe(boolean atEnd) {
             var description = new Description();
-            source.describe(description);
+            source.describe(description, atEnd);
             description.chunks.add(takeChunk());
             return description.chunks;
         }
@@ -213,8 +214,9 @@ public final class Recorder {
             final List<byte[]> chunks = new ArrayList<>();
 
             @Override
-            public void add(EventKind kind, int scheduler, int processor, long subject, long other, String text) {
-                out.event(time, Thread.currentThread(), kind, scheduler, processor, subject, other, text);
+            public void add(
+                    EventKind kind, int scheduler, int processor, long subject, long other, String text, Cause cause) {
+                out.event(time, Thread.currentThread(), kind, scheduler, processor, subject, other, text, cause);
                 if (out.size() >= CHUNK_BYTES) chunks.add(takeChunk());
             }
         }

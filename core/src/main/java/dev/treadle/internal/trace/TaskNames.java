@@ -6,8 +6,10 @@ import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.spawn.GoroutineBody;
+import dev.treadle.internal.spawn.TaskAdapter;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.FutureTask;
 
 /**
  * Names goroutines' tasks, by which a trace groups them. A lambda's class has no telling name, so one stack is read for
@@ -21,9 +23,11 @@ final class TaskNames {
 
     /** Loads and links what the scheduler will use. */
     TaskNames() {
-        Thread sample =
-                VirtualThreads.unstarted(Runnable::run, null, new Thread("")); // A builder would start the scheduler.
-        lambdas.put("", label(new Throwable().getStackTrace()[0], typeOf(sample), true));
+        var task = new FutureTask<>(new Thread(""), true);
+        Thread sample = VirtualThreads.unstarted(Runnable::run, null, task); // A builder would start the scheduler.
+        lambdas.put(typeOf(sample), FrameLabels.line(new Throwable().getStackTrace()[0]));
+        lambdas.clear();
+        var _ = TaskAdapter.typeOf(task);
     }
 
     /** On the creator's thread. Returns the line that starts the task. */
@@ -34,7 +38,7 @@ final class TaskNames {
         String host = host(type);
         if (!needsStack(type) || Thread.currentThread() instanceof Machine) return host;
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
-            if (frame.getClassName().equals(host)) return remember(type, label(frame, host, true));
+            if (frame.getClassName().equals(host)) return remember(type, FrameLabels.line(frame));
         }
         return remember(type, host);
     }
@@ -48,7 +52,7 @@ final class TaskNames {
         if (!needsStack(type)) return host;
         StackTraceElement[] stack = Stacks.of(routine.thread());
         for (int i = stack.length - 1; i >= 0; i--) {
-            if (stack[i].getClassName().equals(host)) return remember(type, label(stack[i], host, false));
+            if (stack[i].getClassName().equals(host)) return remember(type, FrameLabels.method(stack[i]));
         }
         return stack.length == 0 ? host : remember(type, host);
     }
@@ -71,12 +75,5 @@ final class TaskNames {
     private static String host(String type) {
         int end = type.indexOf(ThreadTasks.LAMBDA_MARK);
         return end < 0 ? type : type.substring(0, end);
-    }
-
-    private static String label(StackTraceElement frame, String host, boolean withLine) {
-        var label = new StringBuilder(host.substring(host.lastIndexOf('.') + 1));
-        label.append('.').append(frame.getMethodName());
-        if (withLine && frame.getLineNumber() > 0) label.append(':').append(frame.getLineNumber());
-        return label.toString();
     }
 }

@@ -1,6 +1,7 @@
 package dev.treadle.internal.trace;
 
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.sched.Cause;
 import dev.treadle.internal.sched.Machine;
 import dev.treadle.internal.sched.Observer;
 import dev.treadle.internal.sched.Processor;
@@ -14,10 +15,12 @@ import org.jspecify.annotations.Nullable;
 final class Tracer implements Observer {
     private final Journal journal;
     private final TaskNames tasks;
+    private final WaitLines waits;
 
-    Tracer(Journal journal, TaskNames tasks) {
+    Tracer(Journal journal, TaskNames tasks, WaitLines waits) {
         this.journal = journal;
         this.tasks = tasks;
+        this.waits = waits;
         var _ = text(Place.RING); // Loads the table of the switches, which an M must not do.
     }
 
@@ -42,23 +45,60 @@ final class Tracer implements Observer {
 
     @Override
     public void woken(Routine routine, boolean queues) {
-        if (queues) return;
         Machine machine = Machine.current();
+        if (queues) {
+            if (events(machine) instanceof EventBuffer own) own.waking = routine.id();
+            return;
+        }
         if (machine != null && routine.equals(machine.routine())) return; // It yields, or finds its permit.
         events(machine).add(EventKind.EARLY_WAKE, routine.scheduler().number(), 0, routine.id(), waker(machine), "");
     }
 
     @Override
     public void queued(Routine routine, Place place, int processor) {
+        enqueue(routine, place, processor, Cause.NONE);
+    }
+
+    @Override
+    public void queuedGlobally(Routine routine, Place place, Cause cause) {
+        enqueue(routine, place, 0, cause);
+    }
+
+    /** An event has one cause, and that of a wake-up says more than that of the choice of queue. */
+    private void enqueue(Routine routine, Place place, int processor, Cause given) {
         Machine machine = Machine.current();
-        events(machine)
-                .add(
-                        EventKind.ENQUEUE,
-                        routine.scheduler().number(),
-                        processor,
-                        routine.id(),
-                        waker(machine),
-                        text(place));
+        Events out = events(machine);
+        Cause cause = Cause.NONE;
+        if (machine != null && out instanceof EventBuffer own) {
+            if (own.waking == routine.id()) cause = wakeCause(routine, machine);
+            else if (own.blocked == routine.id()) cause = Cause.EARLY_WAKE;
+            if (own.waking == routine.id()) own.waking = 0;
+            if (own.blocked == routine.id()) own.blocked = 0;
+        } else if (machine == null && given == Cause.NONE) {
+            cause = wakeCause(routine, null);
+        }
+        if (cause == Cause.NONE) cause = given;
+        if (cause == Cause.NONE && place == Place.GLOBAL) cause = globalCause(routine, machine);
+        int scheduler = routine.scheduler().number();
+        out.add(EventKind.ENQUEUE, scheduler, processor, routine.id(), waker(machine), text(place), cause);
+    }
+
+    /** Between turns an M wakes goroutines only for timers and sockets, and sysmon polls sockets too. */
+    private static Cause wakeCause(Routine routine, @Nullable Machine machine) {
+        Thread thread = routine.thread();
+        if (thread.isInterrupted() && !VirtualThreads.isStarting(VirtualThreads.state(thread))) return Cause.INTERRUPT;
+        boolean polls = machine == null
+                ? Thread.currentThread().equals(routine.scheduler().monitor().thread())
+                : machine.routine() == null;
+        if (!polls) return Cause.NONE;
+        Processor own = machine == null ? null : machine.processor();
+        if (own != null && own.runsTimers()) return Cause.TIMER;
+        return routine.waitReason() == WaitReason.IO ? Cause.SOCKET : Cause.NONE;
+    }
+
+    private static Cause globalCause(Routine routine, @Nullable Machine machine) {
+        if (machine == null || !machine.scheduler().equals(routine.scheduler())) return Cause.OUTSIDE;
+        return machine.job() != null ? Cause.LONG_WORK : Cause.NONE;
     }
 
     static String text(Place place) {
@@ -83,8 +123,13 @@ final class Tracer implements Observer {
     @Override
     public void running(Machine machine, Routine routine) {
         Processor own = machine.processor();
-        if (own != null)
-            events(machine).add(EventKind.RUN, routine.scheduler().number(), own.id(), routine.id(), 0, "");
+        if (own == null) return;
+        if (machine.counters().preemptedFor != Cause.NONE) machine.counters().preemptedFor = Cause.NONE;
+        Events out = events(machine);
+        out.add(EventKind.RUN, routine.scheduler().number(), own.id(), routine.id(), 0, "");
+        if (!(out instanceof EventBuffer buffer)) return;
+        buffer.blocked = 0;
+        waits.beforeTurn(routine, buffer);
     }
 
     @Override
@@ -96,8 +141,9 @@ final class Tracer implements Observer {
             out.add(EventKind.END, scheduler, 0, routine.id(), 0, "");
         } else if (VirtualThreads.isYielded(state)) {
             EventKind kind = machine.wasPreempted() ? EventKind.PREEMPT : EventKind.YIELD;
-            out.add(kind, scheduler, 0, routine.id(), 0, "");
+            out.add(kind, scheduler, 0, routine.id(), 0, "", machine.counters().preemptedFor);
         } else {
+            if (out instanceof EventBuffer own) own.blocked = routine.id();
             out.add(EventKind.BLOCK, scheduler, 0, routine.id(), 0, reason(routine, state));
         }
     }
@@ -110,13 +156,16 @@ final class Tracer implements Observer {
             case SUSPENDED -> EventTexts.SUSPENDED;
         };
         EventKind kind = taken == null ? EventKind.ABSENCE : EventKind.RETAKE;
-        add(
-                kind,
-                machine.scheduler().number(),
-                taken == null ? 0 : taken.id(),
-                machine.threadId(),
-                routine.id(),
-                state);
+        boolean preempts = taken != null && absence != Absence.BLOCKED;
+        events(Machine.current())
+                .add(
+                        kind,
+                        machine.scheduler().number(),
+                        taken == null ? 0 : taken.id(),
+                        machine.threadId(),
+                        routine.id(),
+                        state,
+                        preempts ? machine.counters().preemptedFor : Cause.NONE);
     }
 
     @Override
@@ -135,8 +184,9 @@ final class Tracer implements Observer {
     }
 
     @Override
-    public void processorPassed(Processor processor) {
-        add(EventKind.PROCESSOR_PASS, processor.schedulerNumber(), processor.id(), 0, 0, "");
+    public void processorPassed(Processor processor, Cause cause) {
+        events(Machine.current())
+                .add(EventKind.PROCESSOR_PASS, processor.schedulerNumber(), processor.id(), 0, 0, "", cause);
     }
 
     @Override

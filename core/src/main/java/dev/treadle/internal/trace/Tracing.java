@@ -3,6 +3,7 @@ package dev.treadle.internal.trace;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.os.ServiceThread;
+import dev.treadle.internal.sched.Cause;
 import dev.treadle.internal.sched.Inspector;
 import dev.treadle.internal.sched.Inspector.MachineView;
 import dev.treadle.internal.sched.LiveSchedulers;
@@ -33,9 +34,9 @@ public final class Tracing implements Recorder.Source {
 
     @Override
     public void begin(Journal journal, Runnable recorder) {
-        var _ = List.of(EventKind.values(), EventTexts.class); // An M must not be the one to load them.
+        var _ = List.of(EventKind.values(), EventTexts.class, Cause.NONE); // An M must not be the one to load them.
         tasks = new TaskNames();
-        var fresh = new Tracer(journal, tasks);
+        var fresh = new Tracer(journal, tasks, new WaitLines());
         ServiceThread.start("treadle-trace", recorder);
         Observers.add(fresh);
         Regions.tracer = fresh;
@@ -55,13 +56,15 @@ public final class Tracing implements Recorder.Source {
     }
 
     @Override
-    public void describe(Events out) {
+    public void describe(Events out, boolean atEnd) {
         TaskNames names = Objects.requireNonNull(tasks);
-        for (SchedulerCore scheduler : LiveSchedulers.list()) new Description(scheduler, names, out).write();
+        WaitLines.Survey waits = atEnd ? new WaitLines.Survey() : null;
+        for (SchedulerCore scheduler : LiveSchedulers.list()) new Description(scheduler, names, waits, out).write();
     }
 
     /** A G that moves meanwhile may come twice. Readers believe its first state, and any event over that. */
-    private record Description(SchedulerCore scheduler, TaskNames tasks, Events out) implements QueueListener<Routine> {
+    private record Description(SchedulerCore scheduler, TaskNames tasks, WaitLines.@Nullable Survey waits, Events out)
+            implements QueueListener<Routine> {
         void write() {
             out.add(EventKind.RESIZE, scheduler.number(), scheduler.maxProcs(), 0, 0, scheduler.name());
             for (MachineView machine : Inspector.machines(scheduler)) machine(machine.thread());
@@ -95,6 +98,7 @@ public final class Tracing implements Recorder.Source {
                     || VirtualThreads.isAtMonitor(state)
                     || VirtualThreads.isInObjectWait(state)) {
                 goroutine(routine, Tracer.reason(routine, state), 0, 0);
+                if (waits != null) waits.visit(routine, out);
             }
         }
 
