@@ -14,6 +14,9 @@ final class Account {
     long total;
     long longest;
 
+    /** The regions whose length is known only as a lower bound. They count towards the longest, and not the mean. */
+    long partial;
+
     void sample(long nanos) {
         samples++;
         total += nanos;
@@ -24,6 +27,7 @@ final class Account {
         times.add(other.times, 1);
         count++;
         samples += other.samples;
+        partial += other.partial;
         total += other.total;
         longest = Math.max(longest, other.longest);
     }

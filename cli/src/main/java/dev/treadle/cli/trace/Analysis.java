@@ -2,11 +2,10 @@ package dev.treadle.cli.trace;
 
 import dev.treadle.cli.trace.Step.Action;
 import dev.treadle.cli.trace.Step.Change;
-import java.util.ArrayList;
+import dev.treadle.internal.sched.Inspector.Delay;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -27,23 +26,20 @@ final class Analysis implements Step.Listener {
     final long[] latencies = new long[BUCKETS];
     long thefts;
     long holds;
+    long cutRegions;
+    long regionsOfThreads;
+
+    /** A goroutine that is let go on for a moment, and is suspended again without having had a P, counts once. */
     long suspensions;
 
-    /** A goroutine that is suspended after a moment without its P counts as a suspension only. */
+    /** Counts each stretch in that state, however it began and whatever follows. */
     long detaches;
 
     private final Map<Action, long[]> counts = new EnumMap<>(Action.class);
     private final Map<Long, Ledger> live = new HashMap<>();
-    private final Set<Goroutine> justDetached = new HashSet<>();
-    private final Map<Long, List<Region>> open = new HashMap<>();
+    private final Set<Goroutine> suspended = new HashSet<>();
 
     record Wait(Goroutine goroutine, long start, long nanos) {}
-
-    /**
-     * While a region is open, its times hold its owner's times at its start, negated. Adding those at its end gives its
-     * own.
-     */
-    record Region(long owner, Actor thread, long start, Account account) {}
 
     private record Ledger(Goroutine goroutine, Account account) {}
 
@@ -51,25 +47,24 @@ final class Analysis implements Step.Listener {
         return counts.getOrDefault(action, new long[1])[0];
     }
 
+    long preemptions() {
+        return count(Action.PREEMPT) + suspensions;
+    }
+
     @Override
     public void step(Step step) {
         counts.computeIfAbsent(step.action(), _ -> new long[1])[0]++;
         Change change = step.change();
-        if (step.action() == Action.DETACH) detaches++;
         if (change != null) account(step, change);
-        else if (step.action() == Action.REGION_BEGIN) begin(step);
-        else if (step.action() == Action.REGION_END) end(step);
     }
 
     @Override
     public void gap(long start, long end, String cause) {
         gaps.computeIfAbsent(cause, _ -> new Account()).sample(end - start);
-        if (cause.equals(Replay.LOST)) open.clear();
     }
 
-    /** Follows the replay. Regions that are still open count up to its end. */
-    void finish(long time) {
-        open.values().forEach(regionsOfOwner -> regionsOfOwner.forEach(region -> close(region, time)));
+    /** Follows the replay. */
+    void finish() {
         live.values().forEach(this::settle);
     }
 
@@ -78,18 +73,15 @@ final class Analysis implements Step.Listener {
         Ledger ledger = live.computeIfAbsent(goroutine.id, _ -> new Ledger(goroutine, new Account()));
         if (step.action() == Action.STEAL && change.queue() == null) thefts++;
         countPolicy(step.action(), change);
-        ledger.account().times.addQueued(change.left(), step.time() - change.queuedSince());
+        ledger.account().times.add(change, step.time());
         if (change.after().is(change.before())) return;
         long nanos = step.time() - change.since();
-        if (change.before().isLive()) ledger.account().times.add(change.before().index(), nanos);
         if (change.before().is(State.RUNNABLE) && change.after().is(State.RUNNING)) {
             ledger.account().sample(nanos);
             latencies[bucket(nanos)]++;
             worstWaits.offer(nanos, () -> new Wait(goroutine, change.since(), nanos));
         }
         if (change.after().is(State.ENDED)) {
-            for (Region region : open.getOrDefault(goroutine.id, List.of())) close(region, step.time());
-            open.remove(goroutine.id);
             settle(ledger);
             live.remove(goroutine.id);
         }
@@ -98,14 +90,11 @@ final class Analysis implements Step.Listener {
     private void countPolicy(Action action, Change change) {
         Queue queue = change.queue();
         if (action == Action.QUEUE && queue != null && queue.isHeld()) holds++;
-        if (action == Action.SUSPEND) suspensions++;
-        if (action == Action.DETACH) {
-            justDetached.add(change.goroutine());
-        } else if (change.before().is(State.DETACHED)
-                && justDetached.remove(change.goroutine())
-                && change.goroutine().isSuspended()) {
-            suspensions++;
-            detaches--;
+        if (change.after().is(State.DETACHED) && !change.before().is(State.DETACHED)) detaches++;
+        if (queue != null && queue.delay == Delay.SUSPENDED) {
+            if (suspended.add(change.goroutine())) suspensions++;
+        } else if (!change.after().is(State.DETACHED)) {
+            suspended.remove(change.goroutine());
         }
     }
 
@@ -128,45 +117,17 @@ final class Analysis implements Step.Listener {
         });
     }
 
-    private void begin(Step step) {
-        var account = new Account();
-        account.name = step.text();
-        addTimesOf(step.other(), step.time(), account, -1);
-        open.computeIfAbsent(step.other(), _ -> new ArrayList<>())
-                .add(new Region(step.other(), step.thread(), step.time(), account));
-    }
-
-    private void end(Step step) {
-        List<Region> ofOwner = open.getOrDefault(step.other(), List.of());
-        for (int i = ofOwner.size() - 1; i >= 0; i--) {
-            if (!ofOwner.get(i).account().name.equals(step.text())) continue;
-            close(ofOwner.remove(i), step.time());
-            if (ofOwner.isEmpty()) open.remove(step.other());
-            return;
-        }
-    }
-
-    private void close(Region region, long time) {
+    @Override
+    public void region(Region region) {
         Account account = region.account();
-        addTimesOf(region.owner(), time, account, 1);
-        account.sample(time - region.start());
-        if (account.name.startsWith(Step.GROUP_REGION)) {
-            named(schedulingGroups, account.name.substring(Step.GROUP_REGION.length()))
-                    .add(account);
+        if (Regions.isStay(account.name)) {
+            named(schedulingGroups, account.name.substring(Step.GROUP_REGION.length())).add(account);
             return;
         }
         named(regions, account.name).add(account);
-        slowestRegions.offer(account.total, () -> region);
-    }
-
-    /** A thread that is no goroutine has no states. */
-    private void addTimesOf(long owner, long time, Account account, int sign) {
-        Ledger ledger = live.get(owner);
-        if (ledger == null) return;
-        Goroutine goroutine = ledger.goroutine();
-        account.times.add(ledger.account().times, sign);
-        if (goroutine.state.isLive()) account.times.add(goroutine.state.index(), sign * (time - goroutine.since));
-        account.times.addQueued(goroutine.queue, sign * (time - goroutine.queuedSince));
+        slowestRegions.offer(region.length(), () -> region);
+        if (region.cut()) cutRegions++;
+        if (region.owner() < 0) regionsOfThreads++;
     }
 
     private static Account named(Map<String, Account> accounts, String name) {

@@ -33,6 +33,16 @@ final class Goroutine {
     /** Its place in a page's table, once it has one. */
     int row = -1;
 
+    /** Its place in the order of its queue, in which a lower one comes first. */
+    long rank;
+
+    /** The time of its states so far, without the present one's. */
+    @Nullable
+    Times times;
+
+    /** Its present wait, or else its last one. */
+    Waits.@Nullable Wait wait;
+
     @Nullable
     Queue queue;
 

@@ -23,6 +23,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.Deflater;
 import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
 /**
@@ -42,10 +43,17 @@ final class Page implements Step.Listener {
     private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
 
     private final int mostSteps;
-    private final List<Step> steps = new ArrayList<>();
+    private final Analysis analysis = new Analysis();
+    private final Moves moves = new Moves();
+    private final List<Entry> steps = new ArrayList<>();
+    private final List<Region> regions = new ArrayList<>();
+    private final Map<String, Integer> causes = new LinkedHashMap<>();
     private final List<Gap> gaps = new ArrayList<>();
     private final Map<Long, Goroutine> goroutines = new LinkedHashMap<>();
     private final Map<String, Integer> texts = new LinkedHashMap<>();
+
+    /** The steps of a move all get its time, and so come together. */
+    private record Entry(Step step, long time, long move, boolean joins, Waits.@Nullable Wait blockedIn) {}
 
     private record Gap(long start, long end, String cause) {}
 
@@ -68,8 +76,11 @@ final class Page implements Step.Listener {
     public void step(Step step) {
         if (steps.size() >= mostSteps && step.action() != Action.FORGET)
             throw new TooLargeException(steps.getLast().time());
-        steps.add(step);
+        analysis.step(step);
         Change change = step.change();
+        Moves.Move move = moves.add(step);
+        Waits.Wait wait = change != null && change.after().isBlocked() ? change.goroutine().wait : null;
+        steps.add(new Entry(step, move.time(), move.number(), move.index() > 0, wait));
         if (change != null && change.goroutine().row < 0) {
             change.goroutine().row = goroutines.size();
             goroutines.put(change.goroutine().id, change.goroutine());
@@ -81,9 +92,15 @@ final class Page implements Step.Listener {
         gaps.add(new Gap(start, end, cause));
     }
 
+    @Override
+    public void region(Region region) {
+        regions.add(region);
+    }
+
     void write(Replay replay, String title, OutputStream out) throws IOException {
         // A snapshot at the recording's end may give a state that has held since its start.
-        steps.sort(Comparator.comparingLong(Step::time));
+        steps.sort(Comparator.comparingLong(Entry::time).thenComparingLong(Entry::move));
+        regions.sort(Comparator.comparingLong(Region::start).thenComparingLong(region -> -region.end()));
         String template = new String(resource("page.html"), UTF_8);
         Matcher placeholder = PLACEHOLDER.matcher(template);
         int done = 0;
@@ -113,22 +130,64 @@ final class Page implements Step.Listener {
             json.writeNumberProperty("from", replay.from()).writeNumberProperty("to", replay.to());
             strings(json, "warnings", replay.warnings(), warning -> warning);
             strings(json, "violations", replay.checker.violations, violation -> violation);
-            writeWorld(json, replay.world);
+            writeCounts(json);
+            writeWorld(json, replay.world, replay.processors());
             writeSteps(json);
+            writeRegions(json);
+            writeSites(json, replay.waits);
+            strings(json, "causes", causes.keySet(), cause -> cause);
             strings(json, "texts", texts.keySet(), text -> text);
             json.writeEndObject();
         }
         return Base64.getEncoder().encode(bytes.toByteArray());
     }
 
-    private void writeWorld(JsonGenerator json, World world) {
+    private void writeCounts(JsonGenerator json) {
+        json.writeObjectPropertyStart("counts");
+        json.writeNumberProperty("machines", analysis.count(Action.MACHINE_START));
+        json.writeNumberProperty("steals", analysis.thefts);
+        json.writeNumberProperty("preemptions", analysis.preemptions());
+        json.writeNumberProperty("suspensions", analysis.suspensions);
+        json.writeNumberProperty("handOffs", analysis.count(Action.HAND_OFF));
+        json.writeNumberProperty("detaches", analysis.detaches).writeEndObject();
+    }
+
+    private void writeRegions(JsonGenerator json) {
+        json.writeArrayPropertyStart("regions");
+        for (Region region : regions) {
+            json.writeStartObject().writeNumberProperty("name", text(region.account().name));
+            json.writeNumberProperty("goroutine", row(region.owner()));
+            json.writeNumberProperty("thread", region.thread().index);
+            json.writeNumberProperty("start", region.start()).writeNumberProperty("end", region.end());
+            if (region.cut()) json.writeBooleanProperty("cut", true);
+            if (region.headless()) json.writeBooleanProperty("headless", true);
+            if (region.unfinished()) json.writeBooleanProperty("unfinished", true);
+            if (region.owner() < 0) json.writeBooleanProperty("platform", true);
+            if (!region.note().isEmpty()) json.writeStringProperty("note", region.note());
+            long[] times = region.account().times.byState();
+            json.writeName("times").writeArray(times, 0, times.length).writeEndObject();
+        }
+        json.writeEndArray();
+    }
+
+    private void writeSites(JsonGenerator json, Waits waits) {
+        json.writeArrayPropertyStart("sites");
+        for (Waits.Site site : waits.sites) {
+            json.writeStartObject().writeNumberProperty("line", text(site.line)).writeArrayPropertyStart("shares");
+            waits.shares(site).forEach((line, share) -> json.writeStartArray().writeNumber(text(line)).writeNumber(share).writeEndArray());
+            json.writeEndArray().writeEndObject();
+        }
+        json.writeEndArray();
+    }
+
+    private void writeWorld(JsonGenerator json, World world, List<Processor> processors) {
         strings(json, "actions", List.of(Action.values()), Action::name);
         strings(json, "states", world.states, State::name);
         strings(json, "delays", List.of(Delay.values()), Delay::label);
         strings(json, "threads", world.threads.values(), Actor::toString);
         strings(json, "schedulers", world.schedulers.values(), scheduler -> scheduler.name);
-        numbers(json, "processorId", world.processors, processor -> processor.id);
-        numbers(json, "processorScheduler", world.processors, processor -> processor.scheduler.index);
+        numbers(json, "processorId", processors, processor -> processor.id);
+        numbers(json, "processorScheduler", processors, processor -> processor.scheduler.index);
         numbers(json, "goroutineId", goroutines.values(), goroutine -> goroutine.id);
         numbers(json, "goroutineScheduler", goroutines.values(), goroutine -> goroutine.scheduler.index);
         numbers(json, "goroutineCreator", goroutines.values(), goroutine -> goroutine.creator);
@@ -143,31 +202,35 @@ final class Page implements Step.Listener {
     private void writeSteps(JsonGenerator json) {
         json.writeArrayPropertyStart("elapsed");
         long previous = 0;
-        for (Step step : steps) {
-            json.writeNumber(step.time() - previous);
-            previous = step.time();
+        for (Entry entry : steps) {
+            json.writeNumber(entry.time() - previous);
+            previous = entry.time();
         }
         json.writeEndArray();
-        numbers(json, "action", steps, step -> step.action().ordinal());
-        numbers(json, "thread", steps, step -> step.thread().index);
-        numbers(json, "processor", steps, step -> step.processor() == null ? -1 : step.processor().index);
-        numbers(
-                json,
-                "goroutine",
-                steps,
-                step -> step.change() != null
+        column(json, "action", step -> step.action().ordinal());
+        column(json, "thread", step -> step.thread().index);
+        column(json, "processor", step -> step.processor() == null ? -1 : step.processor().index);
+        column(json, "goroutine", step -> step.change() != null
                         ? step.change().goroutine().row
                         : isRegion(step) ? row(step.other()) : -1);
-        numbers(
-                json,
-                "state",
-                steps,
-                step -> step.change() == null ? -1 : step.change().after().index());
-        numbers(json, "queue", steps, step -> step.change() == null ? -1 : queue(step.change()));
+        column(json, "state", step -> step.change() == null ? -1 : step.change().after().index());
+        column(json, "queue", step -> step.change() == null ? -1 : queue(step.change()));
         numbers(json, "other", steps, this::other);
+        numbers(json, "joins", steps, entry -> entry.joins() ? 1 : 0);
+        column(json, "why", step -> isRegion(step) ? cause("") : cause(step.text()));
     }
 
-    private long other(Step step) {
+    private void column(JsonGenerator json, String name, ToLongFunction<Step> value) {
+        numbers(json, name, steps, entry -> value.applyAsLong(entry.step()));
+    }
+
+    private int cause(String cause) {
+        return causes.computeIfAbsent(cause, _ -> causes.size());
+    }
+
+    private long other(Entry entry) {
+        Step step = entry.step();
+        if (entry.blockedIn() != null) return entry.blockedIn().site;
         return switch (step.action()) {
             case REGION_BEGIN, REGION_END -> text(step.text());
             case WAKE, CREATE -> row(step.other());

@@ -51,14 +51,24 @@ final class Perfetto implements Step.Listener {
         }
         switch (step.action()) {
             case STEAL, HAND_OFF, DETACH, SUSPEND, GRANT, PREEMPT -> instant(step);
-            case REGION_BEGIN, REGION_END -> {
-                begin(step.action() == Action.REGION_BEGIN ? "b" : "e", step.text(), PAUSES, step.time());
-                json.writeStringProperty("cat", "region")
-                        .writeStringProperty("id", "G" + step.other())
-                        .writeEndObject();
-            }
             default -> {}
         }
+    }
+
+    @Override
+    public void region(Region region) {
+        regionEdge("b", region, region.start());
+        if (!region.note().isEmpty())
+            json.writeObjectPropertyStart("args").writeStringProperty("note", region.note()).writeEndObject();
+        json.writeEndObject();
+        regionEdge("e", region, region.end());
+        json.writeEndObject();
+    }
+
+    private void regionEdge(String phase, Region region, long time) {
+        begin(phase, region.account().name, PAUSES, time)
+                .writeStringProperty("cat", "region")
+                .writeStringProperty("id", "G" + region.owner());
     }
 
     @Override

@@ -13,7 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Predicate;
+import java.util.function.Consumer;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordedThread;
 import jdk.jfr.consumer.RecordingFile;
@@ -31,20 +31,17 @@ final class Recording {
     long version;
 
     private final World world;
-    private final Predicate<Event> consumer;
+    private final Consumer<Event> consumer;
     private final Map<String, Layout> layouts = new HashMap<>();
     private final List<Event> chunk = new ArrayList<>();
     private long origin = -1;
     private boolean complete;
-    private boolean wanted = true;
 
     private record Layout(EventKind kind, List<EventKind.Field> fields) {}
 
-    /** The consumer returns false once it has had enough. */
-    Recording(World world, Predicate<Event> consumer) {
+    Recording(World world, Consumer<Event> consumer) {
         this.world = world;
         this.consumer = consumer;
-        for (EventKind kind : EventKind.values()) layouts.put(kind.eventName(), new Layout(kind, kind.fields()));
     }
 
     void read(Path file) throws IOException {
@@ -60,7 +57,7 @@ final class Recording {
                 readStart(in, whole);
             }
         }
-        if (wanted && !complete && warnings.isEmpty()) {
+        if (!complete && warnings.isEmpty()) {
             warnings.add("The recording has no end: it is still going on, its program was killed, or its disk filled.");
         }
     }
@@ -79,7 +76,7 @@ final class Recording {
 
     private void readWhole(Path file) throws IOException {
         try (RecordingFile in = open(file)) {
-            while (wanted && in.hasMoreEvents()) {
+            while (in.hasMoreEvents()) {
                 Event event;
                 try {
                     event = convert(in.readEvent());
@@ -120,13 +117,13 @@ final class Recording {
 
     private void flush() {
         chunk.sort(ORDER);
-        for (Event event : chunk) wanted = wanted && consumer.test(event);
+        chunk.forEach(consumer);
         chunk.clear();
     }
 
     /** Returns null for an event that a later release has added. */
     private @Nullable Event convert(RecordedEvent recorded) throws UnreadableTraceException {
-        Layout layout = layouts.get(recorded.getEventType().getName());
+        Layout layout = layouts.computeIfAbsent(recorded.getEventType().getName(), _ -> layoutOf(recorded));
         if (origin < 0) begin(recorded, layout);
         if (layout == null) return null;
         int scheduler = 0;
@@ -134,21 +131,28 @@ final class Recording {
         long subject = 0;
         long other = 0;
         String text = "";
+        String cause = "";
         for (EventKind.Field field : layout.fields()) {
             switch (field.slot()) {
                 case SCHEDULER -> scheduler = Math.toIntExact(recorded.getLong(field.name()));
                 case PROCESSOR -> processor = Math.toIntExact(recorded.getLong(field.name()));
                 case SUBJECT -> subject = recorded.getLong(field.name());
-                case OTHER -> other = lacksOther(layout.kind()) ? 0 : recorded.getLong(field.name());
+                case OTHER -> other = recorded.getLong(field.name());
                 case TEXT -> text = Objects.requireNonNull(recorded.getString(field.name()), "a text is missing");
+                case CAUSE -> cause = Objects.requireNonNull(recorded.getString(field.name()), "a cause is missing");
             }
         }
         long time = recorded.getLong("startTime") - origin;
-        return new Event(time, layout.kind(), thread(recorded.getThread()), scheduler, processor, subject, other, text);
+        return new Event(time, layout.kind(), thread(recorded.getThread()), scheduler, processor, subject, other, text, cause);
     }
 
-    private boolean lacksOther(EventKind kind) {
-        return version == 1 && (kind == EventKind.RETAKE || kind == EventKind.ABSENCE);
+    /** Leaves out the fields that were added after the file was written. */
+    private static @Nullable Layout layoutOf(RecordedEvent recorded) {
+        for (EventKind kind : EventKind.values()) {
+            if (!kind.eventName().equals(recorded.getEventType().getName())) continue;
+            return new Layout(kind, kind.fields().stream().filter(field -> recorded.hasField(field.name())).toList());
+        }
+        return null;
     }
 
     private void begin(RecordedEvent first, @Nullable Layout layout) throws UnreadableTraceException {

@@ -10,7 +10,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** One pass over a recording: checks each event, applies it, and tells the listeners of those in the window. */
+/**
+ * One pass over a recording: checks each event, applies it, and tells the listeners of those in the window. It reads on
+ * after the window, for names, the lines of waits and the ends of regions.
+ */
 final class Replay {
     static final String LOST = "lost events";
     static final String MEMORY = "short work held for memory";
@@ -24,31 +27,45 @@ final class Replay {
 
     long lostEvents;
 
+    final Waits waits;
+
     private final Window window;
     private final List<Listener> listeners;
-    private final Transitions transitions = new Transitions(world, this::tell);
+    private final Regions regions;
+    private final Clipper clipper = new Clipper(world, this::tell);
+    private final Transitions transitions = new Transitions(world, this::follow);
     /** Since when each scheduler has stopped short work. */
     private final Map<Integer, Long> stoppedSince = new HashMap<>();
 
-    private boolean inWindow;
     private long now;
     private long lostUntil = -1;
+    private boolean lostInWindow;
     private long unplacedPauses;
 
     Replay(Window window, Listener... listeners) {
         this.window = window;
         this.listeners = List.of(listeners);
+        this.waits = new Waits(window);
+        this.regions = new Regions(world, window, region -> this.listeners.forEach(each -> each.region(region)));
     }
 
     Replay run(Path file) throws IOException {
         recording.read(file);
-        if (!inWindow && window.from() > 0) {
-            throw new UnreadableTraceException("it ends after " + Units.time(now) + ", before the window begins");
+        if (!clipper.hasOpened()) {
+            if (from() > 0)
+                throw new UnreadableTraceException("it ends after " + Units.time(now) + ", before the window begins");
+            clipper.open(0);
         }
+        if (!clipper.hasClosed()) closeWindow(now);
         endStops();
-        checker.finish(now);
-        transitions.forgetAll(now);
+        regions.finish(now);
+        for (Goroutine goroutine : world.goroutines.values()) waits.count(goroutine, now);
         return this;
+    }
+
+    /** Returns the Ps that were there by the window's end. */
+    List<Processor> processors() {
+        return world.processors.subList(0, clipper.processors);
     }
 
     long from() {
@@ -56,12 +73,12 @@ final class Replay {
     }
 
     long to() {
-        return now;
+        return Math.min(now, window.to());
     }
 
     List<String> warnings() {
         var all = new ArrayList<>(recording.warnings);
-        if (lostEvents > 0 || lostUntil >= from()) {
+        if (lostEvents > 0 || lostInWindow) {
             all.add("Events were lost, since the recorder could not keep up: " + Units.count(lostEvents)
                     + ". The time around them is left out.");
         }
@@ -79,39 +96,47 @@ final class Replay {
         return lines;
     }
 
-    private boolean accept(Event event) {
+    private void accept(Event event) {
         // A thread may be descheduled between reading the clock and adding its event, which then comes a chunk late.
-        long time = Math.max(event.time(), now);
-        if (!inWindow && time >= window.from()) {
-            inWindow = true;
-            transitions.showAll(window.from());
+        now = Math.max(event.time(), now);
+        if (!clipper.hasOpened() && now >= window.from()) {
+            clipper.open(window.from());
+            regions.windowOpens(window.from());
         }
-        now = Math.min(time, window.to());
-        if (time > window.to()) return false;
-        if (inWindow) events++;
+        if (!clipper.hasClosed() && now > window.to()) closeWindow(window.to());
+        if (clipper.isOpen()) events++;
         switch (event.kind()) {
             case PAUSE -> pause(event);
             case LOST -> lose(event);
             case SHORT_WORK -> shortWork(event);
+            case WAIT_LINE -> {
+                Goroutine goroutine = world.goroutines.get(event.subject());
+                if (goroutine != null) waits.locate(goroutine, event);
+            }
             default -> apply(event);
         }
-        return true;
+    }
+
+    private void closeWindow(long time) {
+        checker.finish(time);
+        regions.windowCloses(time);
+        clipper.close(time);
     }
 
     private void apply(Event event) {
         EventKind kind = event.kind();
         boolean describes = kind == EventKind.RESIZE || kind == EventKind.NAME || kind == EventKind.ALIVE;
         if (event.time() > lostUntil || describes) {
-            checker.check(event, now);
+            if (!clipper.hasClosed()) checker.check(event, now);
             transitions.apply(event, now);
         } else {
-            if (inWindow) lostEvents++;
+            if (clipper.isOpen()) lostEvents++;
             transitions.applyAmidLoss(event);
         }
     }
 
     private void pause(Event event) {
-        if (inWindow) unplacedPauses += event.other();
+        if (clipper.isOpen()) unplacedPauses += event.other();
         gap(event, event.text().equals(EventTexts.STALL) ? event.text() : "GC: " + event.text());
     }
 
@@ -129,12 +154,14 @@ final class Replay {
 
     /** Any state may have changed unseen, so each is learned anew once the loss is over. */
     private void lose(Event event) {
-        if (inWindow) lostEvents += event.other();
+        if (clipper.isOpen()) lostEvents += event.other();
         lostUntil = Math.max(lostUntil, event.time() + event.subject());
         endStops();
         checker.forget();
         transitions.forgetAll(now);
         transitions.knownSince = lostUntil;
+        regions.lose(lostUntil);
+        lostInWindow |= lostUntil >= from() && !clipper.hasClosed();
         gap(event, LOST);
     }
 
@@ -149,8 +176,13 @@ final class Replay {
         for (Listener listener : listeners) listener.gap(start, end, cause);
     }
 
+    private void follow(Step step) {
+        waits.step(step);
+        regions.step(step);
+        clipper.step(step);
+    }
+
     private void tell(Step step) {
-        if (!inWindow) return;
         for (Listener listener : listeners) listener.step(step);
     }
 }

@@ -18,6 +18,9 @@ final class Scheduler {
     String name;
     int maxProcs = Integer.MAX_VALUE;
 
+    /** When it got its number of Ps, or -1 while that is unknown. */
+    long resizedAt = -1;
+
     Scheduler(int index, int number) {
         this.index = index;
         this.name = "scheduler " + number;

@@ -34,6 +34,7 @@ final class Summary {
         overview();
         heading("Time of all goroutines");
         split(analysis.all.times, "  ");
+        if (replay.waits.hasLines()) waitLines();
         accounts("Groups", "group", "wait", analysis.groups.values());
         if (!analysis.schedulingGroups.isEmpty())
             accounts("Scheduling groups", "scheduling group", "stay", analysis.schedulingGroups.values());
@@ -48,10 +49,10 @@ final class Summary {
                 + time(replay.to() - replay.from()) + ", " + count(replay.events) + " events");
         lines.add("Goroutines: " + count(analysis.all.count) + ", of which " + count(analysis.count(Action.CREATE))
                 + " started and " + count(analysis.count(Action.END)) + " ended. Ps: "
-                + replay.world.processors.size() + ". Ms: " + count(analysis.count(Action.MACHINE_START)) + ".");
+                + replay.processors().size() + ". Ms: " + count(analysis.count(Action.MACHINE_START)) + ".");
         long suspensions = analysis.suspensions;
         lines.add("Steals: " + count(analysis.thefts) + " (" + count(analysis.count(Action.STEAL))
-                + " goroutines). Preemptions: " + count(analysis.count(Action.PREEMPT) + suspensions) + ". Hand-offs: "
+                + " goroutines). Preemptions: " + count(analysis.preemptions()) + ". Hand-offs: "
                 + count(analysis.count(Action.HAND_OFF)) + ". Detaches: " + count(analysis.detaches) + ".");
         if (suspensions + analysis.holds > 0) {
             lines.add("Preemptions by suspension: " + count(suspensions) + ". New goroutines held: "
@@ -72,6 +73,21 @@ final class Summary {
         rows.add(List.of("blocked", time(times.blocked())));
         for (State reason : reasons(times)) rows.add(List.of("  " + reason.name(), time(times.in(reason))));
         for (String line : align(rows)) lines.add(indent + line);
+    }
+
+    private void waitLines() {
+        List<Waits.Row> all = replay.waits.rows();
+        List<Waits.Row> shown = all.subList(0, Math.min(all.size(), MOST_ROWS));
+        boolean estimates = shown.stream().anyMatch(Waits.Row::estimated);
+        heading("Blocked time by line" + (estimates ? " (~ is estimated from samples)" : ""));
+        List<String> aligned = align(shown.stream()
+                .map(row -> List.of(
+                        row.line().isEmpty() ? "(line not recorded)" : Text.inert(row.line()),
+                        (row.estimated() ? "~" : "") + time(row.nanos())))
+                .toList());
+        for (int i = 0; i < shown.size(); i++)
+            lines.add("  " + aligned.get(i) + "  " + shown.get(i).reason().name());
+        if (all.size() > shown.size()) lines.add("  and " + count(all.size() - shown.size()) + " more");
     }
 
     /** Version 1 was written under another policy, in which the stored queue was not one of long work. */
@@ -120,6 +136,8 @@ final class Summary {
             Times times = shown.get(i).times;
             if (!delays(times).isEmpty()) lines.add("      runnable as " + delayParts(times));
             if (times.blocked() > 0) lines.add("      blocked in " + parts(times, reasons(times)));
+            long partial = shown.get(i).partial;
+            if (partial > 0) lines.add("      " + count(partial) + " without a recorded beginning or end, left out of the mean");
         }
         if (accounts.size() > shown.size()) lines.add("  and " + count(accounts.size() - shown.size()) + " more");
     }
@@ -163,16 +181,23 @@ final class Summary {
 
     private void regions() {
         accounts("Regions", "region", "length", analysis.regions.values());
+        if (analysis.cutRegions > 0)
+            lines.add("  Regions that reach beyond the window, and count in full: " + count(analysis.cutRegions) + ".");
+        if (analysis.regionsOfThreads > 0) {
+            lines.add("  Regions of threads that are no goroutines, and have a length but no states: "
+                    + count(analysis.regionsOfThreads) + ".");
+        }
         heading("Slowest regions");
-        for (Analysis.Region region : analysis.slowestRegions.heaviestFirst()) {
+        for (Region region : analysis.slowestRegions.heaviestFirst()) {
             Account account = region.account();
             String owner = region.owner() > 0 ? "G" + region.owner() : "thread " + region.thread();
             List<State> states = replay.world.states.stream()
                     .filter(state -> account.times.in(state) > 0)
                     .sorted(Comparator.comparingLong(account.times::in).reversed())
                     .toList();
-            lines.add("  " + time(account.total) + " from " + Units.instant(region.start()) + ": " + account.name
+            lines.add("  " + (region.isPartial() ? "at least " : "") + time(region.length()) + " from " + Units.instant(region.start()) + ": " + account.name
                     + " in " + owner + (states.isEmpty() ? "" : " (" + parts(account.times, states) + ")"));
+            if (!region.note().isEmpty()) lines.add("      " + region.note());
             if (!delays(account.times).isEmpty()) lines.add("      runnable as " + delayParts(account.times));
         }
     }

@@ -26,6 +26,18 @@ final class Times {
         if (queue != null && queue.delay != null) delays.merge(queue.delay, more, Long::sum);
     }
 
+    /** Counts the time that a change puts an end to. */
+    void add(Step.Change change, long time) {
+        addQueued(change.left(), time - change.queuedSince());
+        if (change.before().isLive() && !change.after().is(change.before()))
+            add(change.before().index(), time - change.since());
+    }
+
+    /** Returns the nanoseconds by the states' indices. Any state beyond the array's end has none. */
+    long[] byState() {
+        return nanos.clone();
+    }
+
     long delayed(Delay delay) {
         return delays.getOrDefault(delay, 0L);
     }

@@ -4,6 +4,7 @@ import dev.treadle.cli.trace.Processor.Status;
 import dev.treadle.cli.trace.Step.Action;
 import dev.treadle.cli.trace.Step.Change;
 import dev.treadle.internal.config.Settings;
+import dev.treadle.internal.sched.Cause;
 import dev.treadle.internal.trace.EventKind;
 import dev.treadle.internal.trace.EventTexts;
 import java.util.function.Consumer;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Applies events to the {@link World}, and makes steps of them. It trusts each event: judging them is the {@link Checker}'s job. */
 final class Transitions {
-    /** The recording's or the window's start, or the end of the last loss. */
+    /** The recording's start, or the end of the last loss. */
     long knownSince;
 
     private final World world;
@@ -27,12 +28,12 @@ final class Transitions {
         now = time;
         Actor thread = event.thread();
         switch (event.kind()) {
-            case CHUNK, COMPLETE, LOST, PAUSE, SHORT_WORK -> {}
+            case CHUNK, COMPLETE, LOST, PAUSE, SHORT_WORK, WAIT_LINE -> {}
             case RESIZE -> resize(event);
             case MACHINE_START, MACHINE_END -> machine(event);
             case PROCESSOR_START -> start(world.processor(event), thread);
-            case PROCESSOR_IDLE -> release(world.processor(event), Status.IDLE, Action.PROCESSOR_IDLE, thread, null);
-            case PROCESSOR_PASS -> release(world.processor(event), Status.PASSING, Action.PROCESSOR_PASS, thread, null);
+            case PROCESSOR_IDLE -> release(event, Status.IDLE, Action.PROCESSOR_IDLE, thread, null);
+            case PROCESSOR_PASS -> release(event, Status.PASSING, Action.PROCESSOR_PASS, thread, null);
             case RETAKE -> retake(event);
             case GRANT -> grant(event);
             case ABSENCE -> reclassify(event);
@@ -71,7 +72,7 @@ final class Transitions {
             }
             case BLOCK -> emit(Action.BLOCK, thread, change(goroutine, world.state(event), null), 0);
             case YIELD -> emit(Action.YIELD, thread, change(goroutine, State.RUNNABLE, null), 0);
-            case PREEMPT -> emit(Action.PREEMPT, thread, change(goroutine, State.RUNNABLE, null), 0);
+            case PREEMPT -> emit(Action.PREEMPT, thread, change(goroutine, State.RUNNABLE, null), 0, event.cause());
             case END -> {
                 changeGroup(goroutine, "", thread);
                 emit(Action.END, thread, change(goroutine, State.ENDED, null), 0);
@@ -111,21 +112,43 @@ final class Transitions {
                 machine.processor = processor;
             }
         }
-        show(goroutine, event.thread());
+        steps.accept(found(goroutine, knownSince, event.thread()));
     }
 
+    /** One whose state is unknown may as well be moving between queues as being woken. */
     private void enqueue(Event event, Goroutine goroutine) {
-        boolean wakes = !goroutine.state.is(State.RUNNABLE);
+        Actor thread = event.thread();
+        boolean wakes = goroutine.state.isBlocked();
         Action action = event.text().equals(EventTexts.GLOBAL_FRONT) ? Action.QUEUE_FIRST : Action.QUEUE;
-        long waker = event.other() != 0 ? event.other() : goroutine.earlyWaker;
+        // An interrupt does not end a wait for a monitor.
+        boolean moot = event.cause().equals(Cause.INTERRUPT.label()) && goroutine.state.name().equals(EventTexts.MONITOR);
+        String cause = moot ? "" : event.cause();
+        long waker = wakes ? waker(event, goroutine) : 0;
         Change change = change(goroutine, State.RUNNABLE, world.queue(event));
-        emit(wakes ? Action.WAKE : action, event.thread(), change, wakes ? waker : 0);
+        emit(wakes ? Action.WAKE : action, thread, change, waker, cause);
     }
 
+    /** An early wake-up may be noted late, so it counts only if the goroutine's own M can be what queues it. */
+    private static long waker(Event event, Goroutine goroutine) {
+        if (event.other() != 0) return event.other();
+        boolean mayBeEarly = event.cause().isEmpty()
+                ? event.thread().scheduler != null
+                : event.cause().equals(Cause.EARLY_WAKE.label());
+        return mayBeEarly ? goroutine.earlyWaker : 0;
+    }
+
+    /** A snapshot repeats the number of Ps, perhaps out of date. If it is the first to tell, that has held all along. */
     private void resize(Event event) {
         Scheduler scheduler = world.scheduler(event);
+        int count = Math.min(event.processor(), Settings.MAX_PROCS_LIMIT);
         scheduler.name = event.text();
-        scheduler.maxProcs = Math.min(event.processor(), Settings.MAX_PROCS_LIMIT);
+        if (count == scheduler.maxProcs || event.time() < scheduler.resizedAt) return;
+        boolean first = scheduler.resizedAt < 0;
+        long time = first && !scheduler.processors.isEmpty() ? Math.min(knownSince, now) : now;
+        scheduler.maxProcs = count;
+        scheduler.resizedAt = event.time();
+        Processor any = world.processor(scheduler, 0);
+        steps.accept(new Step(time, Action.RESIZE, event.thread(), any, null, count, first ? Step.ALREADY : ""));
         for (int id = 0; id < scheduler.maxProcs; id++) world.processor(scheduler, id);
         for (Processor processor : scheduler.processors.values()) {
             if (processor.id >= scheduler.maxProcs && processor.status == Status.IDLE)
@@ -141,9 +164,9 @@ final class Transitions {
         Scheduler scheduler = world.scheduler(event);
         machine.scheduler = starts ? scheduler : null;
         // Another thread lists an M only in a snapshot.
-        long time = machine.equals(event.thread()) ? now : knownSince;
-        steps.accept(new Step(
-                time, starts ? Action.MACHINE_START : Action.MACHINE_END, machine, null, null, scheduler.index, ""));
+        boolean listed = !machine.equals(event.thread());
+        Action action = starts ? Action.MACHINE_START : Action.MACHINE_END;
+        steps.accept(new Step(listed ? knownSince : now, action, machine, null, null, scheduler.index, listed ? Step.ALREADY : ""));
     }
 
     /** An M with a goroutine on it takes a P when that goroutine comes back from a call. */
@@ -157,7 +180,7 @@ final class Transitions {
     private void hold(Processor processor, Actor machine) {
         if (machine.equals(processor.holder)) return;
         assign(processor, machine);
-        emit(Action.PROCESSOR_START, machine, null, 0);
+        emit(Action.PROCESSOR_START, machine, null, 0, Step.ALREADY);
     }
 
     private static void assign(Processor processor, Actor machine) {
@@ -166,11 +189,12 @@ final class Transitions {
         machine.processor = processor;
     }
 
-    private void release(Processor processor, Status status, Action action, Actor thread, @Nullable Change change) {
+    private void release(Event event, Status status, Action action, Actor thread, @Nullable Change change) {
+        Processor processor = world.processor(event);
         if (processor.equals(thread.processor)) thread.processor = null;
         processor.holder = null;
         processor.status = status;
-        steps.accept(new Step(now, action, thread, processor, change, 0, ""));
+        steps.accept(new Step(now, action, thread, processor, change, 0, event.cause()));
     }
 
     /** In version 1, the M may have noticed its loss, and gone on to other work, before sysmon could add this event. */
@@ -184,7 +208,7 @@ final class Transitions {
         };
         boolean applies = event.other() != 0 || processor.equals(machine.processor);
         Change change = applies ? changeMounted(event, world.state(event), world.queue(event)) : null;
-        release(processor, Status.PASSING, action, machine, change);
+        release(event, Status.PASSING, action, machine, change);
     }
 
     private void grant(Event event) {
@@ -237,8 +261,7 @@ final class Transitions {
     }
 
     private Change change(Goroutine goroutine, State state, @Nullable Queue queue) {
-        var change = new Change(
-                goroutine, goroutine.state, goroutine.since, goroutine.queue, goroutine.queuedSince, state, queue);
+        Change change = Change.of(goroutine, state, queue);
         if (!state.is(goroutine.state)) goroutine.since = now;
         goroutine.state = state;
         goroutine.queue = queue;
@@ -256,47 +279,33 @@ final class Transitions {
     }
 
     private void emit(Action action, Actor thread, @Nullable Change change, long other) {
-        steps.accept(new Step(now, action, thread, thread.processor, change, other, ""));
+        emit(action, thread, change, other, "");
     }
 
-    private void show(Goroutine goroutine, Actor reporter) {
+    private void emit(Action action, Actor thread, @Nullable Change change, long other, String cause) {
+        steps.accept(new Step(now, action, thread, thread.processor, change, other, cause));
+    }
+
+    /** Returns the step that shows a goroutine as it is. */
+    static Step found(Goroutine goroutine, long time, Actor reporter) {
         Actor thread = goroutine.machine == null ? reporter : goroutine.machine;
-        var change =
-                new Change(goroutine, State.UNKNOWN, knownSince, null, knownSince, goroutine.state, goroutine.queue);
         Processor processor = goroutine.state.is(State.RUNNING) ? thread.processor : null;
-        steps.accept(new Step(knownSince, Action.FOUND, thread, processor, change, 0, ""));
-    }
-
-    /** Begins a window with all that is known by then. */
-    void showAll(long time) {
-        now = time;
-        knownSince = Math.max(knownSince, time);
-        for (Actor thread : world.threads.values()) {
-            if (thread.scheduler != null) emit(Action.MACHINE_START, thread, null, thread.scheduler.index);
-            if (thread.processor != null) emit(Action.PROCESSOR_START, thread, null, 0);
-        }
-        for (Goroutine goroutine : world.goroutines.values()) {
-            goroutine.since = time;
-            goroutine.queuedSince = time;
-            if (goroutine.state.isLive()) show(goroutine, anyThread());
-            stay(Action.REGION_BEGIN, goroutine, anyThread());
-        }
+        return new Step(time, Action.FOUND, thread, processor, Change.found(goroutine, time), 0, "");
     }
 
     void forgetAll(long time) {
         now = time;
         for (Goroutine goroutine : world.goroutines.values()) {
             goroutine.schedulingGroup = "";
-            if (goroutine.state.isLive()) emit(Action.FORGET, anyThread(), change(goroutine, State.UNKNOWN, null), 0);
+            if (goroutine.state.isLive()) emit(Action.FORGET, world.anyThread(), change(goroutine, State.UNKNOWN, null), 0);
         }
         for (Actor thread : world.threads.values()) thread.processor = null;
         for (Processor processor : world.processors) {
-            if (processor.holder != null) release(processor, Status.UNKNOWN, Action.FORGET, processor.holder, null);
+            Actor thread = processor.holder == null ? world.anyThread() : processor.holder;
+            if (processor.status != Status.UNKNOWN) steps.accept(new Step(now, Action.FORGET, thread, processor, null, 0, ""));
+            processor.holder = null;
             processor.status = Status.UNKNOWN;
         }
     }
 
-    private Actor anyThread() {
-        return world.threads.values().iterator().next();
-    }
 }

@@ -52,7 +52,7 @@ public final class Views {
     public List<String> summary() {
         var analysis = new Analysis();
         Replay replay = replay(analysis);
-        analysis.finish(replay.to());
+        analysis.finish();
         return new Summary(replay, analysis).lines();
     }
 

@@ -27,6 +27,11 @@ final class World {
         return threads.computeIfAbsent(id, _ -> new Actor(threads.size()));
     }
 
+    /** For a step that no thread in particular makes. */
+    Actor anyThread() {
+        return threads.values().iterator().next();
+    }
+
     Scheduler scheduler(Event event) {
         return schedulers.computeIfAbsent(event.scheduler(), number -> new Scheduler(schedulers.size(), number));
     }
@@ -57,11 +62,15 @@ final class World {
     private @Nullable Goroutine goroutine(Event event, long id) {
         Goroutine known = goroutines.get(id);
         if (known != null) return known;
-        BitSet page = ended.get(id >> PAGE_BITS);
-        if (page != null && page.get(bit(id))) return null;
+        if (hasEnded(id)) return null;
         var fresh = new Goroutine(id, scheduler(event));
         goroutines.put(fresh.id, fresh);
         return fresh;
+    }
+
+    boolean hasEnded(long id) {
+        BitSet page = ended.get(id >> PAGE_BITS);
+        return page != null && page.get(bit(id));
     }
 
     void bury(Goroutine goroutine) {

@@ -11,7 +11,10 @@ const WORST_WAITS = 10;
 /**
  * The steps that Page.java wrote, as columns. For step i: its `time`, `action` and `thread`; the `processor` that it is
  * about or that the thread holds; its `goroutine`, with that one's new `state` and `queue`; and `other`, which is a
- * waker, a creator, a theft's victim, an M's scheduler or a region's name. -1 stands for none.
+ * waker, a creator, a theft's victim, an M's scheduler, a number of Ps, a region's name or a wait's site. -1 stands for
+ * none. `why` is its place in `causes`, and `joins` is 1 if it is part of the same move as the step before it.
+ *
+ * `regions` are as Region.java describes them, with their `times` by state, and `counts` are the summary's.
  */
 class Model {
   static async load() {
@@ -33,7 +36,8 @@ class Model {
     this.groups = new Map();
     this.goroutineGroup.forEach((group, goroutine) => listIn(this.groups, group).push(goroutine));
     this.groupColor = new Map([...this.groups.keys()].map((group, i) => [group, GROUP_COLORS[i % GROUP_COLORS.length]]));
-    this.findRegions();
+    this.placeRegions();
+    this.lines = new Lines(this);
   }
 
   /**
@@ -58,29 +62,26 @@ class Model {
     }
   }
 
-  /** One that never ends lasts until its goroutine or the recording does. A loss of events drops those that are open. */
-  findRegions() {
-    const { ACTION, action, goroutine, other, time } = this, open = new Map();
-    const losses = this.gapStart.filter((_, i) => this.gapCause[i] === 'lost events');
-    const regions = [];
-    for (let i = 0; i < this.length; i++) {
-      if (action[i] === ACTION.END && open.size > 0) {
-        for (const region of open.get(goroutine[i]) ?? []) region.end = time[i];
-        open.delete(goroutine[i]);
-      }
-      if (action[i] !== ACTION.REGION_BEGIN && action[i] !== ACTION.REGION_END) continue;
-      const stack = listIn(open, goroutine[i] >= 0 ? goroutine[i] : -1 - this.thread[i]);
-      if (action[i] === ACTION.REGION_BEGIN) {
-        const region = { name: other[i], goroutine: goroutine[i], step: i, start: time[i], end: this.to, depth: stack.length };
-        stack.push(region);
-        regions.push(region);
-      } else {
-        const at = stack.findLastIndex(region => region.name === other[i]);
-        if (at >= 0) stack.splice(at, 1)[0].end = time[i];
-      }
+  /** Gives each region its first `step`, and a `depth` at which it overlaps none of its owner's others. */
+  placeRegions() {
+    const ends = new Map();
+    let step = 0;
+    for (const region of this.regions) {
+      while (step < this.length - 1 && this.time[step] < region.start) step++;
+      const own = listIn(ends, region.goroutine >= 0 ? region.goroutine : -1 - region.thread);
+      while (own.at(-1) <= region.start) own.pop();
+      region.step = step;
+      region.depth = own.push(region.end) - 1;
     }
-    this.regions = regions.filter(({ start, end }) => !(losses[firstWhere(losses.length, i => losses[i] >= start)] <= end));
     this.regionsOf = Map.groupBy(this.regions, region => region.goroutine);
+  }
+
+  regionLength(region) {
+    return (region.headless || region.unfinished ? 'at least ' : '') + duration(region.end - region.start);
+  }
+
+  regionNote(region) {
+    return region.note ?? '';
   }
 
   end(span) {
@@ -125,19 +126,9 @@ class Model {
     return account;
   }
 
-  /** Gives each region its `times` by state. */
+  /** Fills up each region's `times`, so that it has one for every state. */
   accountRegions() {
-    for (const [goroutine, regions] of this.regionsOf) {
-      const spans = goroutine < 0 ? [] : this.spans(goroutine);
-      for (const region of regions) {
-        region.times = new Array(this.states.length).fill(0);
-        let at = firstWhere(spans.length, i => this.end(spans[i]) > region.start);
-        for (; at < spans.length && this.time[spans[at]] < region.end; at++) {
-          const span = spans[at];
-          region.times[this.state[span]] += Math.min(this.end(span), region.end) - Math.max(this.time[span], region.start);
-        }
-      }
-    }
+    for (const { times } of this.regions) while (times.length < this.states.length) times.push(0);
   }
 
   stepAt(time) {
@@ -192,11 +183,19 @@ class Model {
     return `${this.processorName((queue - FIRST_LOCAL) >> 1)}’s ${isRing(queue) ? 'ring' : 'runnext'}`;
   }
 
-  /** Names whoever woke or created the goroutine of a step. */
+  /** Returns the recorded cause of a step, or '' if there is none. */
+  causeOf(step) {
+    return this.causes[this.why[step]];
+  }
+
+  /** Names whoever woke or created the goroutine of a step. An M between goroutines acts for something else. */
   cause(step) {
-    if (this.other[step] >= 0) return this.id(this.other[step]);
-    const before = this.states[this.state[this.previous[step]]];
-    if (before === 'sleep') return 'a timer';
-    return before === 'IO wait' ? 'the netpoller' : this.threads[this.thread[step]];
+    const cause = this.causeOf(step), thread = 'thread ' + this.threads[this.thread[step]];
+    const waker = this.other[step] >= 0 ? this.id(this.other[step]) : '';
+    if (cause === 'timer') return 'a timer';
+    if (cause === 'socket') return 'the netpoller';
+    if (cause === 'interrupt') return 'an interrupt from ' + (waker || thread);
+    if (cause === 'early wake') return waker || 'a wake-up that came before it had left its M';
+    return waker || thread;
   }
 }

@@ -95,6 +95,7 @@ class Replay {
       case 'PROCESSOR_PASS': return `${M} passes ${P} on, for a goroutine that has an M already: a suspended, detached or locked one.`;
       case 'MACHINE_START': return `Thread ${M} is there to run goroutines.`;
       case 'MACHINE_END': return `Thread ${M} ends.`;
+      case 'RESIZE': return `The number of Ps is ${model.other[step]}.`;
       default: return `${goroutine < 0 ? M : G} ${model.action[step] === model.ACTION.REGION_BEGIN ? 'enters' : 'leaves'} ${region.startsWith(GROUP_REGION) ? '' : 'region '}${region}.`;
     }
   }

@@ -190,7 +190,7 @@ class CheckerTest {
                 .isEqualTo(all.times.delayed(Delay.SUSPENDED))
                 .isBetween(1_000_000_000L, all.times.in(State.RUNNABLE));
         assertThat(script.analysis.suspensions).isOne();
-        assertThat(script.analysis.detaches).isZero();
+        assertThat(script.analysis.detaches).isOne();
     }
 
     private static void breaks(Script script, String message) {

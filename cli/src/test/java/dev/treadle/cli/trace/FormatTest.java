@@ -100,7 +100,7 @@ class FormatTest {
                 var page = new Page(Page.MOST_STEPS);
                 var analysis = new Analysis();
                 Replay replay = new Replay(Window.ALL, page, analysis).run(file);
-                analysis.finish(replay.to());
+                analysis.finish();
                 assertThat(new Summary(replay, analysis).lines()).isNotEmpty();
                 page.write(replay, "", OutputStream.nullOutputStream());
                 if (!replay.warnings().isEmpty() || replay.checker.violationCount > 0) noticed++;

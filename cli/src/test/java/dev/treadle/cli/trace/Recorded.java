@@ -23,7 +23,7 @@ record Recorded(Replay replay, Analysis analysis, List<Step> steps) {
         var analysis = new Analysis();
         List<Step> steps = new ArrayList<>();
         Replay replay = new Replay(window, analysis, steps::add).run(file);
-        analysis.finish(replay.to());
+        analysis.finish();
         return new Recorded(replay, analysis, steps);
     }
 

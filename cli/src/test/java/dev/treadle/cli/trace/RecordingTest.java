@@ -152,9 +152,9 @@ class RecordingTest {
                     }
                 })
                 .run(file);
-        Analysis.Region region =
+        Region region =
                 Recorded.sound(file).analysis().slowestRegions.heaviestFirst().getFirst();
-        long end = region.start() + region.account().total;
+        long end = region.end();
         assertThat(pauses)
                 .anyMatch(pause -> region.start() < pause.from() && pause.from() < pause.to() && pause.to() < end);
     }

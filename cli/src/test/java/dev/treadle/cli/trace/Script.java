@@ -24,7 +24,7 @@ final class Script {
     Script add(int machine, EventKind kind, int processor, long subject, long other, String text) {
         Actor thread = world.thread(machine);
         thread.name = "M" + machine;
-        var event = new Event(++time, kind, thread, 0, processor, subject, other, text);
+        var event = new Event(++time, kind, thread, 0, processor, subject, other, text, "");
         checker.check(event, time);
         transitions.apply(event, time);
         return this;
