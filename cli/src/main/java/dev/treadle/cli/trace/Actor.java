@@ -7,6 +7,9 @@ final class Actor {
     final int index;
     String name = "";
 
+    /** Whether it was an M, and has ended. A snapshot may still list it. */
+    boolean ended;
+
     /** Set only for an M, between its start and its end. */
     @Nullable
     Scheduler scheduler;

@@ -121,7 +121,8 @@ final class Analysis implements Step.Listener {
     public void region(Region region) {
         Account account = region.account();
         if (Regions.isStay(account.name)) {
-            named(schedulingGroups, account.name.substring(Step.GROUP_REGION.length())).add(account);
+            named(schedulingGroups, account.name.substring(Step.GROUP_REGION.length()))
+                    .add(account);
             return;
         }
         named(regions, account.name).add(account);

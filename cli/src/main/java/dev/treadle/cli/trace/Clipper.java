@@ -40,7 +40,8 @@ final class Clipper {
             if (change != null) change.goroutine().rank = rank;
         } else if (!hasClosed()) {
             pass(step);
-        } else if (step.time() <= to && (step.action() == Action.FOUND || step.text().equals(Step.ALREADY))) {
+        } else if (step.time() <= to
+                && (step.action() == Action.FOUND || step.text().equals(Step.ALREADY))) {
             // A snapshot at the recording's end tells of something that has held all along.
             pass(step);
             if (change != null) forget(change.goroutine());
@@ -59,11 +60,13 @@ final class Clipper {
         for (Scheduler scheduler : world.schedulers.values()) {
             if (scheduler.resizedAt < 0) continue;
             Processor first = world.processor(scheduler, 0);
-            steps.accept(new Step(time, Action.RESIZE, world.anyThread(), first, null, scheduler.maxProcs, Step.ALREADY));
+            steps.accept(
+                    new Step(time, Action.RESIZE, world.anyThread(), first, null, scheduler.maxProcs, Step.ALREADY));
         }
         for (Actor thread : world.threads.values()) {
             if (thread.scheduler != null)
-                steps.accept(new Step(time, Action.MACHINE_START, thread, null, null, thread.scheduler.index, Step.ALREADY));
+                steps.accept(
+                        new Step(time, Action.MACHINE_START, thread, null, null, thread.scheduler.index, Step.ALREADY));
         }
         for (Processor processor : world.processors) {
             Action action = switch (processor.status) {

@@ -9,4 +9,12 @@ import dev.treadle.internal.trace.EventKind;
  * @param cause the label of a {@code Cause}, or empty if the recording gives none
  */
 record Event(
-        long time, EventKind kind, Actor thread, int scheduler, int processor, long subject, long other, String text, String cause) {}
+        long time,
+        EventKind kind,
+        Actor thread,
+        int scheduler,
+        int processor,
+        long subject,
+        long other,
+        String text,
+        String cause) {}

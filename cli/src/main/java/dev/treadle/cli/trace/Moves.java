@@ -40,11 +40,11 @@ final class Moves {
         Queue from = change.left();
         Queue to = earlier.queue();
         Queue lastFrom = earlier.left();
-        // A move takes only what was there as it began.
+        if (step.action() == Action.STEAL) return to != null; // The last of a theft goes to no queue.
+        // Any other move takes only what was there as it began.
         if (from == null || lastFrom == null || to == null || change.queuedSince() > move.time()) return false;
         if (!step.text().equals(move.step().text())) return false;
         return switch (step.action()) {
-            case STEAL -> from.equals(lastFrom);
             case QUEUE_FIRST -> from.processor != null && from.processor.equals(lastFrom.processor);
             case QUEUE -> from.equals(lastFrom) && to.equals(change.queue()) && to.delay == null;
             default -> false;

@@ -174,7 +174,11 @@ final class Page implements Step.Listener {
         json.writeArrayPropertyStart("sites");
         for (Waits.Site site : waits.sites) {
             json.writeStartObject().writeNumberProperty("line", text(site.line)).writeArrayPropertyStart("shares");
-            waits.shares(site).forEach((line, share) -> json.writeStartArray().writeNumber(text(line)).writeNumber(share).writeEndArray());
+            waits.shares(site)
+                    .forEach((line, share) -> json.writeStartArray()
+                            .writeNumber(text(line))
+                            .writeNumber(share)
+                            .writeEndArray());
             json.writeEndArray().writeEndObject();
         }
         json.writeEndArray();
@@ -210,10 +214,16 @@ final class Page implements Step.Listener {
         column(json, "action", step -> step.action().ordinal());
         column(json, "thread", step -> step.thread().index);
         column(json, "processor", step -> step.processor() == null ? -1 : step.processor().index);
-        column(json, "goroutine", step -> step.change() != null
+        column(
+                json,
+                "goroutine",
+                step -> step.change() != null
                         ? step.change().goroutine().row
                         : isRegion(step) ? row(step.other()) : -1);
-        column(json, "state", step -> step.change() == null ? -1 : step.change().after().index());
+        column(
+                json,
+                "state",
+                step -> step.change() == null ? -1 : step.change().after().index());
         column(json, "queue", step -> step.change() == null ? -1 : queue(step.change()));
         numbers(json, "other", steps, this::other);
         numbers(json, "joins", steps, entry -> entry.joins() ? 1 : 0);

@@ -59,7 +59,9 @@ final class Perfetto implements Step.Listener {
     public void region(Region region) {
         regionEdge("b", region, region.start());
         if (!region.note().isEmpty())
-            json.writeObjectPropertyStart("args").writeStringProperty("note", region.note()).writeEndObject();
+            json.writeObjectPropertyStart("args")
+                    .writeStringProperty("note", region.note())
+                    .writeEndObject();
         json.writeEndObject();
         regionEdge("e", region, region.end());
         json.writeEndObject();

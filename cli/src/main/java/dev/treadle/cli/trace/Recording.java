@@ -143,14 +143,19 @@ final class Recording {
             }
         }
         long time = recorded.getLong("startTime") - origin;
-        return new Event(time, layout.kind(), thread(recorded.getThread()), scheduler, processor, subject, other, text, cause);
+        return new Event(
+                time, layout.kind(), thread(recorded.getThread()), scheduler, processor, subject, other, text, cause);
     }
 
     /** Leaves out the fields that were added after the file was written. */
     private static @Nullable Layout layoutOf(RecordedEvent recorded) {
         for (EventKind kind : EventKind.values()) {
             if (!kind.eventName().equals(recorded.getEventType().getName())) continue;
-            return new Layout(kind, kind.fields().stream().filter(field -> recorded.hasField(field.name())).toList());
+            return new Layout(
+                    kind,
+                    kind.fields().stream()
+                            .filter(field -> recorded.hasField(field.name()))
+                            .toList());
         }
         return null;
     }

@@ -39,8 +39,8 @@ final class Regions {
 
     void windowOpens(long time) {
         for (List<Open> ofOwner : open.values()) {
-            ofOwner.replaceAll(
-                    each -> isStay(each.account().name) ? begin(each.owner(), each.thread(), time, each.account().name) : each);
+            ofOwner.replaceAll(each ->
+                    isStay(each.account().name) ? begin(each.owner(), each.thread(), time, each.account().name) : each);
         }
     }
 

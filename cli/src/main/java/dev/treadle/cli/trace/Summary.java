@@ -137,7 +137,8 @@ final class Summary {
             if (!delays(times).isEmpty()) lines.add("      runnable as " + delayParts(times));
             if (times.blocked() > 0) lines.add("      blocked in " + parts(times, reasons(times)));
             long partial = shown.get(i).partial;
-            if (partial > 0) lines.add("      " + count(partial) + " without a recorded beginning or end, left out of the mean");
+            if (partial > 0)
+                lines.add("      " + count(partial) + " without a recorded beginning or end, left out of the mean");
         }
         if (accounts.size() > shown.size()) lines.add("  and " + count(accounts.size() - shown.size()) + " more");
     }
@@ -195,8 +196,9 @@ final class Summary {
                     .filter(state -> account.times.in(state) > 0)
                     .sorted(Comparator.comparingLong(account.times::in).reversed())
                     .toList();
-            lines.add("  " + (region.isPartial() ? "at least " : "") + time(region.length()) + " from " + Units.instant(region.start()) + ": " + account.name
-                    + " in " + owner + (states.isEmpty() ? "" : " (" + parts(account.times, states) + ")"));
+            lines.add("  " + (region.isPartial() ? "at least " : "") + time(region.length()) + " from "
+                    + Units.instant(region.start()) + ": " + account.name + " in " + owner
+                    + (states.isEmpty() ? "" : " (" + parts(account.times, states) + ")"));
             if (!region.note().isEmpty()) lines.add("      " + region.note());
             if (!delays(account.times).isEmpty()) lines.add("      runnable as " + delayParts(account.times));
         }

@@ -71,7 +71,7 @@ final class Transitions {
                 emit(Action.RUN, thread, change, 0);
             }
             case BLOCK -> emit(Action.BLOCK, thread, change(goroutine, world.state(event), null), 0);
-            case YIELD -> emit(Action.YIELD, thread, change(goroutine, State.RUNNABLE, null), 0);
+            case YIELD -> emit(Action.YIELD, thread, change(goroutine, State.RUNNABLE, null), 0, event.cause());
             case PREEMPT -> emit(Action.PREEMPT, thread, change(goroutine, State.RUNNABLE, null), 0, event.cause());
             case END -> {
                 changeGroup(goroutine, "", thread);
@@ -121,7 +121,8 @@ final class Transitions {
         boolean wakes = goroutine.state.isBlocked();
         Action action = event.text().equals(EventTexts.GLOBAL_FRONT) ? Action.QUEUE_FIRST : Action.QUEUE;
         // An interrupt does not end a wait for a monitor.
-        boolean moot = event.cause().equals(Cause.INTERRUPT.label()) && goroutine.state.name().equals(EventTexts.MONITOR);
+        boolean moot = event.cause().equals(Cause.INTERRUPT.label())
+                && goroutine.state.name().equals(EventTexts.MONITOR);
         String cause = moot ? "" : event.cause();
         long waker = wakes ? waker(event, goroutine) : 0;
         Change change = change(goroutine, State.RUNNABLE, world.queue(event));
@@ -160,13 +161,15 @@ final class Transitions {
         Actor machine = world.thread(event.subject());
         boolean starts = event.kind() == EventKind.MACHINE_START;
         if (starts) machine.name = event.text();
-        if ((machine.scheduler != null) == starts) return;
+        else machine.ended = true;
+        if ((machine.scheduler != null) == starts || (starts && machine.ended)) return;
         Scheduler scheduler = world.scheduler(event);
         machine.scheduler = starts ? scheduler : null;
         // Another thread lists an M only in a snapshot.
         boolean listed = !machine.equals(event.thread());
         Action action = starts ? Action.MACHINE_START : Action.MACHINE_END;
-        steps.accept(new Step(listed ? knownSince : now, action, machine, null, null, scheduler.index, listed ? Step.ALREADY : ""));
+        steps.accept(new Step(
+                listed ? knownSince : now, action, machine, null, null, scheduler.index, listed ? Step.ALREADY : ""));
     }
 
     /** An M with a goroutine on it takes a P when that goroutine comes back from a call. */
@@ -297,15 +300,16 @@ final class Transitions {
         now = time;
         for (Goroutine goroutine : world.goroutines.values()) {
             goroutine.schedulingGroup = "";
-            if (goroutine.state.isLive()) emit(Action.FORGET, world.anyThread(), change(goroutine, State.UNKNOWN, null), 0);
+            if (goroutine.state.isLive())
+                emit(Action.FORGET, world.anyThread(), change(goroutine, State.UNKNOWN, null), 0);
         }
         for (Actor thread : world.threads.values()) thread.processor = null;
         for (Processor processor : world.processors) {
             Actor thread = processor.holder == null ? world.anyThread() : processor.holder;
-            if (processor.status != Status.UNKNOWN) steps.accept(new Step(now, Action.FORGET, thread, processor, null, 0, ""));
+            if (processor.status != Status.UNKNOWN)
+                steps.accept(new Step(now, Action.FORGET, thread, processor, null, 0, ""));
             processor.holder = null;
             processor.status = Status.UNKNOWN;
         }
     }
-
 }

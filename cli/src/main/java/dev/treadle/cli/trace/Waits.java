@@ -125,10 +125,11 @@ final class Waits {
         var rows = new LinkedHashMap<Key, Row>();
         for (Site site : sites) {
             State reason = site.kind.reason();
-            shares(site).forEach((line, share) -> rows.merge(
-                    new Key(line, reason),
-                    new Row(line, reason, Math.round(share * site.nanos), !line.equals(site.line)),
-                    Row::plus));
+            shares(site)
+                    .forEach((line, share) -> rows.merge(
+                            new Key(line, reason),
+                            new Row(line, reason, Math.round(share * site.nanos), !line.equals(site.line)),
+                            Row::plus));
         }
         return rows.values().stream()
                 .sorted(Comparator.comparingLong(Row::nanos).reversed())

@@ -1,25 +1,46 @@
 const MOST_CHIPS = 24, PLAY_MILLIS = 700;
+const JUMPS = { 'next-steal': ['STEAL'], 'next-preemption': ['PREEMPT', 'DETACH', 'SUSPEND'], 'next-hand-off': ['HAND_OFF'] };
+const P_STATUSES = { unknown: 'idle, or not seen yet', idle: 'idle', passing: 'on its way to another M' };
 
-/** Steps through the events on a diagram of one scheduler. */
+/** What each row of the diagram holds. */
+const MEANINGS = {
+  'running': 'The goroutine that the P’s M runs now.',
+  'runnext': 'One goroutine that this P has just woken or started. It runs next, in what is left of the present time slice.',
+  'ring': 'The P’s own queue of up to 256, first in, first out. Other Ps steal from it, and when it is full, half goes to the global queue.',
+  'global queue': 'What comes from outside, yields or overflows a ring. A P takes a share when it has no other work, and now and then one even if it has.',
+  'scheduling groups': 'The queues of all scheduling groups, shown as one in order of arrival. They are served by weight.',
+  'long work': 'Goroutines that computed for long and gave up their Ms, in order of arrival. The policy picks whose turn it is.',
+  'held behind long work': 'New goroutines that the policy does not start yet, since long work is ahead of them.',
+  'held for memory': 'New goroutines that the policy does not start yet, since long work has much of the heap.',
+  'in transit': 'Runnable, and in the hands of a thread that is about to queue or run it.',
+  'syscall': 'An M and its goroutine in a blocking call. Their P was handed off, so that other work can run.',
+  'detached': 'An M whose goroutine computes without a P, until it is suspended or gets one.',
+  'suspended': 'An M that is paused in the middle of its goroutine’s work, until it is granted a P.',
+  'idle': 'Ms with nothing to run. One may watch timers and sockets, and one that is locked to a goroutine waits for that.',
+  'blocked': 'Goroutines that need no P until something wakes them, in a row for each reason.',
+};
+
+/** Steps through the moves on a diagram of one scheduler. `position` is the last step of the move that is shown. */
 class Replay {
   constructor(model, app) {
-    Object.assign(this, { model, app, position: 0 });
+    Object.assign(this, { model, app, position: 0, first: 0, scene: new Scene(model) });
     // The steps at the very end only close the spans.
     this.last = Math.max(model.action.findLastIndex(action => action !== model.ACTION.FORGET), 0);
-    this.rewind();
     $('position').max = this.last;
-    $('position').oninput = event => this.seek(Number(event.target.value));
-    $('back').onclick = () => this.seek(this.position - 1);
+    $('position').oninput = event => {
+      const wanted = Number(event.target.value);
+      this.seek(wanted < this.position && wanted >= this.first ? this.first - 1 : wanted);
+    };
+    $('back').onclick = () => this.seek(this.first - 1);
     $('forward').onclick = () => this.seek(this.position + 1);
     $('play').onclick = () => this.play(!this.timer);
-  }
-
-  rewind() {
-    this.applied = 0;
-    this.latest = new Int32Array(this.model.goroutineId.length).fill(-1);
-    this.holders = this.model.processorId.map(() => -1);
-    this.passing = this.model.processorId.map(() => false);
-    this.machines = new Map();
+    this.jumps = Object.entries(JUMPS).map(([id, names]) => {
+      const wanted = model.actions.map(name => names.includes(name));
+      $(id).onclick = () => this.seek(model.action.findIndex((action, step) => step > this.position && wanted[action]));
+      return { button: $(id), last: model.action.findLastIndex(action => wanted[action]) };
+    });
+    this.offerJumps();
+    $('meanings').append(...Object.entries(MEANINGS).map(([name, meaning]) => element('div', {}, element('dt', {}, name), element('dd', {}, meaning))));
   }
 
   play(on) {
@@ -28,141 +49,72 @@ class Replay {
     $('play').textContent = on ? 'Pause' : 'Play';
   }
 
-  seek(position) {
-    this.position = clamp(position, 0, this.last);
-    if ($('replay').hidden || this.model.length === 0) return;
-    if (this.position < this.applied - 1) this.rewind();
-    while (this.applied <= this.position) this.apply(this.applied++);
-    const time = this.model.time[this.position];
+  /** Shows the move that the step is part of. */
+  seek(step) {
+    const model = this.model;
+    this.first = this.position = clamp(step, 0, this.last);
+    while (model.joins[this.first]) this.first--;
+    while (model.joins[this.position + 1]) this.position++;
+    if ($('replay').hidden || model.length === 0) return;
+    if (this.first < this.scene.applied) this.scene = new Scene(model);
+    this.scene.advanceTo(this.first);
+    const story = new Story(this.scene, this.first, this.position), time = model.time[this.position];
+    $('story').textContent = story.tell();
+    this.scene.advanceTo(this.position + 1);
+    this.scheduler = story.scheduler ?? this.scheduler ?? 0;
     $('position').value = this.position;
     $('moment').textContent = `event ${count(this.position + 1)} of ${count(this.last + 1)}, at ${instant(time, 1)}`;
-    $('story').textContent = this.tell(this.position);
-    this.draw(this.position);
+    this.offerJumps();
+    this.draw();
     this.app.timeline.mark(time);
   }
 
-  apply(step) {
-    const { ACTION, action, processor, thread, state, goroutine, other } = this.model, p = processor[step];
-    if (state[step] >= 0) this.latest[goroutine[step]] = step;
-    if (state[step] === RUNNING && p >= 0) this.holders[p] = thread[step];
-    switch (action[step]) {
-      case ACTION.MACHINE_START: return this.machines.set(thread[step], other[step]);
-      case ACTION.MACHINE_END: return this.machines.delete(thread[step]);
-      case ACTION.GRANT:
-      case ACTION.PROCESSOR_START: return this.holders[p] = thread[step];
-      case ACTION.FORGET: return state[step] < 0 && this.release(p, false);
-      case ACTION.PROCESSOR_IDLE: return this.release(p, false);
-      case ACTION.HAND_OFF:
-      case ACTION.DETACH:
-      case ACTION.SUSPEND:
-      case ACTION.PROCESSOR_PASS: return this.release(p, true);
-    }
+  offerJumps() {
+    for (const { button, last } of this.jumps) button.disabled = last <= this.position;
   }
 
-  release(processor, passing) {
-    this.holders[processor] = -1;
-    this.passing[processor] = passing;
-  }
-
-  /** Says what happens in a step, and why. */
-  tell(step) {
-    const model = this.model, goroutine = model.goroutine[step], before = model.queue[model.previous[step]];
-    const G = goroutine < 0 ? 'its goroutine' : model.id(goroutine), M = model.threads[model.thread[step]];
-    const P = model.processor[step] < 0 ? '' : model.processorName(model.processor[step]);
-    const queue = model.queue[step] < 0 ? '' : model.queueName(model.queue[step]);
-    const state = model.stateName(model.state[step]), from = before >= 0 ? ' from ' + model.queueName(before) : '';
-    const suspended = model.queue[step] === SUSPENDED, region = model.texts[model.other[step]];
-    switch (model.actions[model.action[step]]) {
-      case 'FOUND': return `${G} is ${suspended ? 'suspended' : queue ? 'in ' + queue : state} already.`;
-      case 'FORGET': return `Events are lost here, so what becomes of ${goroutine < 0 ? P : G} is unknown.`;
-      case 'CREATE': return `${model.label(goroutine)} is created by ${model.cause(step)}.`;
-      case 'WAKE': return `${G} is woken by ${model.cause(step)}, and goes to ${queue}.`;
-      case 'QUEUE': return `${G} ${from ? 'moves' + from : 'goes'} to ${queue}${this.whyMoved(before, model.queue[step])}.`;
-      case 'QUEUE_FIRST': return `${G} moves${from} to the front of the global queue, since its P runs long work or cannot go on.`;
-      case 'STEAL': return `${P} has no work, so it steals ${G}${from}, ${queue ? 'into its own ring' : 'to run it next'}.`;
-      case 'RUN': return `${M} takes ${G}${from}, and runs it on ${P}.`;
-      case 'BLOCK': return `${G} is ${state}. It holds no M and no P while it waits.`;
-      case 'YIELD': return `${G} yields, and stays runnable.`;
-      case 'PREEMPT': return `${G} is preempted, so that others can run.`;
-      case 'END': return `${G} ends.`;
-      case 'HAND_OFF': return `${M} is in a blocking call with ${G}, so ${P} is handed off to run other work.`;
-      case 'DETACH': return `${P} is taken from ${M}, where ${G} has not given way. It computes on without a P, unless it is suspended.`;
-      case 'SUSPEND': return `${P} is taken from ${M}, which is suspended in ${G}, so that others can run.`;
-      case 'GRANT': return `${M} is granted ${P}, and ${G} ${before === SUSPENDED ? 'is resumed' : 'goes on'} there.`;
-      case 'ABSENCE': return `${G}, which has no P, ${suspended ? 'is now suspended' : model.state[step] === SYSCALL ? 'now waits in a call' : 'now computes'}.`;
-      case 'PROCESSOR_START': return `${M} takes ${P}, ${goroutine < 0 ? 'and looks for work' : 'to go on with ' + G}.`;
-      case 'PROCESSOR_IDLE': return `${P} has nothing to run, and goes idle.`;
-      case 'PROCESSOR_PASS': return `${M} passes ${P} on, for a goroutine that has an M already: a suspended, detached or locked one.`;
-      case 'MACHINE_START': return `Thread ${M} is there to run goroutines.`;
-      case 'MACHINE_END': return `Thread ${M} ends.`;
-      case 'RESIZE': return `The number of Ps is ${model.other[step]}.`;
-      default: return `${goroutine < 0 ? M : G} ${model.action[step] === model.ACTION.REGION_BEGIN ? 'enters' : 'leaves'} ${region.startsWith(GROUP_REGION) ? '' : 'region '}${region}.`;
-    }
-  }
-
-  whyMoved(from, to) {
-    if (to === HELD) return ', since the last few new goroutines have all turned out long';
-    if (to === HELD_FOR_MEMORY) return ', since long work has much of the heap';
-    if (to === GROUP) return ', since Ps are short, and scheduling groups split them by weight';
-    if (from < 0) return '';
-    if (from === GLOBAL) return ', as part of that P’s share';
-    if (isRing(from)) return ', since the ring is full';
-    return to === GLOBAL ? ', since the slice that it would inherit is over' : ', since it has lost its place as the next to run';
-  }
-
-  draw(step) {
-    const model = this.model, p = model.processor[step], goroutine = model.goroutine[step];
-    this.scheduler = goroutine >= 0 ? model.goroutineScheduler[goroutine] : model.processorScheduler[p] ?? this.scheduler ?? 0;
-    const { queued, running, absent, blocked } = this.places();
-    const own = [...model.processorId.keys()].filter(i => model.processorScheduler[i] === this.scheduler);
-    const cards = own.sort((a, b) => model.processorId[a] - model.processorId[b]).map(i => {
-      const holder = this.holders[i], status = holder >= 0 ? 'held by ' + model.threads[holder] : this.passing[i] ? 'on its way to another M' : 'idle';
-      return element('div', { className: 'card' + (i === p ? ' active' : '') },
-        element('h2', {}, model.processorName(i) + ' ', element('span', {}, status)),
-        this.place('running', running.get(i)), this.place('runnext', queued.get(FIRST_LOCAL + 2 * i)), this.place('ring', queued.get(FIRST_LOCAL + 2 * i + 1)));
-    });
+  draw() {
+    const { model, scene, scheduler } = this, places = scene.places(scheduler), { queued, absent, blocked } = places;
+    const own = [...model.processorId.keys()].filter(p => model.processorScheduler[p] === scheduler);
+    const cards = own.sort((a, b) => model.processorId[a] - model.processorId[b]).flatMap(p => this.processorCard(p, places));
     const machine = thread => element('span', { className: 'chip machine' }, model.threads[thread]);
     const mounted = at => element('span', {}, machine(model.thread[at]), this.chip(at)), suspended = queued.get(SUSPENDED) ?? [];
-    const busy = new Set([...this.holders, ...[...absent, ...suspended].map(at => model.thread[at])]);
-    const idle = [...this.machines].filter(([thread, scheduler]) => scheduler === this.scheduler && !busy.has(thread));
-    const card = (title, ...places) => element('div', { className: 'card' }, element('h2', {}, title), ...places);
+    const busy = new Set([...scene.processors.map(({ holder }) => holder), ...[...absent, ...suspended].map(at => model.thread[at])]);
+    const idle = [...scene.machines].filter(([thread, of]) => of === scheduler && !busy.has(thread));
+    const card = (title, ...rows) => element('div', { className: 'card' }, element('h2', {}, title), ...rows);
     $('diagram').replaceChildren(element('div', { className: 'processors' }, ...cards), element('div', { className: 'processors' },
       card('Shared by all Ps', this.place('global queue', queued.get(GLOBAL)),
         ...queued.has(GROUP) ? [this.place('scheduling groups', queued.get(GROUP))] : [],
-        ...[LONG_WORK, HELD, HELD_FOR_MEMORY].map(queue => this.place(model.delayName(queue), queued.get(queue))), this.place('in transit', queued.get(-1))),
+        ...[LONG_WORK, HELD, HELD_FOR_MEMORY].map(queue => this.place(model.delayName(queue), queued.get(queue))),
+        this.place('in transit', queued.get(IN_TRANSIT))),
       card('Ms without a P', ...[SYSCALL, DETACHED].map(state => this.place(model.states[state],
         absent.filter(at => model.state[at] === state), mounted)),
         this.place('suspended', suspended, mounted),
         this.place('idle', idle, ([thread]) => machine(thread))),
-      card('Blocked', ...[...blocked].map(([state, steps]) => this.place(model.states[state], steps)))));
+      card('Blocked', ...[...blocked].map(([state, steps]) => this.place(model.states[state], steps, undefined, MEANINGS.blocked)))));
   }
 
-  /** Sorts the goroutines' latest steps by where they left them, each queue in its order. */
-  places() {
-    const { state, queue, processor, action, ACTION, goroutineScheduler } = this.model;
-    const queued = new Map(), running = new Map(), blocked = new Map(), absent = [];
-    for (const step of this.latest.filter((at, g) => state[at] >= RUNNING && goroutineScheduler[g] === this.scheduler).sort()) {
-      if (state[step] === RUNNING) listIn(running, processor[step]).push(step);
-      else if (state[step] === RUNNABLE) listIn(queued, queue[step]).push(step);
-      else if (state[step] >= FIRST_REASON) listIn(blocked, state[step]).push(step);
-      else absent.push(step);
-    }
-    // Runnext holds one. Its last occupant is on its way out, which a later step shows.
-    for (const [at, steps] of [...queued]) if (at >= FIRST_LOCAL && !isRing(at)) listIn(queued, -1).push(...steps.splice(0, steps.length - 1));
-    queued.get(GLOBAL)?.sort((a, b) => (action[b] === ACTION.QUEUE_FIRST) - (action[a] === ACTION.QUEUE_FIRST));
-    return { queued, running, absent, blocked };
+  /** Returns none for a P that has been removed and emptied, or is yet to be added. */
+  processorCard(p, { queued, running }) {
+    const { model, scene } = this, { status, holder } = scene.processors[p], active = p === model.processor[this.position];
+    const runnext = queued.get(FIRST_LOCAL + 2 * p), ring = queued.get(FIRST_LOCAL + 2 * p + 1), removed = scene.isRemoved(p);
+    if (removed && holder < 0 && !runnext && !ring && !active) return [];
+    const doing = holder >= 0 ? 'held by ' + model.threads[holder] : removed ? 'removed' : P_STATUSES[status];
+    return element('div', { className: 'card' + (active ? ' active' : '') },
+      element('h2', {}, model.processorName(p) + ' ', element('span', {}, doing)),
+      this.place('running', running.get(p)), this.place('runnext', runnext), this.place('ring', ring));
   }
 
-  place(name, items = [], render = step => this.chip(step)) {
+  place(name, items = [], render = step => this.chip(step), meaning = MEANINGS[name]) {
     const more = items.length > MOST_CHIPS ? `and ${count(items.length - MOST_CHIPS)} more` : '';
-    return element('div', { className: 'place' }, element('span', {}, name), element('span', {}, ...items.slice(0, MOST_CHIPS).map(render), more));
+    return element('div', { className: 'place' }, element('span', { title: meaning }, name), element('span', {}, ...items.slice(0, MOST_CHIPS).map(render), more));
   }
 
   chip(step) {
     const model = this.model, goroutine = model.goroutine[step];
     return element('button', {
-      className: 'chip' + (step === this.position ? ' active' : ''), title: model.label(goroutine),
-      style: 'background: ' + model.color(goroutine), onclick: () => this.app.timeline.follow(goroutine),
+      className: 'chip' + (step >= this.first ? ' active' : ''), title: model.label(goroutine),
+      style: 'background: ' + model.color(goroutine), onclick: () => this.app.select(goroutine),
     }, model.id(goroutine));
   }
 }

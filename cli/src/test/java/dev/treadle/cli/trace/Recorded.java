@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A replayed recording, for tests to look into. */
-record Recorded(Replay replay, Analysis analysis, List<Step> steps) {
+record Recorded(Replay replay, Analysis analysis, List<Step> steps, List<Region> regions) {
     /** Made by the first release, from {@code examples/Shop.java}. Never replace it: add another beside it. */
     static final Path VERSION_1 = Path.of("src/test/resources/dev/treadle/cli/trace/version-1.jfr");
 
@@ -22,9 +22,21 @@ record Recorded(Replay replay, Analysis analysis, List<Step> steps) {
     static Recorded of(Path file, Window window) throws IOException {
         var analysis = new Analysis();
         List<Step> steps = new ArrayList<>();
-        Replay replay = new Replay(window, analysis, steps::add).run(file);
+        List<Region> regions = new ArrayList<>();
+        var collector = new Step.Listener() {
+            @Override
+            public void step(Step step) {
+                steps.add(step);
+            }
+
+            @Override
+            public void region(Region region) {
+                regions.add(region);
+            }
+        };
+        Replay replay = new Replay(window, analysis, collector).run(file);
         analysis.finish();
-        return new Recorded(replay, analysis, steps);
+        return new Recorded(replay, analysis, steps, regions);
     }
 
     /** Also asserts that it is complete, lost nothing and broke no rule. */
@@ -34,6 +46,10 @@ record Recorded(Replay replay, Analysis analysis, List<Step> steps) {
         assertThat(recorded.replay.recording.warnings).isEmpty();
         assertThat(recorded.replay.lostEvents).isZero();
         return recorded;
+    }
+
+    String summary() {
+        return String.join("\n", new Summary(replay, analysis).lines());
     }
 
     Account group(String name) {

@@ -39,7 +39,7 @@ class SummaryTest {
         long runnable = waits.times.in(State.RUNNABLE);
         assertThat(blocked).isEqualTo(waits.times.blocked()).isGreaterThan(3 * runnable);
         assertThat(blocked + runnable).isCloseTo(waited.sum(), withinPercentage(5));
-        assertThat(summary(recorded)).containsPattern("sync.Mutex.Lock +" + Units.time(blocked));
+        assertThat(recorded.summary()).containsPattern("sync.Mutex.Lock +" + Units.time(blocked));
     }
 
     @Test
@@ -51,7 +51,7 @@ class SummaryTest {
         Account waits = recorded.analysis().regions.get("wait");
         assertThat(recorded.group("worker-*").times.blocked()).isZero();
         assertThat(waits.times.in(State.RUNNABLE)).isCloseTo(waited.sum(), withinPercentage(5));
-        assertThat(summary(recorded))
+        assertThat(recorded.summary())
                 .containsPattern("wait +320 +\\S+ \\S+ +" + Units.time(waits.times.in(State.RUNNABLE)));
     }
 
@@ -59,7 +59,7 @@ class SummaryTest {
     void namesCannotActOnATerminal() throws Exception {
         Recorded recorded = record(
                 1, () -> Trace.region("\u001b[2J\nforged" + "!".repeat(500)).close());
-        assertThat(summary(recorded)).contains("\\x1b[2J\\x0aforged").doesNotContain("\u001b", "!".repeat(200));
+        assertThat(recorded.summary()).contains("\\x1b[2J\\x0aforged").doesNotContain("\u001b", "!".repeat(200));
     }
 
     private void measure(Runnable wait) {
@@ -81,9 +81,5 @@ class SummaryTest {
             }
         }
         return Recorded.sound(file);
-    }
-
-    private static String summary(Recorded recorded) {
-        return String.join("\n", new Summary(recorded.replay(), recorded.analysis()).lines());
     }
 }

@@ -18,7 +18,12 @@ public enum Cause {
     NO_THREAD("no thread"),
     GROUPS_ENDED("groups ended"),
 
-    // Of such a move, a preemption, or a P's change of M.
+    // Of a yield.
+    /** It has handed a mutex to a waiter, which is to run first. */
+    HAND_OVER("mutex hand-over"),
+    GROUP_CHANGE("group change"),
+
+    // Of a move to the global queue, a preemption, or a P's change of M.
     SLICE_OVER("slice over"),
     SHORT_WORK("short work"),
     LONG_WORK("long work"),

@@ -543,6 +543,12 @@ public class Machine extends Thread {
         return yielding.reason() == Reason.PREEMPTED;
     }
 
+    /** Within {@link Observer#stopped}: returns why the goroutine has yielded, if Treadle made it. */
+    public final Cause yieldCause() {
+        if (wasPreempted()) return counters.preemptedFor;
+        return yielding.reason() == Reason.LOCAL ? yielding.localCause : Cause.NONE;
+    }
+
     /**
      * Waits a moment, and tells whether it is still in the same turn. Looking at runnext again would not do: two goroutines
      * that take turns keep putting each other there.

@@ -29,7 +29,7 @@ public final class MachineCounters extends Padded {
     @Nullable
     Thread lockedThread;
 
-    /** Written by whoever is about to preempt its goroutine, for the tracer, which clears it as a turn begins. */
+    /** Written by whoever is about to preempt its goroutine, for the tracer, which clears it once that runs. */
     public volatile Cause preemptedFor = Cause.NONE;
 
     /** The tracer's, which clears it at a trace's end. */

@@ -108,7 +108,7 @@ public final class Membership {
         try {
             if (WAITING_BYTES.addAndGet(bytes) > MOST_WAITING_BYTES) return;
             account.isNewcomer = entering;
-            Preemption.yieldLocally();
+            Preemption.yieldLocally(Cause.GROUP_CHANGE);
             account.isNewcomer = false; // A pinned goroutine has not left.
         } finally {
             WAITING_BYTES.addAndGet(-bytes);

@@ -38,6 +38,7 @@ public final class Parking {
         CarrierWaits.backOff(0);
         var _ = Clock.now();
         var _ = WaitReason.NONE;
+        var _ = Cause.NONE;
         var _ = LockSupport.getBlocker(Thread.currentThread());
         var _ = Routine.current();
         prepared = true;

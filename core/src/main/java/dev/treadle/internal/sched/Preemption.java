@@ -35,9 +35,11 @@ public final class Preemption {
     }
 
     /** Lets the goroutine in runnext go first, and waits in this P's own ring. */
-    public static void yieldLocally() {
+    public static void yieldLocally(Cause cause) {
         Machine machine = Machine.current();
-        if (machine != null && Thread.currentThread().isVirtual()) tryYield(machine, Reason.LOCAL);
+        if (machine == null || !Thread.currentThread().isVirtual()) return;
+        machine.yielding.localCause = cause;
+        tryYield(machine, Reason.LOCAL);
     }
 
     /** Gives the P away before a call that is known to block. */

@@ -13,6 +13,9 @@ final class YieldState {
 
     private Reason reason = Reason.PLAIN;
 
+    /** Says more about {@link Reason#LOCAL}, for observers. */
+    Cause localCause = Cause.NONE;
+
     /** The last turn that tried to yield, which sysmon reads. */
     volatile long noticedTurn;
 

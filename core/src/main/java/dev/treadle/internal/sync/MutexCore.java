@@ -2,6 +2,7 @@ package dev.treadle.internal.sync;
 
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.StackGuard;
+import dev.treadle.internal.sched.Cause;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
@@ -173,7 +174,7 @@ public final class MutexCore extends AbstractOwnableSynchronizer {
             waiters.unlock();
         }
         head.wake(handsOver ? Waiter.HANDED_OVER : Waiter.DONE);
-        if (handsOver) Preemption.yieldLocally();
+        if (handsOver) Preemption.yieldLocally(Cause.HAND_OVER);
         return true;
     }
 

@@ -48,6 +48,12 @@ final class EventBuffer implements Events, MachineCounters.Attachment {
         return lastTime;
     }
 
+    /** The writer only, once it has queued the goroutine. */
+    void forget(long goroutine) {
+        if (waking == goroutine) waking = 0;
+        if (blocked == goroutine) blocked = 0;
+    }
+
     boolean belongsTo(Journal wanted) {
         return journal.equals(wanted);
     }

@@ -117,7 +117,7 @@ public enum EventKind {
     }
 
     boolean hasCause() {
-        return this == ENQUEUE || this == PREEMPT || this == RETAKE || this == PROCESSOR_PASS;
+        return this == ENQUEUE || this == YIELD || this == PREEMPT || this == RETAKE || this == PROCESSOR_PASS;
     }
 
     /** A number for this run only: a file names its types. JFR keeps 0 and 1, and the other types come before 32. */

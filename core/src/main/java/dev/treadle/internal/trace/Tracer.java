@@ -70,10 +70,11 @@ final class Tracer implements Observer {
         Events out = events(machine);
         Cause cause = Cause.NONE;
         if (machine != null && out instanceof EventBuffer own) {
+            // A G that has just blocked here, and that nobody has woken since, was woken before that.
+            boolean isFirstQueue = place == Place.RUNNEXT || (place == Place.GLOBAL && given == Cause.NONE);
             if (own.waking == routine.id()) cause = wakeCause(routine, machine);
-            else if (own.blocked == routine.id()) cause = Cause.EARLY_WAKE;
-            if (own.waking == routine.id()) own.waking = 0;
-            if (own.blocked == routine.id()) own.blocked = 0;
+            else if (own.blocked == routine.id() && isFirstQueue) cause = Cause.EARLY_WAKE;
+            own.forget(routine.id());
         } else if (machine == null && given == Cause.NONE) {
             cause = wakeCause(routine, null);
         }
@@ -141,7 +142,7 @@ final class Tracer implements Observer {
             out.add(EventKind.END, scheduler, 0, routine.id(), 0, "");
         } else if (VirtualThreads.isYielded(state)) {
             EventKind kind = machine.wasPreempted() ? EventKind.PREEMPT : EventKind.YIELD;
-            out.add(kind, scheduler, 0, routine.id(), 0, "", machine.counters().preemptedFor);
+            out.add(kind, scheduler, 0, routine.id(), 0, "", machine.yieldCause());
         } else {
             if (out instanceof EventBuffer own) own.blocked = routine.id();
             out.add(EventKind.BLOCK, scheduler, 0, routine.id(), 0, reason(routine, state));
@@ -170,6 +171,7 @@ final class Tracer implements Observer {
 
     @Override
     public void granted(Machine machine, Routine routine, Processor processor) {
+        machine.counters().preemptedFor = Cause.NONE;
         add(EventKind.GRANT, processor.schedulerNumber(), processor.id(), machine.threadId(), routine.id(), "");
     }
 
