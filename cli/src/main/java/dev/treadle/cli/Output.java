@@ -6,11 +6,16 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.util.UUID;
 
-/** Where a command's result goes. */
+/**
+ * Where a command's result goes. As with a shell's redirection, a new file's permissions follow the umask, and a file that
+ * is replaced keeps its own.
+ */
 final class Output {
     /** Unlike {@code System.out}, it fails when its reader has gone, which ends an endless command. */
     static final OutputStream STANDARD = new FileOutputStream(FileDescriptor.out);
@@ -32,9 +37,13 @@ final class Output {
             }
             if (exists && !Files.isWritable(file)) throw new AccessDeniedException(file.toString());
             Path real = exists ? file.toRealPath() : file.toAbsolutePath();
-            Path partial = Files.createTempFile(real.getParent(), ".treadle", ".partial");
+            // Files.createTempFile would make it private, whatever the umask.
+            Path partial = real.resolveSibling(".treadle" + UUID.randomUUID() + ".partial");
             partial.toFile().deleteOnExit();
-            try (OutputStream out = Files.newOutputStream(partial, LinkOption.NOFOLLOW_LINKS)) {
+            try (OutputStream out = Files.newOutputStream(partial, StandardOpenOption.CREATE_NEW)) {
+                if (exists && Files.getFileAttributeView(real, PosixFileAttributeView.class) != null) {
+                    Files.setPosixFilePermissions(partial, Files.getPosixFilePermissions(real));
+                }
                 producer.writeTo(out);
             }
             Files.move(partial, real, StandardCopyOption.ATOMIC_MOVE);

@@ -9,6 +9,9 @@ import dev.treadle.testing.ChildJvm.Running;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -137,6 +140,32 @@ class CommandsIT {
         var _ = Checkout.finish(Patient.cli(directory, "profile", "Goroutine", "-o", page.toString()))
                 .successfulOut();
         assertThat(page).content().startsWith("<!DOCTYPE html>").contains("Process " + patient.pid() + ", goroutine");
+    }
+
+    @Test
+    void newFilesFollowTheUmaskAndAReplacedOneKeepsItsPermissions() throws Exception {
+        Path trace = directory.resolve("umask.jfr");
+        Path profile = directory.resolve("umask.pb.gz");
+        Path page = directory.resolve("umask.html");
+        ProcessBuilder view = Patient.cli(directory, "view", trace.toString());
+        view.command().removeAll(List.of("--dir", directory.toString()));
+        withUmask027(patient.command("trace", "--seconds", ".1", "-o", trace.toString()));
+        withUmask027(patient.command("profile", "goroutine", "-o", profile.toString()));
+        withUmask027(view);
+        for (Path file : List.of(trace, profile, page)) {
+            assertThat(Files.getPosixFilePermissions(file)).isEqualTo(PosixFilePermissions.fromString("rw-r-----"));
+        }
+
+        Files.setPosixFilePermissions(Files.writeString(page, "old"), PosixFilePermissions.fromString("rw-------"));
+        withUmask027(view);
+        assertThat(page).content().contains("Treadle trace");
+        assertThat(Files.getPosixFilePermissions(page)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    }
+
+    private static void withUmask027(ProcessBuilder command) throws Exception {
+        var words = new ArrayList<>(List.of("sh", "-c", "umask 027 && exec \"$@\"", "sh"));
+        words.addAll(command.command());
+        var _ = Checkout.finish(new ProcessBuilder(words)).successfulOut();
     }
 
     @Test
