@@ -16,6 +16,7 @@
   <properties>
     <command.class>dev.treadle.cli.TreadleCommand</command.class>
     <command.jar>commands.jar</command.jar>
+    <selenium.version>4.53.0</selenium.version>
   </properties>
 
   <dependencies>
@@ -111,7 +112,13 @@
         <dependency>
           <groupId>org.seleniumhq.selenium</groupId>
           <artifactId>selenium-chrome-driver</artifactId>
-          <version>4.53.0</version>
+          <version>${selenium.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.seleniumhq.selenium</groupId>
+          <artifactId>selenium-firefox-driver</artifactId>
+          <version>${selenium.version}</version>
           <scope>test</scope>
         </dependency>
         <dependency>

@@ -1,24 +1,24 @@
-const LABELS_WIDTH = 130, AXIS_HEIGHT = 22, TALLEST = 440, SHORTEST_VIEW = 200;
-/** Arrows of one kind that come closer than this on average would hide the lanes, unless they are few. */
-const ARROW_PIXELS = 8, FEW_ARROWS = 30, LOOK_BACK = 250;
-const ARROW_COLORS = { 'wake': '#27313d', 'steal': '#c2187a', 'hand-off': '#b85c00' };
+const LABELS_WIDTH = 130, AXIS_HEIGHT = 22, SCROLLBAR_WIDTH = 10, TICK_PIXELS = 120, SHORTEST_VIEW = 200;
+/** The timeline takes at most this share of the window's height, but always has room for a few lanes below the pinned ones. */
+const TALLEST_SHARE = 0.62, LEAST_SCROLLING_HEIGHT = 140;
 
+/** The lanes on a canvas. Those of the followed goroutine are pinned at the top, and the others scroll beneath them. */
 class Timeline {
-  /** `onPick` gets the goroutine and the step of a bar that was clicked, and `onView` each new range. */
-  constructor(model, onPick, onView) {
-    Object.assign(this, { model, onPick, onView, canvas: $('timeline'), lanes: new Lanes(model) });
-    Object.assign(this, { from: model.from, to: Math.max(model.to, model.from + SHORTEST_VIEW), scroll: 0, own: [], followed: {}, goroutine: -1 });
-    this.limit = this.to;
-    this.arrows = { 'wake': [], 'steal': [], 'hand-off': [] };
-    for (let i = 0; i < model.length; i++) {
-      const arrow = this.lanes.arrow(i);
-      if (arrow) this.arrows[arrow.kind].push(i);
-    }
+  /** `app` hears of each click on a bar, each new range and each move of the replay's mark. */
+  constructor(model, app) {
+    const lanes = new Lanes(model), limit = Math.max(model.to, model.from + SHORTEST_VIEW);
+    Object.assign(this, { model, app, lanes, limit, canvas: $('timeline'), arrows: new Arrows(model, lanes) });
+    Object.assign(this, { from: model.from, to: limit, scroll: 0, pinned: [], own: new Map(), goroutine: -1, step: -1, foundLanes: [] });
+    this.layOut();
     this.listen();
   }
 
   get nanosPerPixel() {
     return (this.to - this.from) / (this.width - LABELS_WIDTH);
+  }
+
+  get isWhole() {
+    return this.from === this.model.from && this.to === this.limit;
   }
 
   x(time) {
@@ -29,19 +29,54 @@ class Timeline {
     return this.from + (x - LABELS_WIDTH) * this.nanosPerPixel;
   }
 
+  middle(lane) {
+    return this.tops.get(lane) + lane.height / 2;
+  }
+
+  /** The range is in whole nanoseconds, so that the address holds it exactly. */
   show(from, to) {
-    const length = clamp(to - from, SHORTEST_VIEW, this.limit - this.model.from);
-    this.from = clamp(from, this.model.from, this.limit - length);
+    const length = clamp(Math.round(to - from), SHORTEST_VIEW, this.limit - this.model.from);
+    this.from = clamp(Math.round(from), this.model.from, this.limit - length);
     this.to = this.from + length;
     this.redraw();
-    this.onView(this.from, this.to);
+    this.app.moved();
   }
 
   /** Shows a stretch with some room around it. */
   reveal(start, end) {
     const margin = Math.max((end - start) * 0.15, 1000);
     this.show(start - margin, end + margin);
-    $('timeline-section').scrollIntoView({ block: 'nearest' });
+  }
+
+  /** Pans to a moment, unless it is in view. */
+  include(time) {
+    const half = (this.to - this.from) / 2;
+    if (time < this.from || time > this.to) this.show(time - half, time + half);
+  }
+
+  /** Moves to the followed goroutine, unless it fills a good part of the view already. */
+  revealFollowed() {
+    const { starts, ends } = this.pinned[0], visible = Math.min(ends.at(-1), this.to) - Math.max(starts[0], this.from);
+    if (starts.length > 0 && visible < (this.to - this.from) / 5) this.reveal(starts[0], ends.at(-1));
+  }
+
+  /** Scrolls to the lane of the picked bar, or else to the one in which the followed goroutine first appears in the range. */
+  scrollToFollowed() {
+    const firstBar = ([, bars]) => bars.starts[bars.firstEndingAfter(this.from)] ?? Number.MAX_VALUE;
+    const lane = this.step >= 0 && this.lanes.laneOf(this.step) || [...this.own].sort((a, b) => firstBar(a) - firstBar(b))[0]?.[0];
+    if (lane) this.scrollTo(lane);
+  }
+
+  scrollTo(lane) {
+    this.layOut();
+    const top = this.tops.get(lane);
+    if (top < this.ceiling || top + lane.height > this.height) this.scrollBy(this.middle(lane) - (this.ceiling + this.height) / 2);
+  }
+
+  scrollBy(pixels) {
+    this.scroll += pixels;
+    this.layOut();
+    this.redraw();
   }
 
   zoom(factor, around = (this.from + this.to) / 2) {
@@ -54,78 +89,114 @@ class Timeline {
     this.show(this.from + nanos, this.to + nanos);
   }
 
-  /** Adds the lanes of one goroutine, or with -1 removes them. */
-  follow(goroutine) {
-    this.goroutine = goroutine;
-    this.followed = {};
-    this.own = goroutine < 0 ? [] : this.lanes.of(goroutine);
+  /** Pins the lanes of a goroutine, or of the thread of a region that has none, and outlines the bar of the step or the region. */
+  follow(goroutine, step, region) {
+    if (goroutine < 0) this.pinned = region ? this.lanes.ofThread(region.thread) : [];
+    else if (goroutine !== this.goroutine) this.pinned = this.lanes.of(goroutine);
+    if (goroutine !== this.goroutine) {
+      this.own = goroutine < 0 ? new Map() : this.lanes.barsOf(goroutine);
+      this.arrows.follow(goroutine);
+    }
+    Object.assign(this, { goroutine, step, region });
+    this.layOut();
     this.redraw();
   }
 
-  /** Dims the goroutines that are not in the set, if there is one. */
-  highlight(goroutines) {
-    this.highlighted = goroutines;
+  /** Dims the goroutines that are not in the set, if there is one, and marks the names of the lanes. */
+  highlight(goroutines, lanes) {
+    Object.assign(this, { highlighted: goroutines, foundLanes: lanes });
     this.redraw();
   }
 
-  /** Marks the replay's moment, and keeps it in view. */
+  strength(goroutine) {
+    if (!(goroutine >= 0) || goroutine === this.goroutine) return 1;
+    return this.highlighted?.has(goroutine) === false ? DIMMED : this.goroutine >= 0 ? FADED : 1;
+  }
+
+  isPicked(look) {
+    return look.region ? look.region === this.region : look.step === this.step;
+  }
+
+  /** Marks the replay's moment and keeps it in view; or, without a time, removes the mark. */
   mark(time) {
     this.cursor = time;
-    const half = (this.to - this.from) / 2;
-    if (time < this.from || time > this.to) this.show(time - half, time + half);
+    this.include(time);
     this.redraw();
+    this.app.moved();
   }
 
   listen() {
     const canvas = this.canvas;
-    let drag = null;
-    canvas.addEventListener('wheel', event => {
-      event.preventDefault();
-      if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan(event.deltaX);
-      else this.zoom(Math.exp(clamp(event.deltaY, -150, 150) / 300), this.timeAt(Math.max(event.offsetX, LABELS_WIDTH)));
-    }, { passive: false });
+    canvas.addEventListener('wheel', event => this.wheel(event), { passive: false });
     canvas.onpointerdown = event => {
-      drag = { x: event.clientX, y: event.clientY, travelled: 0 };
+      if (event.button !== 0) return;
+      this.drag = { travelled: 0, onScrollbar: this.hidden > 0 && event.offsetX > this.width - SCROLLBAR_WIDTH };
+      this.pointer = event;
       canvas.setPointerCapture(event.pointerId);
     };
     canvas.onpointermove = event => {
-      if (!drag) return this.hover(event);
-      const dx = event.clientX - drag.x, dy = event.clientY - drag.y;
-      drag = { x: event.clientX, y: event.clientY, travelled: drag.travelled + Math.abs(dx) + Math.abs(dy) };
-      this.scroll -= dy;
-      this.pan(-dx);
+      if (this.drag) this.dragBy(event.clientX - this.pointer.clientX, event.clientY - this.pointer.clientY);
+      this.pointer = event;
+      this.hover();
     };
     canvas.onpointerup = event => {
-      const look = drag?.travelled < 4 && this.lookAt(event);
-      if (look?.goroutine >= 0) this.onPick(look.goroutine, look.step);
-      drag = null;
+      const look = this.drag?.travelled < 4 && !this.drag.onScrollbar && this.under(event).look;
+      this.drag = null;
+      if (look?.region) this.app.selectRegion(look.region, { stay: true });
+      else if (look?.goroutine >= 0) this.app.selectSpan(look.step, { stay: true });
+      this.hover();
     };
-    canvas.onpointerleave = () => $('tooltip').hidden = true;
-    canvas.onkeydown = event => {
-      const act = { ArrowLeft: () => this.pan(-80), ArrowRight: () => this.pan(80), ArrowUp: () => this.zoom(0.7), ArrowDown: () => this.zoom(1 / 0.7) }[event.key];
-      if (act) event.preventDefault();
-      act?.();
+    canvas.onpointerleave = canvas.onpointercancel = () => {
+      this.pointer = this.drag = null;
+      this.hover();
     };
     $('zoom-in').onclick = () => this.zoom(0.5);
     $('zoom-out').onclick = () => this.zoom(2);
-    $('zoom-all').onclick = () => this.show(0, Infinity);
-    for (const kind in ARROW_COLORS) $('show-' + kind).onchange = () => this.redraw();
+    $('zoom-all').onclick = () => this.app.showWhole();
+    for (const kind in ARROW_KINDS) $('show-' + kind).onchange = () => this.redraw();
     addEventListener('resize', () => this.redraw());
+    addEventListener('scroll', () => this.hover());
   }
 
-  lookAt({ offsetX, offsetY }) {
-    const lane = [...this.tops].find(([lane, top]) => offsetY >= top && offsetY < top + lane.height)?.[0];
-    const bar = lane && offsetX >= LABELS_WIDTH ? lane.barAt(this.timeAt(offsetX), 2 * this.nanosPerPixel) : -1;
-    return bar < 0 ? null : lane.look(lane.items[bar]);
+  /** Over the lanes' names it scrolls them, and then the page. */
+  wheel(event) {
+    const { deltaX, deltaY, offsetX } = event, before = this.scroll;
+    if (offsetX < LABELS_WIDTH) this.scrollBy(deltaY);
+    else if (Math.abs(deltaX) > Math.abs(deltaY)) this.pan(deltaX);
+    else this.zoom(Math.exp(clamp(deltaY, -150, 150) / 300), this.timeAt(offsetX));
+    if (offsetX >= LABELS_WIDTH || this.scroll !== before) event.preventDefault();
   }
 
-  hover(event) {
-    const look = this.lookAt(event), tooltip = $('tooltip');
-    tooltip.hidden = !look;
-    if (!look) return;
-    tooltip.textContent = look.tooltip();
-    tooltip.style.left = Math.min(event.clientX + 12, innerWidth - tooltip.offsetWidth - 20) + 'px';
-    tooltip.style.top = event.clientY + 16 + 'px';
+  dragBy(dx, dy) {
+    const room = this.height - this.ceiling;
+    this.drag.travelled += Math.abs(dx) + Math.abs(dy);
+    this.scrollBy(this.drag.onScrollbar ? dy * (room + this.hidden) / room : -dy);
+    if (!this.drag.onScrollbar) this.pan(-dx);
+  }
+
+  /** Returns the lane whose name is at a point of the window, or the look of the bar that is. */
+  under({ clientX, clientY }) {
+    const box = this.canvas.getBoundingClientRect(), x = clientX - box.left - 1, y = clientY - box.top - 1;
+    const lanes = y < this.ceiling ? this.pinned : y < this.height ? this.lanes.all : [];
+    const lane = lanes.find(lane => y >= this.tops.get(lane) && y < this.tops.get(lane) + lane.height);
+    if (!lane || x < LABELS_WIDTH) return { lane };
+    // The followed goroutine's bars are drawn over the others.
+    for (const bars of [this.own.get(lane), lane]) {
+      const bar = bars?.barAt(this.timeAt(x), (bars === lane ? 2 : 1) * this.nanosPerPixel);
+      if (bar >= 0) return { look: bars.look(bars.items[bar]) };
+    }
+    return {};
+  }
+
+  /** Runs after each drawing too, since the bars may have moved under a pointer that has not. */
+  hover() {
+    const tooltip = $('tooltip'), { lane, look } = this.pointer && !(this.drag?.travelled >= 4) ? this.under(this.pointer) : {};
+    tooltip.hidden = !lane && !look;
+    if (tooltip.hidden) return;
+    const { clientX, clientY } = this.pointer;
+    tooltip.textContent = look ? look.tooltip() : lane.name;
+    tooltip.style.left = Math.max(Math.min(clientX + 12, innerWidth - tooltip.offsetWidth - 20), 0) + 'px';
+    tooltip.style.top = (clientY + 16 + tooltip.offsetHeight < innerHeight ? clientY + 16 : clientY - 8 - tooltip.offsetHeight) + 'px';
   }
 
   redraw() {
@@ -135,109 +206,76 @@ class Timeline {
     });
   }
 
-  draw() {
-    const pen = this.layOut();
-    const isDimmed = goroutine => this.highlighted && goroutine >= 0 && !this.highlighted.has(goroutine);
-    let stripe = false;
-    for (const [lane, top] of this.tops) {
-      stripe = !stripe;
-      if (top + lane.height < AXIS_HEIGHT || top > this.height) continue;
-      pen.fillStyle = this.own.includes(lane) ? '#e8f0fd' : stripe ? '#f4f6f9' : '#fff';
-      pen.fillRect(0, top, this.width, lane.height);
-      drawText(pen, lane.name, 8, top + lane.height / 2, LABELS_WIDTH - 14);
-      lane.draw(pen, this, top, isDimmed);
-    }
-    const crowded = this.drawArrows(pen);
-    this.drawAxis(pen);
-    $('range').textContent = `${duration(this.to - this.from)} from ${instant(this.from, this.nanosPerPixel * 10)}`;
-    $('timeline-hint').textContent = 'Scroll to zoom, drag to pan, and click a bar to follow its goroutine.'
-      + (this.hasMore ? ' Drag upwards for more lanes.' : '')
-      + (crowded.length ? ` Zoom in for the arrows of ${new Intl.ListFormat('en').format(crowded)}.` : '');
+  /** `ceiling` is where the lanes that scroll begin, and `hidden` is how much of them does not fit. */
+  layOut() {
+    this.tops = new Map();
+    const stack = (lanes, first) => lanes.reduce((top, lane) => this.tops.set(lane, top) && top + lane.height, first);
+    this.ceiling = stack(this.pinned, AXIS_HEIGHT);
+    const wanted = this.ceiling + sum(this.lanes.all.map(lane => lane.height));
+    this.height = Math.min(wanted, Math.max(Math.round(innerHeight * TALLEST_SHARE), this.ceiling + LEAST_SCROLLING_HEIGHT));
+    this.hidden = wanted - this.height;
+    this.scroll = clamp(Math.round(this.scroll), 0, this.hidden);
+    stack(this.lanes.all, this.ceiling - this.scroll);
+    this.canvas.style.height = this.height + 2 + 'px';
+    this.width = Math.max(this.canvas.clientWidth, 2 * LABELS_WIDTH);
   }
 
-  layOut() {
-    const lanes = [...this.own, ...this.lanes.all], canvas = this.canvas;
-    const wanted = lanes.reduce((sum, lane) => sum + lane.height, AXIS_HEIGHT);
-    this.width = canvas.clientWidth;
-    this.height = Math.min(wanted, TALLEST);
-    this.scroll = clamp(this.scroll, 0, wanted - this.height);
-    this.hasMore = this.scroll < wanted - this.height;
-    this.tops = new Map();
-    lanes.reduce((top, lane) => this.tops.set(lane, top) && top + lane.height, AXIS_HEIGHT - this.scroll);
-    canvas.style.height = this.height + 2 + 'px';
+  draw() {
+    this.layOut();
+    const canvas = this.canvas, pen = canvas.getContext('2d');
     canvas.width = this.width * devicePixelRatio;
     canvas.height = this.height * devicePixelRatio;
-    const pen = canvas.getContext('2d');
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = '12px system-ui, sans-serif';
     pen.textBaseline = 'middle';
-    return pen;
-  }
-
-  /** Returns the kinds of which there are too many. Of those it draws only the followed goroutine's. */
-  drawArrows(pen) {
-    const { time, goroutine } = this.model, crowded = [];
+    this.lanes.all.forEach((lane, i) => this.drawLane(pen, lane, i % 2 ? theme.paper : theme.wash));
     pen.save();
     pen.beginPath();
     pen.rect(LABELS_WIDTH, 0, this.width, this.height);
     pen.clip();
-    for (const [kind, all] of Object.entries(this.arrows)) {
-      if (!$('show-' + kind).checked) continue;
-      let steps = this.inView(all);
-      if (!steps) {
-        crowded.push(kind === 'wake' ? 'wake-ups' : kind + 's');
-        steps = this.inView(this.followed[kind] ??= all.filter(step => goroutine[step] === this.goroutine)) ?? [];
-      }
-      pen.strokeStyle = pen.fillStyle = ARROW_COLORS[kind];
-      pen.lineWidth = kind === 'wake' ? 1 : 1.5;
-      for (const step of steps) {
-        const { from, to, end } = this.lanes.arrow(step);
-        pen.globalAlpha = kind === 'wake' && goroutine[step] !== this.goroutine ? 0.45 : 1;
-        if (from && to && end >= this.from) drawArrow(pen, this.x(time[step]), this.middle(from), this.x(end), this.middle(to));
-      }
-    }
+    const leftOut = this.arrows.draw(pen, this);
     pen.restore();
-    return crowded;
+    for (const lane of this.pinned) this.drawLane(pen, lane, theme.chosen);
+    this.drawAxis(pen);
+    this.drawScrollbar(pen);
+    $('range').textContent = `${duration(this.to - this.from)} from ${instant(this.from, this.nanosPerPixel * 10)}`;
+    $('timeline-hint').textContent = leftOut.length ? `Zoom in to see all ${new Intl.ListFormat('en').format(leftOut)}.` : '';
+    this.hover();
   }
 
-  /** Returns the steps in view, and some before it whose arrows may reach in; or null if there are too many. */
-  inView(steps) {
-    const [first, last] = [this.from, this.to].map(edge => firstWhere(steps.length, i => this.model.time[steps[i]] >= edge));
-    const pixels = (this.model.time[steps[last - 1]] - this.model.time[steps[first]]) / this.nanosPerPixel;
-    return last - first > Math.max(FEW_ARROWS, pixels / ARROW_PIXELS) ? null : steps.slice(Math.max(first - LOOK_BACK, 0), last);
-  }
-
-  middle(lane) {
-    return this.tops.get(lane) + lane.height / 2;
+  drawLane(pen, lane, background) {
+    const top = this.tops.get(lane), found = this.foundLanes.includes(lane);
+    if (top + lane.height < AXIS_HEIGHT || top > this.height) return;
+    pen.fillStyle = found ? theme.chosen : background;
+    pen.fillRect(0, top, this.width, lane.height);
+    pen.fillStyle = found ? theme.accent : theme.ink;
+    pen.fillText(fitName(pen, lane.name, LABELS_WIDTH - 14), 8, top + lane.height / 2);
+    lane.draw(pen, this, top, false);
+    this.own.get(lane)?.draw(pen, this, top, true);
   }
 
   drawAxis(pen) {
-    const least = 120 * this.nanosPerPixel, decade = 10 ** Math.floor(Math.log10(least));
-    const step = decade * [1, 2, 5, 10].find(factor => decade * factor >= least);
-    pen.fillStyle = '#fff';
+    pen.fillStyle = theme.paper;
     pen.fillRect(0, 0, this.width, AXIS_HEIGHT);
-    for (let tick = Math.ceil(this.from / step) * step; tick < this.to; tick += step) {
-      pen.fillStyle = '#1d273322';
-      pen.fillRect(Math.round(this.x(tick)), 0, 1, this.height);
-      pen.fillStyle = '#5f6b7a';
-      pen.fillText(instant(tick, step), this.x(tick) + 4, AXIS_HEIGHT / 2);
+    pen.fillStyle = theme.faint;
+    if (this.pinned.length > 0) pen.fillRect(0, this.ceiling - 1, this.width, 1);
+    for (const { time, label } of ticks(this.from, this.to, TICK_PIXELS * this.nanosPerPixel)) {
+      const x = Math.round(this.x(time));
+      pen.globalAlpha = 0.25;
+      pen.fillRect(x, 0, 1, this.height);
+      pen.globalAlpha = 1;
+      if (x + 4 + pen.measureText(label).width <= this.width) pen.fillText(label, x + 4, AXIS_HEIGHT / 2);
     }
-    pen.fillStyle = '#2563c9';
+    pen.fillStyle = theme.accent;
     if (this.cursor >= this.from) pen.fillRect(this.x(this.cursor) - 1, 0, 2, this.height);
   }
-}
 
-/** Within one lane it makes an arc, so that it does not hide in the bars. */
-function drawArrow(pen, x0, y0, x1, y1) {
-  const left = Math.max(x0, -1e4), right = Math.min(x1, 2e4);
-  const viaX = (left + right) / 2, viaY = y0 === y1 ? y0 - 30 : (y0 + y1) / 2;
-  const angle = Math.atan2(y1 - viaY, right - viaX);
-  pen.beginPath();
-  pen.moveTo(left, y0);
-  pen.quadraticCurveTo(viaX, viaY, right, y1);
-  pen.stroke();
-  pen.beginPath();
-  pen.moveTo(right, y1);
-  for (const side of [-0.45, 0.45]) pen.lineTo(right - 7 * Math.cos(angle + side), y1 - 7 * Math.sin(angle + side));
-  pen.fill();
+  drawScrollbar(pen) {
+    if (this.hidden === 0) return;
+    const room = this.height - this.ceiling, scale = room / (room + this.hidden), left = this.width - SCROLLBAR_WIDTH;
+    pen.fillStyle = theme.line;
+    pen.fillRect(left, this.ceiling, SCROLLBAR_WIDTH, room);
+    pen.fillStyle = theme.faint;
+    pen.fillRect(left + 2, this.ceiling + this.scroll * scale, SCROLLBAR_WIDTH - 4, room * scale);
+  }
 }

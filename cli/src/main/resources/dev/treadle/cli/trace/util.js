@@ -8,7 +8,10 @@ function element(tag, properties, ...children) {
 }
 
 const link = (text, onclick) => element('button', { className: 'link', onclick }, text);
+const swatch = color => element('span', { className: 'swatch', style: 'background: ' + color });
 const count = number => number.toLocaleString('en');
+const some = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
+const sum = numbers => numbers.reduce((total, number) => total + number, 0);
 
 function duration(nanos) {
   if (nanos === 0) return '0';
@@ -21,6 +24,14 @@ function duration(nanos) {
 /** A moment in seconds, with the digits that tell apart two that are `step` nanoseconds apart. */
 function instant(nanos, step = 1e3) {
   return (nanos / 1e9).toFixed(clamp(9 - Math.floor(Math.log10(step)), 0, 9)) + ' s';
+}
+
+/** Returns round moments between two others, at least `least` nanoseconds apart, with their labels. */
+function ticks(from, to, least) {
+  const decade = 10 ** Math.floor(Math.log10(least)), found = [];
+  const step = decade * [1, 2, 5, 10].find(factor => decade * factor >= least);
+  for (let time = Math.ceil(from / step) * step; time < to; time += step) found.push({ time, label: instant(time, step) });
+  return found;
 }
 
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
@@ -42,7 +53,9 @@ function listIn(map, key) {
   return map.get(key);
 }
 
+// Bars keep their colors in both themes, so each is light enough for BAR_INK.
+const BAR_INK = '#10161d', REGION_COLOR = '#ffe08a', NEUTRAL_COLOR = '#8793a3';
 const GROUP_COLORS = ['#7db7f0', '#8fd19e', '#f09aa6', '#74d0cf', '#dcd06e', '#c3a6ec', '#f3b572', '#c9ad93', '#a9b9f5', '#b5d874'];
-const STATE_COLORS = { running: '#2e9e5b', runnable: '#e5484d', syscall: '#f08c1a', detached: '#8e5bd6' };
-const DELAY_COLORS = ['#e5484d', '#8e5bd6', '#c77700', '#c2187a'];
-const REASON_COLORS = ['#8ea6c4', '#b7c4d4', '#6f8bb0', '#a3bfc7', '#c8c2d9', '#7fa3ad'];
+const STATE_COLORS = { running: '#45b574', runnable: '#ee6f73', syscall: '#f29d38', detached: '#a983e6' };
+const DELAY_COLORS = ['#e5484d', '#8e5bd6', '#c77700', '#d6409f'];
+const REASON_COLORS = ['#8ea6c4', '#b7c4d4', '#7f9bc0', '#a3bfc7', '#c8c2d9', '#7fa3ad'];

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import com.google.protobuf.CodedOutputStream;
-import dev.treadle.cli.Chromium;
+import dev.treadle.cli.Browser;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -15,69 +15,49 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.Alert;
-import org.openqa.selenium.By;
 import org.openqa.selenium.WebElement;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.interactions.Actions;
 
-/** The flame graph in Chromium, used as a person would. Any message on the console fails a test. */
+/** The flame graph in Chromium, used as a person would. */
 @Timeout(120)
 class FlamePageIT {
     /** Written by an earlier release, from {@code Menagerie}. */
     private static final Path STORED = Path.of("src/test/resources/dev/treadle/cli/profile/goroutine.pb.gz");
 
     private static final int ROW = 16;
-    private static ChromeDriver browser;
+
+    @RegisterExtension
+    static final Browser browser = new Browser();
 
     @TempDir
     Path directory;
 
-    @BeforeAll
-    static void startBrowser() {
-        browser = Chromium.start();
-    }
-
-    @AfterAll
-    static void stopBrowser() {
-        if (browser != null) browser.quit();
-    }
-
-    @AfterEach
-    void consoleIsEmpty() {
-        assertThat(browser.manage().logs().get("browser").getAll()).isEmpty();
-        assertThat(browser.executeScript("return performance.getEntriesByType('resource').length"))
-                .isEqualTo(0L);
-    }
-
     @Test
     void aStoredProfileOpensAndCanBeSearched() throws IOException {
         open(Files.readAllBytes(STORED), "stored");
-        assertThat(find("h1").getText()).isEqualTo("stored: 21 goroutines");
-        find("#search").click();
-        Alert question = browser.switchTo().alert();
+        assertThat(browser.find("h1").getText()).isEqualTo("stored: 21 goroutines");
+        browser.find("#search").click();
+        Alert question = browser.driver().switchTo().alert();
         question.sendKeys("Menagerie.leak");
         question.accept();
-        assertThat(find("#matchval").getText()).isEqualTo("14.29%");
-        assertThat(browser.getPageSource()).contains("Copyright The async-profiler authors");
+        assertThat(browser.find("#matchval").getText()).isEqualTo("14.29%");
+        assertThat(browser.driver().getPageSource()).contains("Copyright The async-profiler authors");
     }
 
     @Test
     void pointingShowsATimeAndClickingZooms() throws IOException {
         open(profile(List.of("a.Left.run", "b.Right.run", "c.Right.run", "d.Right.run")), "four");
-        assertThat(find("h1").getText()).isEqualTo("four: 1 s of cpu time in 2 s");
-        WebElement canvas = find("#canvas");
+        assertThat(browser.find("h1").getText()).isEqualTo("four: 1 s of cpu time in 2 s");
+        WebElement canvas = browser.find("#canvas");
         int quarter = canvas.getSize().getWidth() / 4;
-        new Actions(browser).moveToElement(canvas, -quarter - 20, -ROW / 2).perform();
-        assertThat(find("#status").getText()).contains("a.Left.run", "(250 ms, 25.00%)");
-        new Actions(browser).click().moveToElement(canvas, quarter, -ROW / 2).perform();
-        assertThat(find("#status").getText()).contains("a.Left.run");
+        browser.actions().moveToElement(canvas, -quarter - 20, -ROW / 2).perform();
+        assertThat(browser.find("#status").getText()).contains("a.Left.run", "(250 ms, 25.00%)");
+        browser.actions().click().moveToElement(canvas, quarter, -ROW / 2).perform();
+        assertThat(browser.find("#status").getText()).contains("a.Left.run");
     }
 
     @Test
@@ -88,11 +68,10 @@ class FlamePageIT {
         List<String> names = List.of(
                 markup, "A.<init>", "q'\"\\<`${1}", "日本\u2028語", "/*frames:*/", prefix + "!", prefix + "/script><b>");
         open(profile(Stream.concat(names.stream(), Stream.of("two\nlines")).toList()), markup);
-        assertThat(find("h1").getText()).startsWith(markup + ": ");
-        assertThat(browser.getTitle()).isEqualTo(markup);
-        assertThat(browser.executeScript("return document.querySelectorAll('img, b').length"))
-                .isEqualTo(0L);
-        assertThat(String.valueOf(browser.executeScript("return levels[1].map(frame => frame.title).join('\\n')"))
+        assertThat(browser.find("h1").getText()).startsWith(markup + ": ");
+        assertThat(browser.driver().getTitle()).isEqualTo(markup);
+        assertThat(browser.number("document.querySelectorAll('img, b').length")).isZero();
+        assertThat(browser.script("levels[1].map(frame => frame.title).join('\\n')")
                         .split("\n", -1))
                 .containsAll(names)
                 .contains("two\\x0alines");
@@ -101,7 +80,7 @@ class FlamePageIT {
     @Test
     void anEmptyProfileSaysSoAndADamagedOneIsRefused() throws IOException {
         open(profile(List.of()), "idle");
-        assertThat(find("h1").getText()).isEqualTo("idle: nothing was recorded in 2 s");
+        assertThat(browser.find("h1").getText()).isEqualTo("idle: nothing was recorded in 2 s");
         byte[] whole = Files.readAllBytes(STORED);
         assertThatIOException().isThrownBy(() -> open(Arrays.copyOf(whole, whole.length / 2), ""));
         assertThatIOException()
@@ -114,11 +93,7 @@ class FlamePageIT {
         try (OutputStream out = Files.newOutputStream(page)) {
             new FlamePage(new ByteArrayInputStream(pprof)).write(title, out);
         }
-        browser.get(page.toUri().toString());
-    }
-
-    private static WebElement find(String selector) {
-        return browser.findElement(By.cssSelector(selector));
+        browser.open(page.toUri().toString());
     }
 
     /** Each method has 250 ms, in a stack of its own. Values are packed, as pprof itself writes them. */
