@@ -23,8 +23,8 @@ class Charts {
     const state = index => [model.states[index], index, model.stateColor(index)];
     const delays = DELAYS.filter(queue => model.queue.includes(queue)).map(queue => [model.delayName(queue), QUEUES + queue, DELAY_COLORS[queue - SUSPENDED]]);
     this.plots = [
-      ['Goroutines that run or could', [RUNNING, RUNNABLE, SYSCALL, DETACHED].map(state)],
-      ['Blocked goroutines', [['blocked', FIRST_REASON, REASON_COLORS[2]]]],
+      ['Goroutines that wait', [state(RUNNABLE), ['blocked', FIRST_REASON, REASON_COLORS[2]]]],
+      ['Goroutines at work', [RUNNING, SYSCALL, DETACHED].map(state)],
       ['Goroutines in each queue', [['global', QUEUES + GLOBAL, NEUTRAL_COLOR], ...delays,
         ...model.queue.includes(GROUP) ? [['scheduling groups', QUEUES + GROUP, '#12a0a3']] : [],
         ...locals.map((name, i) => [name, QUEUES + FIRST_LOCAL + i, `hsl(${210 + i * 137} 65% 55%)`])]],

@@ -91,7 +91,8 @@ class Details {
   waits(id, spans) {
     const model = this.model, rows = spans.filter(span => model.state[span] >= FIRST_REASON), place = element('div', { id, hidden: rows.length === 0 });
     const title = span => model.states[model.state[span]] + (model.lines.of(span) && ' at ' + model.lines.of(span));
-    const woken = span => model.action[model.next[span]] === model.ACTION.WAKE, length = Table.time('length', span => model.end(span) - model.time[span]);
+    const woken = span => model.action[model.next[span]] === model.ACTION.WAKE;
+    const length = { title: 'length', value: span => model.end(span) - model.time[span], cell: span => this.app.timeline.lanes.length(span) };
     new Table(place, 'Its waits', rows, [{ title: 'blocked in', text: true, value: title, cell: span => this.spanLink(title(span), span) },
       length, Table.moment('from', span => model.time[span]),
       { title: 'woken by', text: true, value: span => woken(span) ? model.cause(model.next[span]) : '', cell: span => woken(span) ? this.cause(model.next[span]) : '–' },

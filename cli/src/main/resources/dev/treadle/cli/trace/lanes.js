@@ -140,10 +140,16 @@ class Lanes {
     return this.model.spanName(span) + (line && ' at ' + line);
   }
 
+  /** Only a part is known of a span that reaches beyond the recording, the window or a loss of events. */
+  length(span) {
+    const model = this.model, { ACTION, action, next } = model, partial = action[span] === ACTION.FOUND || next[span] < 0 || action[next[span]] === ACTION.FORGET;
+    return (partial ? 'at least ' : '') + duration(model.end(span) - model.time[span]);
+  }
+
   /** Returns lines, each in parts. `cause(step)` gives the part that names a waker. */
   describe(span, cause) {
     const model = this.model, next = model.next[span];
-    const lines = [[`${model.spanName(span)} for ${duration(model.end(span) - model.time[span])} from ${instant(model.time[span])}`]];
+    const lines = [[`${model.spanName(span)} for ${this.length(span)} from ${instant(model.time[span])}`]];
     if (model.lines.of(span)) lines.push(['at ' + model.lines.of(span)]);
     if (model.action[span] === model.ACTION.WAKE) lines.push(['woken by ', cause(span)]);
     if (model.state[span] === RUNNING || this.isAbsence(span)) lines.push(['on ' + model.threads[model.thread[span]]]);

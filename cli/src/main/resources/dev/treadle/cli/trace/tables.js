@@ -55,7 +55,7 @@ class Tables {
 
   showRegions({ regionName, region }) {
     const model = this.model;
-    if (model.regions.length === 0) return $('region-names').replaceChildren('The program marked no region with Trace.region(name).');
+    if (model.regions.length === 0) return $('region-names').replaceChildren('There is no region here. A program marks one with Trace.region(name).');
     this.renew('region names', model, () => this.listRegionNames());
     const { name, regions, slowest } = this.regionNames.rows.find(row => row.name === regionName) ?? this.slowestName;
     this.renew('regions', name, () => this.listRegions(name, regions));
@@ -84,7 +84,7 @@ class Tables {
 
   listRegions(name, regions) {
     const model = this.model, owner = region => region.goroutine < 0 ? model.threads[region.thread] : model.id(region.goroutine);
-    const marks = region => regionMarks(region).length ? [element('div', { className: 'mark', title: model.regionNote(region) }, regionMarks(region).join(', '))] : [];
+    const marks = region => regionMarks(region).length ? [' ', element('span', { className: 'mark', title: model.regionNote(region) }, regionMarks(region).join(', '))] : [];
     const length = { title: 'length', value: region => region.end - region.start, cell: region => model.regionLength(region) };
     this.regions = new Table($('region-list'), 'Regions: ' + model.texts[name], regions, [
       { title: 'in', text: true, value: owner, cell: region => [link(owner(region), () => this.app.selectRegion(region)), ...marks(region)] },

@@ -176,6 +176,7 @@ class PageIT {
         browser.find("#region-list td button").click();
         assertThat(browser.script("app.timeline.pinned[1].look(app.state.region).label()"))
                 .isEqualTo("order, cut by the window");
+        assertThat(browser.find("#region-waits").getText()).contains("at least");
     }
 
     @Test

@@ -209,7 +209,7 @@ record ViewerIT(Browser.Kind kind, int width) {
         open(shop);
         int most = (int) browser.number("probes.mostAtOnce('runnable')");
         assertThat(text(".u-legend")).containsPattern("runnable\\s*peak " + most + ", mean ");
-        assertThat(browser.number("Math.max(...app.charts.plots[0].plot.data[2])"))
+        assertThat(browser.number("Math.max(...app.charts.plots[0].plot.data[1])"))
                 .isEqualTo(most);
         assertThat(browser.script("probes.textsDrawn(() => app.charts.plots[0].plot.batch(() => app.charts.update()))"))
                 .containsPattern("1(\\.0)? s, .*3(\\.0)? s");
