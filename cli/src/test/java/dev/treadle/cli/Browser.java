@@ -80,7 +80,9 @@ public final class Browser implements AfterEachCallback, AfterAllCallback {
 
     /** Runs it as one of the page's own. */
     public void addScript(String source) {
-        driver().executeScript("document.head.append(Object.assign(document.createElement('script'), { text: arguments[0] }))", source);
+        driver().executeScript(
+                        "document.head.append(Object.assign(document.createElement('script'), { text: arguments[0] }))",
+                        source);
     }
 
     public double number(String expression) {
@@ -95,7 +97,8 @@ public final class Browser implements AfterEachCallback, AfterAllCallback {
     public void afterEach(ExtensionContext context) {
         if (!started.containsKey(kind)) return;
         double loaded = number("performance.getEntriesByType('resource').length");
-        if (kind == Kind.CHROMIUM) driver().manage().logs().get("browser").forEach(entry -> console.add(entry.toString()));
+        if (kind == Kind.CHROMIUM)
+            driver().manage().logs().get("browser").forEach(entry -> console.add(entry.toString()));
         List<String> messages = List.copyOf(console);
         console.clear();
         assertThat(messages).as("the console").isEmpty();

@@ -48,15 +48,18 @@ class PageIT {
 
         browser.find("[data-panel=goroutines]").click();
         for (State state : recorded.replay().world.states) {
-            assertThat(browser.number("app.model.account([...app.model.goroutineId.keys()]).times[" + state.index() + "]"))
+            assertThat(browser.number(
+                            "app.model.account([...app.model.goroutineId.keys()]).times[" + state.index() + "]"))
                     .isEqualTo((double) analysis.all.times.in(state));
         }
         assertThat(browser.script("JSON.stringify(app.tables.details.histogram.data[1])"))
                 .isEqualTo(Arrays.toString(analysis.latencies).replace(" ", ""));
         Analysis.Wait worst = analysis.worstWaits.heaviestFirst().getFirst();
-        assertThat(browser.find("#worst td button").getText()).isEqualTo(worst.goroutine().label());
+        assertThat(browser.find("#worst td button").getText())
+                .isEqualTo(worst.goroutine().label());
         browser.find("#worst td button").click();
-        assertThat(browser.number("app.timeline.from")).isBetween(worst.start() - worst.nanos() / 2.0, (double) worst.start());
+        assertThat(browser.number("app.timeline.from"))
+                .isBetween(worst.start() - worst.nanos() / 2.0, (double) worst.start());
 
         browser.find("[data-panel=regions]").click();
         browser.find("#region-list td button").click();
@@ -101,12 +104,15 @@ class PageIT {
         Analysis analysis = Recorded.of(Recorded.VERSION_2).analysis();
         assertThat(browser.find("#facts").getText())
                 .contains(analysis.suspensions + " by suspension", analysis.detaches + " detached");
-        assertThat(browser.number("app.timeline.lanes.all.flatMap(lane => app.timeline.lanes.gaps.includes(lane) ? [] : lane.items)"
-                        + ".filter(span => app.model.state[span] === DETACHED).length"))
+        assertThat(browser.number(
+                        "app.timeline.lanes.all.flatMap(lane => app.timeline.lanes.gaps.includes(lane) ? [] : lane.items)"
+                                + ".filter(span => app.model.state[span] === DETACHED).length"))
                 .as("detached bars")
                 .isEqualTo((double) analysis.detaches);
-        assertThat(browser.script("app.timeline.lanes.all.map(lane => lane.name)")).contains("held for memory");
-        assertThat(browser.number("Math.max(...app.charts.peaks[LEVEL.WITH_P])")).isEqualTo(2);
+        assertThat(browser.script("app.timeline.lanes.all.map(lane => lane.name)"))
+                .contains("held for memory");
+        assertThat(browser.number("Math.max(...app.charts.peaks[LEVEL.WITH_P])"))
+                .isEqualTo(2);
         browser.find("[data-panel=goroutines]").click();
         assertThat(browser.script("JSON.stringify(app.tables.details.histogram.data[1])"))
                 .isEqualTo(Arrays.toString(analysis.latencies).replace(" ", ""));
@@ -245,7 +251,8 @@ class PageIT {
 
     /** Returns the names of the goroutines in one of the diagram's places. */
     private static String chips(String place) {
-        return browser.script("[...[...document.querySelectorAll('.place')].find(row => row.firstChild.textContent === '"
-                + place + "').querySelectorAll('.chip')].map(chip => chip.title.replace(/^\\S+ /, '')).join()");
+        return browser.script(
+                "[...[...document.querySelectorAll('.place')].find(row => row.firstChild.textContent === '" + place
+                        + "').querySelectorAll('.chip')].map(chip => chip.title.replace(/^\\S+ /, '')).join()");
     }
 }

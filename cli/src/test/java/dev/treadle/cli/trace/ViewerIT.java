@@ -58,7 +58,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         var release = new CountDownLatch(1);
         var calling = new AtomicInteger();
         Channel<String> never = Channel.unbuffered();
-        try (var scheduler = Scheduler.builder().name("a scheduler with a long name").maxProcs(16).build();
+        try (var scheduler = Scheduler.builder()
+                        .name("a scheduler with a long name")
+                        .maxProcs(16)
+                        .build();
                 var other = Scheduler.builder().maxProcs(1).build()) {
             try (var _ = Trace.start(file);
                     var _ = Trace.region("on a thread")) {
@@ -69,11 +72,13 @@ record ViewerIT(Browser.Kind kind, int width) {
                 }));
                 other.run(() -> Programs.pingPong(300));
                 for (int i = 0; i < CALLERS; i++) {
-                    scheduler.go("caller " + i, () -> Go.blocking(() -> {
-                        calling.incrementAndGet();
-                        Await.until(() -> release.getCount() == 0);
-                        return 0;
-                    }));
+                    scheduler.go(
+                            "caller " + i,
+                            () -> Go.blocking(() -> {
+                                calling.incrementAndGet();
+                                Await.until(() -> release.getCount() == 0);
+                                return 0;
+                            }));
                 }
                 Await.until(() -> calling.get() == CALLERS);
             } finally {
