@@ -207,6 +207,13 @@ record ViewerIT(Browser.Kind kind, int width) {
             assertThat(browser.script("probes.colorOfPickedBar(" + lane + ")"))
                     .isEqualTo(browser.script("app.model.stateColor(app.model.state[app.state.step])"));
         }
+
+        browser.find("[data-panel=replay]").click();
+        WebElement chip = browser.find("#diagram button.chip");
+        String id = chip.getText();
+        chip.click();
+        assertThat(browser.script("app.timeline.pinned[0].name")).isEqualTo(id);
+        assertThat(text("[aria-selected=true]")).isEqualTo("Replay");
     }
 
     @Test
