@@ -33,12 +33,14 @@ class WaitsTest {
         int[] line = new int[1];
         Recorded recorded = record(() -> {
             mutex.lock();
-            var waiter = Await.parked(Go.go(() -> {
-                line[0] = line() + 1;
-                mutex.lock();
-            }));
-            mutex.unlock();
-            waiter.join();
+            try {
+                Await.parked(Go.go(() -> {
+                    line[0] = line() + 1;
+                    mutex.lock();
+                }));
+            } finally {
+                mutex.unlock();
+            }
         });
         List<Row> rows = recorded.replay().waits.rows();
         String expected = "WaitsTest.eachWaitOfASmallProgramHasItsLine:" + line[0];
