@@ -78,7 +78,7 @@ class Replay {
     const own = [...model.processorId.keys()].filter(p => model.processorScheduler[p] === scheduler);
     const cards = own.sort((a, b) => model.processorId[a] - model.processorId[b]).flatMap(p => this.processorCard(p, places));
     const machine = thread => element('span', { className: 'chip machine' }, model.threads[thread]);
-    const mounted = at => element('span', {}, machine(model.thread[at]), this.chip(at)), suspended = queued.get(SUSPENDED) ?? [];
+    const mounted = at => element('span', { style: 'display: inline-block' }, machine(model.thread[at]), this.chip(at)), suspended = queued.get(SUSPENDED) ?? [];
     const busy = new Set([...scene.processors.map(({ holder }) => holder), ...[...absent, ...suspended].map(at => model.thread[at])]);
     const idle = [...scene.machines].filter(([thread, of]) => of === scheduler && !busy.has(thread));
     const card = (title, ...rows) => element('div', { className: 'card' }, element('h2', {}, title), ...rows);
