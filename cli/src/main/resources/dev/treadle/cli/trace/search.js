@@ -4,7 +4,7 @@ class Search {
     // A label that was cut has an ellipsis. Only one is a wildcard, since many would let an address hang the page.
     const wanted = Search.plain(query).replace(/\.\.\.$/, '…'), pattern = wanted.replace(/[^\w\s…]/g, '\\$&').replace(/ ?…/, '.*');
     const [anywhere, whole] = [pattern, `(?<![a-z0-9])${pattern}(?![a-z0-9])`].map(source => new RegExp(source));
-    Object.assign(this, { model, contains: label => anywhere.test(Search.plain(label)), goroutines: [], regions: [], lanes: [] });
+    Object.assign(this, { model, wanted, contains: label => anywhere.test(Search.plain(label)), goroutines: [], regions: [], lanes: [] });
     // The page's own words count only whole, or "lock" would find all that were blocked, and "P1" P10 too.
     this.says = label => whole.test(Search.plain(label));
     const withId = id => model.goroutineId.indexOf(Number(id));
@@ -34,7 +34,10 @@ class Search {
     const { model, says } = this, found = new Uint8Array(model.goroutineId.length), queues = [], waits = model.states.map(() => new Map());
     const processors = model.processorId.map((_, processor) => says(model.processorName(processor)));
     const states = model.states.map((name, state) => says(model.stateName(state)) || state >= FIRST_REASON && this.contains(name));
-    for (const queue of DELAYS) queues[queue] = says('runnable, ' + model.delayName(queue));
+    for (const queue of DELAYS) {
+      const label = 'runnable, ' + model.delayName(queue);
+      queues[queue] = says(label) || this.wanted.startsWith(label + ', '); // A bar lists all its reasons.
+    }
     const waitsAt = (state, line) => {
       if (!waits[state].has(line)) waits[state].set(line, this.contains(line) || says(`${model.stateName(state)} at ${line}`));
       return waits[state].get(line);

@@ -138,15 +138,15 @@ class PageIT {
         Channel<String> bell = Channel.unbuffered();
         var line = new AtomicInteger();
         try (var _ = Trace.start(file);
-                var scheduler = Scheduler.builder().build()) {
-            Await.parked(scheduler.go("waiter", () -> {
+                var scheduler = Scheduler.builder().maxProcs(1).build()) {
+            Await.parked(scheduler.go("doorman", () -> {
                 line.set(new Throwable().getStackTrace()[0].getLineNumber() + 1);
                 bell.receive();
             }));
             scheduler.go("ringer", () -> bell.send("ring"));
         }
         open(file);
-        browser.script("app.search('waiter')");
+        browser.script("app.search('doorman')");
         String shown = browser.find("#lines td button").getText();
         assertThat(shown).startsWith("PageIT.").endsWith(":" + line);
         browser.find("#lines td button").click();
