@@ -5,6 +5,7 @@ import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.os.ServiceThread;
 import dev.treadle.internal.sched.Routine;
 import java.util.ArrayDeque;
+import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,9 @@ final class WaitLines {
     private static final int LONG_WAIT_DOUBLINGS = 6;
 
     private static final int MOST_HALVINGS = 30;
+
+    /** The JDK generates a class at a method handle's 128th call. */
+    private static final int REHEARSALS = 130;
 
     /** Guarded by the recorder's monitor. */
     private static boolean linked;
@@ -65,9 +69,8 @@ final class WaitLines {
         Thread sample = VirtualThreads.unstarted(steps::add, null, Thread::yield);
         sample.start();
         steps.remove().run();
-        StackTraceElement[] stack = Stacks.beforeStep(sample);
-        if (stack != null) {
-            var _ = FrameLabels.waiter(stack);
+        for (int i = 0; i < REHEARSALS; i++) {
+            var _ = FrameLabels.waiter(Objects.requireNonNull(Stacks.beforeStep(sample)));
         }
         while (!steps.isEmpty()) steps.remove().run();
     }
