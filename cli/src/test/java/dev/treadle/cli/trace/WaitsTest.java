@@ -28,6 +28,7 @@ class WaitsTest {
     Path directory;
 
     @Test
+    @SuppressWarnings("LockNotBeforeTry") // The waiter only has to get the lock.
     void eachWaitOfASmallProgramHasItsLine() throws Exception {
         var mutex = new Mutex();
         int[] line = new int[1];
