@@ -1,5 +1,4 @@
 package dev.treadle.internal.boot;
-import dev.treadle.internal.jdk.Stacks.JvmLocks;
 
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.jdk.Allocations;

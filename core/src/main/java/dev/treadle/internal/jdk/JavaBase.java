@@ -1,13 +1,13 @@
 package dev.treadle.internal.jdk;
-import java.util.Objects;
-import java.util.List;
 
 import java.lang.invoke.MethodHandles;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.UndeclaredThrowableException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +22,11 @@ public final class JavaBase {
     private static final String ACCESS_CLASS = "java.lang.TreadleAccess";
 
     private static final List<String> OWN_CLASSES = List.of(
-            ACCESS_CLASS, "java.lang.TreadleHooks", "java.lang.TreadleThreads", "sun.nio.ch.TreadlePoller", "sun.nio.ch.TreadlePollerSource");
+            ACCESS_CLASS,
+            "java.lang.TreadleHooks",
+            "java.lang.TreadleThreads",
+            "sun.nio.ch.TreadlePoller",
+            "sun.nio.ch.TreadlePollerSource");
 
     /** All are read at once, since some are defined hours later, when the jar may have been replaced. */
     private static final Map<String, byte[]> CLASS_FILES = new ConcurrentHashMap<>();
