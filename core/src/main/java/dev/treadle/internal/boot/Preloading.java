@@ -1,5 +1,4 @@
 package dev.treadle.internal.boot;
-import dev.treadle.internal.jdk.Stacks.JvmLocks;
 
 import dev.treadle.internal.config.Portable;
 import dev.treadle.internal.jdk.Allocations;
@@ -39,6 +38,7 @@ public final class Preloading {
         "os.PortableProbe", // For an M that starts while no file can be opened.
         "os.ServiceThread",
         "poll.Netpoller",
+        "sched.Cause",
         "sched.HandOffHint",
         "sched.Inspector",
         "sched.Inspector$Activity",

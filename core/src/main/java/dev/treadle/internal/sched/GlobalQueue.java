@@ -78,8 +78,12 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
     }
 
     void push(T item) {
+        push(item, Cause.NONE);
+    }
+
+    void push(T item, Cause cause) {
         if (Invariants.ON && item.next != null) Invariants.broken("a G is in one queue at most");
-        listener.queued(item, Place.GLOBAL, 0);
+        listener.queuedGlobally(item, Place.GLOBAL, cause);
         do {
             item.next = inbox;
         } while (!replaceInbox(item.next, item));
@@ -91,7 +95,7 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
         T tail = null;
         for (int i = 0; i < count; i++) {
             T item = Objects.requireNonNull(batch[i]);
-            listener.queued(item, Place.GLOBAL, 0);
+            listener.queuedGlobally(item, Place.GLOBAL, Cause.OVERFLOW);
             if (tail != null) tail.next = item;
             tail = item;
         }
@@ -107,14 +111,14 @@ public final class GlobalQueue<T extends IntrusiveQueue.Node<T>> extends Padded 
     }
 
     /** Empties a queue that the caller owns, and puts its items, in their order, before all others. */
-    void pushFront(RunQueue<T> local) {
+    void pushFront(RunQueue<T> local, Cause cause) {
         lock.lock();
         try {
             emptyInbox();
             T item = local.pollNext();
             if (item == null) item = local.poll();
             for (T previous = null; item != null; previous = item, item = local.poll()) {
-                listener.queued(item, Place.GLOBAL_FRONT, 0);
+                listener.queuedGlobally(item, Place.GLOBAL_FRONT, cause);
                 noteBacklog();
                 items.addAfter(previous, item);
                 countArrivals(1);

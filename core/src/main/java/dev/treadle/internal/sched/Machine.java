@@ -140,7 +140,7 @@ public class Machine extends Thread {
         Machine bound = next.lockedTo;
         if (bound != null) {
             own.noteLockedTurn();
-            bound.hand(dropProcessor(), false); // Only that M may run it.
+            bound.hand(dropProcessor(Cause.TO_LOCKED), false); // Only that M may run it.
             return true;
         }
         return (watched ? executeWatched(next) : stolen ? executeTimed(next) : execute(next)) || serveLocked(next);
@@ -347,7 +347,7 @@ public class Machine extends Thread {
     private boolean serveLocked(Routine locked) {
         do {
             owesWake = false; // The hand-off sees to it.
-            if (processor != null) scheduler.wakeups.handOff(dropProcessor());
+            if (processor != null) scheduler.wakeups.handOff(dropProcessor(Cause.FROM_LOCKED));
             if (VirtualThreads.isTerminated(VirtualThreads.state(locked.thread()))) {
                 scheduler.machines.countUnlock();
                 return false;
@@ -433,11 +433,11 @@ public class Machine extends Thread {
         free.setMachine(this);
     }
 
-    private Processor dropProcessor() {
+    private Processor dropProcessor(Cause cause) {
         Processor own = Objects.requireNonNull(processor);
         processor = null;
         own.setMachine(null);
-        Observers.processorPassed(own);
+        Observers.processorPassed(own, cause);
         return own;
     }
 
@@ -514,6 +514,12 @@ public class Machine extends Thread {
     /** Within {@link Observer#stopped}: tells whether the goroutine has yielded because it was asked to. */
     public final boolean wasPreempted() {
         return yielding.reason() == Reason.PREEMPTED;
+    }
+
+    /** Within {@link Observer#stopped}: returns why the goroutine has yielded, if Treadle made it. */
+    public final Cause yieldCause() {
+        if (wasPreempted()) return counters.preemptedFor;
+        return yielding.reason() == Reason.LOCAL ? yielding.localCause : Cause.NONE;
     }
 
     /**

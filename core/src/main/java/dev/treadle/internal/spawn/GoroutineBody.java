@@ -2,6 +2,7 @@ package dev.treadle.internal.spawn;
 
 import dev.treadle.internal.jdk.ScopedValues;
 import dev.treadle.internal.jdk.ThreadTasks;
+import dev.treadle.internal.jdk.TaskWrappers;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
@@ -33,7 +34,7 @@ public abstract class GoroutineBody implements Runnable {
     /** Returns the class of the user's task in what a goroutine's thread runs. */
     public static Class<?> taskTypeOf(Runnable body) {
         Runnable task = unwrapped(body);
-        return task instanceof GoroutineBody ours ? ours.taskType() : task.getClass();
+        return task instanceof GoroutineBody ours ? ours.taskType() : TaskWrappers.typeOf(task);
     }
 
     /** Returns the {@link #delivery} of a thread that is failing, for the test kit. */
