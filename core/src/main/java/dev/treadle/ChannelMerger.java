@@ -16,6 +16,8 @@ final class ChannelMerger<T> extends GoroutineBody {
     /** Taken from a source, and not yet received from {@link #merged}. */
     private @Nullable T held;
 
+    private @Nullable Throwable failure;
+
     ChannelMerger(Context context, Collection<? extends ReceiveChannel<? extends T>> sources) {
         this.context = ContextNode.of(context);
         var _ = set.receive(context.done());
@@ -27,6 +29,14 @@ final class ChannelMerger<T> extends GoroutineBody {
 
     @Override
     protected void work() {
+        try {
+            moveAll();
+        } catch (RuntimeException | Error e) {
+            failure = e; // A task decorator might swallow it, and the merge would seem complete.
+        }
+    }
+
+    private void moveAll() {
         while (!open.isEmpty()) {
             context.throwIfCancelled();
             SelectSet.Receive<? extends T> ready = open.get(set.await());
@@ -45,7 +55,8 @@ final class ChannelMerger<T> extends GoroutineBody {
 
     @Override
     protected void ended(@Nullable Throwable thrown) {
-        Throwable cause = thrown instanceof ChannelFailedException ? thrown.getCause() : thrown;
+        Throwable cause = failure != null ? failure : thrown;
+        if (cause instanceof ChannelFailedException) cause = cause.getCause();
         if (cause == null) merged.close();
         else if (held == null) merged.closeExceptionally(cause);
         else merged.core.closeAfter(held, cause);

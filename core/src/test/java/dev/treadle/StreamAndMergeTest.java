@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -90,6 +91,19 @@ class StreamAndMergeTest {
                 .isEqualTo(0);
         assertThatThrownBy(merged::receiveOrNull).hasCauseInstanceOf(CancelledException.class);
         assertThat(source.size()).isEqualTo(2);
+    }
+
+    @Test
+    void aDecoratorThatSwallowsExceptionsDoesNotMakeAFailedMergeSeemComplete() {
+        var disk = new IOException("disk");
+        Channel<Integer> failing = Channel.unbuffered();
+        failing.closeExceptionally(disk);
+        try (var scheduler = Scheduler.builder()
+                .taskDecorator(body -> new FutureTask<>(body, true))
+                .build()) {
+            ReceiveChannel<Integer> merged = scheduler.run(() -> Channel.merge(context, failing));
+            assertThatThrownBy(merged::receiveOrNull).hasCause(disk);
+        }
     }
 
     @Test
