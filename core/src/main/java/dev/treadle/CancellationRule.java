@@ -1,7 +1,9 @@
 package dev.treadle;
 
 import dev.treadle.internal.context.Scope;
+import java.net.SocketException;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells whether an exception says no more than that the calling goroutine's context was cancelled. Whoever made that
@@ -14,7 +16,7 @@ final class CancellationRule implements Predicate<Throwable> {
     /**
      * What an exception knows of the cancellation that it stands for.
      *
-     * @param consequences how many of its first suppressed exceptions that cancellation caused too
+     * @param consequences how many of its first suppressed exceptions that cancellation may have caused too
      */
     record Origin(Scope.Outcome outcome, int consequences) {}
 
@@ -28,14 +30,34 @@ final class CancellationRule implements Predicate<Throwable> {
         Origin origin = null;
         if (thrown instanceof CancelledException cancelled) origin = cancelled.origin;
         if (thrown instanceof GoroutineFailedException failed) origin = failed.origin;
-        if (origin != null ? isOwnDeadline(origin.outcome()) : !passesOnCancellation(thrown, depth)) return false;
+        if (origin != null ? isOwn(origin.outcome()) : !passesOnCancellation(thrown, depth)) return false;
+        if (origin != null && thrown instanceof GoroutineFailedException && !isConsequence(thrown.getCause(), depth)) {
+            return false;
+        }
         Throwable[] suppressed = thrown.getSuppressed();
-        for (int i = origin == null ? 0 : origin.consequences(); i < suppressed.length; i++) {
-            // The cancellation is why a group was left early. Any other resource that failed to close is news.
-            boolean leftGroup = ErrGroup.CLOSED_EARLY.equals(suppressed[i].getMessage());
-            if (!leftGroup && !isCancellation(suppressed[i], depth - 1)) return false;
+        int consequences = origin == null ? 0 : origin.consequences();
+        for (int i = 0; i < suppressed.length; i++) {
+            Throwable other = suppressed[i];
+            boolean quiet = i < consequences ? isConsequence(other, depth - 1) : isCancellation(other, depth - 1);
+            if (!quiet && !leftGroup(other)) return false;
         }
         return true;
+    }
+
+    /** Tells whether what a cancelled task threw is only its interrupt. The task may have failed by itself as well. */
+    private static boolean isConsequence(@Nullable Throwable thrown, int depth) {
+        if (thrown == null || depth == 0 || thrown instanceof Error) return false;
+        for (Throwable other : thrown.getSuppressed()) {
+            if (!leftGroup(other) && !isConsequence(other, depth - 1)) return false;
+        }
+        return GroupFailures.isInterruption(thrown)
+                || thrown instanceof SocketException // How a socket reports an interrupt.
+                || isConsequence(thrown.getCause(), depth - 1);
+    }
+
+    /** The cancellation is why a group was left early. Any other resource that failed to close is news. */
+    private static boolean leftGroup(Throwable suppressed) {
+        return ErrGroup.CLOSED_EARLY.equals(suppressed.getMessage());
     }
 
     private static boolean passesOnCancellation(Throwable thrown, int depth) {
@@ -44,8 +66,11 @@ final class CancellationRule implements Predicate<Throwable> {
         return wraps && cause != null && isCancellation(cause, depth - 1);
     }
 
-    /** Nobody else knows of a deadline that this goroutine set, or a task that it ran. Later threads have higher ids. */
-    private static boolean isOwnDeadline(Scope.Outcome outcome) {
-        return outcome.expired() && outcome.setterId() >= Thread.currentThread().threadId();
+    /**
+     * Nobody else knows of a deadline or a failed group that belongs to this goroutine, or to a task that it ran. Later threads
+     * have higher ids.
+     */
+    private static boolean isOwn(Scope.Outcome outcome) {
+        return outcome.ownerId() >= Thread.currentThread().threadId();
     }
 }

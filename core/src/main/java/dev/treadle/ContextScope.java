@@ -129,7 +129,8 @@ final class ContextScope extends Scope {
 
         @Override
         public void dropped() {
-            scope.cancel(new Outcome(new IllegalStateException("the scheduler that kept its deadline has ended")));
+            var cause = new IllegalStateException("the scheduler that kept its deadline has ended");
+            scope.cancel(new Outcome(false, cause, Long.MAX_VALUE)); // Nobody asked for this, so all report it.
         }
     }
 }

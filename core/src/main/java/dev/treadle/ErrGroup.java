@@ -2,6 +2,7 @@ package dev.treadle;
 
 import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.boot.Schedulers;
+import dev.treadle.internal.context.Scope;
 import dev.treadle.internal.jdk.ScopedValues;
 import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.spawn.GoroutineBody;
@@ -30,7 +31,8 @@ import org.jspecify.annotations.Nullable;
 public final class ErrGroup implements AutoCloseable {
     static final String CLOSED_EARLY = "the group was closed before await(), which cancelled its tasks";
 
-    private final Context.Cancellable context;
+    private final long ownerId = Thread.currentThread().threadId();
+    private final CancellableContext context;
     private final GroupMembers members;
     private final GroupFailures failures = new GroupFailures();
     private final AtomicInteger active = new AtomicInteger();
@@ -63,14 +65,14 @@ public final class ErrGroup implements AutoCloseable {
 
     /** Opens a group that is cancelled with {@code parent} too. */
     public ErrGroup(Context parent) {
-        context = Objects.requireNonNull(parent, "cannot create context from nil parent")
+        context = (CancellableContext) Objects.requireNonNull(parent, "cannot create context from nil parent")
                 .withCancel();
-        members = new GroupMembers(ContextNode.of(context));
+        members = new GroupMembers(context);
     }
 
     /** Returns the context for its tasks, whose cause is the first failure. It is also cancelled when the group ends. */
     public Context context() {
-        return ContextNode.of(context).view();
+        return context.view();
     }
 
     /**
@@ -135,7 +137,7 @@ public final class ErrGroup implements AutoCloseable {
         awaitedOrCancelled = true;
         if (!members.join()) throw WaitErrors.interrupted("ErrGroup.await");
         context.cancel();
-        failures.deliver(true, ContextNode.of(context));
+        failures.deliver(true, context);
     }
 
     /** Cancels the group because its work is no longer needed. {@link #close} then ignores what the interrupts cause. */
@@ -158,7 +160,7 @@ public final class ErrGroup implements AutoCloseable {
         boolean interrupted = false;
         while (!members.join()) interrupted |= Thread.interrupted();
         if (interrupted) Thread.currentThread().interrupt();
-        failures.deliver(false, ContextNode.of(context));
+        failures.deliver(false, context);
         if (forgotten) throw new IllegalStateException(CLOSED_EARLY);
     }
 
@@ -222,7 +224,9 @@ public final class ErrGroup implements AutoCloseable {
             task = null; // A mutex remembers its last locker, which must not keep what the task captured.
             try {
                 failure = thrown;
-                if (thrown != null && failures.add(thrown, context.isCancelled())) context.cancel(thrown);
+                if (thrown != null && failures.add(thrown, context.isCancelled())) {
+                    context.cancel(new Scope.Outcome(false, thrown, ownerId));
+                }
             } finally {
                 ScopedValues.drop();
                 leave();

@@ -47,13 +47,15 @@ final class GroupFailures {
         if (Thread.currentThread().isInterrupted()) return true;
         Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Throwable link = failure; link != null && seen.add(link); link = link.getCause()) {
-            if (link instanceof CancellationException
-                    || link instanceof InterruptedException
-                    || link instanceof InterruptedIOException
-                    || link instanceof ClosedByInterruptException) {
-                return true;
-            }
+            if (isInterruption(link)) return true;
         }
         return false;
+    }
+
+    static boolean isInterruption(Throwable thrown) {
+        return thrown instanceof CancellationException
+                || thrown instanceof InterruptedException
+                || thrown instanceof InterruptedIOException
+                || thrown instanceof ClosedByInterruptException;
     }
 }

@@ -77,6 +77,28 @@ class CancelledGoroutineTest {
                         context.throwIfCancelled();
                     }
                 }),
+                work(
+                        "a task that fails as it is cancelled",
+                        context -> context.run(CancelledGoroutineTest::failCleanUp)),
+                work("a member that fails as it is cancelled", context -> {
+                    try (var group = new ErrGroup(context)) {
+                        group.go(CancelledGoroutineTest::failCleanUp);
+                        group.await();
+                    }
+                }),
+                work(
+                        "a task's resource that fails to close",
+                        context -> context.run(() -> {
+                            try (AutoCloseable _ = () -> failDisk()) {
+                                Thread.sleep(HOUR);
+                            }
+                        })),
+                work("its own group's failure, before it could await that", _ -> {
+                    var group = new ErrGroup();
+                    group.go(CancelledGoroutineTest::failDisk);
+                    Go.sleep(group.context(), HOUR);
+                    group.await();
+                }),
                 work("a group with a real failure", context -> {
                     try (var group = new ErrGroup(context)) {
                         group.go(() -> {
@@ -102,6 +124,16 @@ class CancelledGoroutineTest {
     void anythingElseIsStillReported(Work work) {
         runToItsEnd(work, Context.background().withTimeout(Duration.ZERO));
         assertThat(reported).hasSize(1);
+    }
+
+    @Test
+    void aDeadlineThatWasLostWithItsSchedulerIsReported() {
+        Context context;
+        try (var scheduler = Scheduler.builder().build()) {
+            context = scheduler.run(() -> Context.background().withTimeout(HOUR));
+        }
+        runToItsEnd(lost -> Go.sleep(lost, HOUR), context);
+        assertThat(reported).singleElement().asString().contains("context canceled");
     }
 
     @Test
@@ -155,6 +187,14 @@ class CancelledGoroutineTest {
 
     private static void expire() {
         Context.background().withTimeout(Duration.ZERO).throwIfCancelled();
+    }
+
+    private static void failCleanUp() throws IOException {
+        try {
+            Go.sleep(HOUR);
+        } catch (CancelledException e) {
+            failDisk();
+        }
     }
 
     private static void failDisk() throws IOException {

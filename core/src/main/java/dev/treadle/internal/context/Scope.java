@@ -16,9 +16,10 @@ public class Scope extends SpinLock {
     /**
      * Why a scope was cancelled. Its descendants share it.
      *
-     * @param setterId the id of the thread that set the deadline, if it expired
+     * @param ownerId the id of the thread that set the deadline that expired, or opened the group that failed, or else 0.
+     *     A goroutine with no higher id is reported if it ends by this outcome.
      */
-    public record Outcome(boolean expired, @Nullable Throwable cause, long setterId) {
+    public record Outcome(boolean expired, @Nullable Throwable cause, long ownerId) {
         public static final Outcome CANCELLED = new Outcome(null);
 
         /** Creates the outcome of a call that cancels. */
