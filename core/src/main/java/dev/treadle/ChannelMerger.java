@@ -1,5 +1,6 @@
 package dev.treadle;
 
+import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.spawn.GoroutineBody;
 import java.util.Collection;
 import java.util.IdentityHashMap;
@@ -57,9 +58,16 @@ final class ChannelMerger<T> extends GoroutineBody {
     protected void ended(@Nullable Throwable thrown) {
         Throwable cause = failure != null ? failure : thrown;
         if (cause instanceof ChannelFailedException) cause = cause.getCause();
-        if (cause == null) merged.close();
-        else if (held == null) merged.closeExceptionally(cause);
-        else merged.core.closeAfter(held, cause);
+        while (true) {
+            try {
+                if (cause == null) merged.close();
+                else if (held == null) merged.closeExceptionally(cause);
+                else merged.core.closeAfter(held, cause);
+                return;
+            } catch (OutOfMemoryError e) {
+                Parking.awaitMemory(); // Nothing has happened yet, and giving up would leave the receivers waiting.
+            }
+        }
     }
 
     @Override

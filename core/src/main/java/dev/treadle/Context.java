@@ -84,7 +84,7 @@ public sealed interface Context permits Context.Cancellable, ContextNode {
     /**
      * Returns a child that SIGINT or SIGTERM cancels, as Go's {@code signal.NotifyContext} does. Its {@link #cause} then names
      * the signal. That signal does not end the JVM, but once no such context is left to cancel, the next one does. A
-     * signal that the process was started to ignore stays ignored.
+     * signal that the process was started to ignore stays ignored. Derive it last, or close it too: while it is open it takes a signal.
      *
      * @throws IllegalStateException if the JVM was started with {@code -Xrs}
      */

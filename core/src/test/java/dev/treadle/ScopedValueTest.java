@@ -2,7 +2,6 @@ package dev.treadle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.treadle.sync.WaitGroup;
 import dev.treadle.testing.Await;
 import dev.treadle.testing.ConcurrentTest;
 import java.lang.ref.WeakReference;
@@ -28,12 +27,7 @@ class ScopedValueTest {
             }
         }),
         GROUP_GO(task -> inGroup(group -> group.go(task))),
-        GROUP_TRY_GO(task -> inGroup(group -> group.tryGo(task))),
-        WAIT_GROUP_GO(task -> {
-            var group = new WaitGroup();
-            group.go(task);
-            group.await();
-        });
+        GROUP_TRY_GO(task -> inGroup(group -> group.tryGo(task)));
 
         final Consumer<Task<RuntimeException>> runner;
 

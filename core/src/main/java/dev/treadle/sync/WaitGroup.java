@@ -8,7 +8,6 @@ import dev.treadle.internal.api.WaitErrors;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.context.CancellationWaiter;
 import dev.treadle.internal.jdk.Handles;
-import dev.treadle.internal.jdk.ScopedValues;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.spawn.GoroutineBody;
@@ -47,14 +46,14 @@ public final class WaitGroup {
     public WaitGroup() {}
 
     /**
-     * Starts a goroutine, and counts it until it ends. It has the caller's {@link ScopedValue} bindings. What it throws
+     * Starts a goroutine, and counts it until it ends. What it throws
      * is reported as by {@link dev.treadle.Go#go(Task)}, and {@link #await()} throws the first such failure too.
      */
     public void go(Task<?> task) {
         var member = new Member(Objects.requireNonNull(task, "go of nil func value: the task is null"));
         add(1);
         try {
-            var _ = member.startAwaited(Schedulers.current());
+            var _ = member.start(Schedulers.current(), null);
         } catch (Throwable notStarted) {
             change(-1);
             throw notStarted;
@@ -234,7 +233,6 @@ public final class WaitGroup {
         @Override
         protected void ended(@Nullable Throwable thrown) {
             task = null; // A mutex remembers its last locker, which must not keep what the task captured.
-            ScopedValues.drop();
             if (thrown != null) deliveriesBefore = keep(thrown);
             change(-1);
         }

@@ -22,7 +22,8 @@ public final class SpinAdvice implements BooleanSupplier {
         if (!Parking.hasLocalWork()) return !machine.scheduler.global.isEmpty();
         HandOffHint.noteSpinner(caller);
         machine.stealer.lingering.expectTheft();
-        // The M that it was just stolen from is on a core, and looking for work. One that has only been woken may be neither.
+        // The M that it was just stolen from is on a core, and looking for work. One that has only been woken may be
+        // neither.
         boolean thiefIsNear = machine.stolen;
         machine.stolen = false;
         return !(thiefIsNear && awaitTheft());

@@ -1,8 +1,8 @@
 package dev.treadle.internal.spawn;
 
 import dev.treadle.internal.jdk.ScopedValues;
-import dev.treadle.internal.jdk.ThreadTasks;
 import dev.treadle.internal.jdk.TaskWrappers;
+import dev.treadle.internal.jdk.ThreadTasks;
 import dev.treadle.internal.sched.Preemption;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;

@@ -4,7 +4,6 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.treadle.internal.jdk.Handles;
 import dev.treadle.internal.jdk.StackGuard;
-import dev.treadle.internal.sched.Parking;
 import dev.treadle.internal.sched.ShardIndex;
 import dev.treadle.internal.sched.WaitReason;
 import java.lang.invoke.MethodHandles;

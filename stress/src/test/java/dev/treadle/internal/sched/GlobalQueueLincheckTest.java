@@ -16,7 +16,7 @@ class GlobalQueueLincheckTest {
     private static final class Item extends IntrusiveQueue.Node<Item> {}
 
     private static GlobalQueue<Item> queue() {
-        return shared(new GlobalQueue<>(new QueueListener<>() {}));
+        return shared(new GlobalQueue<Item>(new QueueListener<Item>() {}));
     }
 
     @Test
@@ -50,7 +50,7 @@ class GlobalQueueLincheckTest {
                     },
                     () -> {
                         queue.push(items.getLast());
-                        check(takeOne(queue, taken) && takeOne(queue, taken), "it never looks empty while items move");
+                        while (taken.size() < 2) check(takeOne(queue, taken), "it never looks empty while items move");
                     });
             check(taken.equals(items), "first in, first out");
         });
