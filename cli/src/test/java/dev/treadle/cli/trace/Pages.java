@@ -20,6 +20,8 @@ final class Pages {
 
     /** Loads the page anew, even if only the fragment differs from that of the one on show. */
     static void open(Browser browser, String address) {
+        // Firefox takes the old page's late change of its address for the end of this navigation.
+        browser.script("void (window.app?.address.flush(), delete document.body.dataset.ready)");
         browser.open(address.replaceFirst("\\.html[^#]*", ".html?" + System.nanoTime()));
         browser.find("body[data-ready]");
     }

@@ -1,8 +1,11 @@
 package dev.treadle.cli.trace;
 
+import static dev.treadle.cli.Browser.Kind.CHROMIUM;
+import static dev.treadle.cli.Browser.Kind.FIREFOX;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.treadle.Channel;
 import dev.treadle.Go;
@@ -19,13 +22,12 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.FieldSource;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebElement;
@@ -33,11 +35,15 @@ import org.openqa.selenium.interactions.WheelInput.ScrollOrigin;
 
 /** Moving about in the page and reading it, as a person would, in each browser and at each width. */
 @Timeout(120)
-@ParameterizedClass
-@CsvSource({"CHROMIUM, 1024", "CHROMIUM, 1440", "FIREFOX, 1024", "FIREFOX, 1440"})
-record ViewerIT(Browser.Kind kind, int width) {
+class ViewerIT {
     private static final String LONG_NAME = "com.example.shop.fulfilment.OrderFulfilmentCoordinatorService$Worker";
     private static final int CALLERS = 12;
+
+    /** For what does not depend on the width. */
+    static final List<Arguments> EACH_BROWSER = List.of(arguments(CHROMIUM, 1440), arguments(FIREFOX, 1024));
+
+    static final List<Arguments> EACH_BROWSER_AND_WIDTH = List.of(
+            arguments(CHROMIUM, 1024), arguments(CHROMIUM, 1440), arguments(FIREFOX, 1440), arguments(FIREFOX, 1024));
 
     @RegisterExtension
     static final Browser browser = new Browser();
@@ -89,13 +95,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         return file;
     }
 
-    @BeforeEach
-    void chooseBrowser() {
+    @ParameterizedTest
+    @FieldSource("EACH_BROWSER")
+    void reloadBackAndASharedLinkShowTheSame(Browser.Kind kind, int width) {
         browser.use(kind, width);
-    }
-
-    @Test
-    void reloadBackAndASharedLinkShowTheSame() {
         open(shop);
         String first = shown();
         browser.find("#search").sendKeys("reserve");
@@ -123,8 +126,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         assertThat(shown()).isEqualTo(last);
     }
 
-    @Test
-    void anAddressIsOnlyText() {
+    @ParameterizedTest
+    @FieldSource("EACH_BROWSER")
+    void anAddressIsOnlyText(Browser.Kind kind, int width) {
+        browser.use(kind, width);
         String markup = "\"><img src=x onerror=alert()>(";
         var address = new StringBuilder(shop + "#");
         for (String key : List.of("search", "tab", "group", "regions", "g", "bar", "region", "event", "from", "to")) {
@@ -142,8 +147,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         assertThat(browser.script("app.timeline.isWhole")).isEqualTo("true");
     }
 
-    @Test
-    void aTooltipFollowsTheBarsUnderAStillPointerAndAClickPicksOne() {
+    @ParameterizedTest
+    @FieldSource("EACH_BROWSER")
+    void aTooltipFollowsTheBarsUnderAStillPointerAndAClickPicksOne(Browser.Kind kind, int width) {
+        browser.use(kind, width);
         open(shop + "#from=2.4&to=2.5");
         WebElement timeline = browser.find("#timeline");
         double whole = range();
@@ -167,8 +174,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         assertThat(browser.number("app.timeline.from")).isEqualTo(3e9);
     }
 
-    @Test
-    void aWakerIsALinkAndEscapeLeadsBackToAll() {
+    @ParameterizedTest
+    @FieldSource("EACH_BROWSER")
+    void aWakerIsALinkAndEscapeLeadsBackToAll(Browser.Kind kind, int width) {
+        browser.use(kind, width);
         open(shop + "#tab=goroutines");
         button("#groups", "Shop.main:35").click();
         button("#members", "G28 Shop.main:35").click();
@@ -188,8 +197,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         assertThat(text("#members .pager")).contains("of 123");
     }
 
-    @Test
-    void aPickedGoroutineComesIntoViewAtFullStrengthAmongSixteenPs() {
+    @ParameterizedTest
+    @FieldSource("EACH_BROWSER_AND_WIDTH")
+    void aPickedGoroutineComesIntoViewAtFullStrengthAmongSixteenPs(Browser.Kind kind, int width) {
+        browser.use(kind, width);
         open(wide + "#tab=goroutines&search=fulfilment&from=0&to=0.000001");
         assertThat(browser.number("app.timeline.lanes.processors.length")).isGreaterThan(16);
         browser.script("app.timeline.scrollBy(1000)");
@@ -216,8 +227,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         assertThat(text("[aria-selected=true]")).isEqualTo("Replay");
     }
 
-    @Test
-    void chartsShowPeaksOnATimeAxisAndMoveTheTimeline() {
+    @ParameterizedTest
+    @FieldSource("EACH_BROWSER_AND_WIDTH")
+    void chartsShowPeaksOnATimeAxisAndMoveTheTimeline(Browser.Kind kind, int width) {
+        browser.use(kind, width);
         open(shop);
         int most = (int) browser.number("probes.mostAtOnce('runnable')");
         assertThat(text(".u-legend")).containsPattern("runnable\\s*peak " + most + ", mean ");
@@ -235,8 +248,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         assertThat(range() / whole).isCloseTo(0.25, within(0.01));
     }
 
-    @Test
-    void tablesPageAndSortBothWays() {
+    @ParameterizedTest
+    @FieldSource("EACH_BROWSER")
+    void tablesPageAndSortBothWays(Browser.Kind kind, int width) {
+        browser.use(kind, width);
         open(shop + "#tab=goroutines");
         button("#members", "goroutine").click();
         assertThat(text("#members td")).isEqualTo("G1 main");
@@ -250,8 +265,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         assertThat(text("#groups td")).isEqualTo("Shop.main:30");
     }
 
-    @Test
-    void searchFindsLabelsAsTheyAreShown() {
+    @ParameterizedTest
+    @FieldSource("EACH_BROWSER")
+    void searchFindsLabelsAsTheyAreShown(Browser.Kind kind, int width) {
+        browser.use(kind, width);
         open(shop);
         Map.of(
                         "G33 Shop.main:35", "1 goroutine",
@@ -272,8 +289,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         assertThat(browser.script("probes.labelsNotFound()")).isEmpty();
     }
 
-    @Test
-    void nothingOverlapsOrIsSqueezedInEitherTheme() {
+    @ParameterizedTest
+    @FieldSource("EACH_BROWSER_AND_WIDTH")
+    void nothingOverlapsOrIsSqueezedInEitherTheme(Browser.Kind kind, int width) {
+        browser.use(kind, width);
         open(wide + "#search=fulfilment");
         for (String tab : List.of("charts", "goroutines", "regions", "replay")) {
             browser.find("[data-panel=" + tab + "]").click();
@@ -289,8 +308,10 @@ record ViewerIT(Browser.Kind kind, int width) {
         }
     }
 
-    @Test
-    void arrowsLeaveBarsVisibleAndNoIdIsCut() {
+    @ParameterizedTest
+    @FieldSource("EACH_BROWSER_AND_WIDTH")
+    void arrowsLeaveBarsVisibleAndNoIdIsCut(Browser.Kind kind, int width) {
+        browser.use(kind, width);
         open(shop);
         assertThat(browser.number("probes.mostCoveredByArrows()")).isBetween(0.01, 0.2);
         assertThat(browser.script("probes.cutsOf('G18 worker 1234')"))
