@@ -44,6 +44,22 @@ public final class Bubble {
         current().schedule.awaitBlocked();
     }
 
+    /**
+     * Runs a task in the calling goroutine, and leaves the platform threads that it starts and the pools that it creates
+     * outside the bubble. It is for a real server or client, whose threads wait for sockets.
+     */
+    public static <X extends Exception> void withRealThreads(Task<X> task) throws X {
+        Objects.requireNonNull(task, "the task is null");
+        Member caller = Objects.requireNonNull(current().running());
+        boolean before = caller.wantsRealThreads;
+        caller.wantsRealThreads = true;
+        try {
+            task.run();
+        } finally {
+            caller.wantsRealThreads = before;
+        }
+    }
+
     /** Returns the bubble's clock, which any thread can then read. */
     public static InstantSource clock() {
         return current()::instant;

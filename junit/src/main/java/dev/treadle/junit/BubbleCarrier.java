@@ -1,5 +1,7 @@
 package dev.treadle.junit;
 
+import dev.treadle.internal.kit.AccessSite;
+import dev.treadle.internal.kit.ClassRewriter;
 import dev.treadle.Channel;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.config.Settings;
@@ -20,7 +22,6 @@ import java.lang.Thread.UncaughtExceptionHandler;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,11 +35,23 @@ final class BubbleCarrier extends Stepper implements TestHooks {
     private static final StackWalker CALLERS =
             StackWalker.getInstance(Set.of(Option.RETAIN_CLASS_REFERENCE, Option.DROP_METHOD_INFO));
 
+    /** A goroutine that loops this often without a switch may be waiting for another, and gives way. */
+    private static final int LOOPS_IN_A_TURN = 10_000;
+
+    /** One that reads the clock this often without blocking is waiting for it, and from then on each read moves it. */
+    private static final int SPINS_BEFORE_TIME_PASSES = 5_000_000;
+
+    private static final long NANOS_FOR_A_SPIN = 1_000_000;
+
+    /** What patching the JVM has left. */
+    record Jvm(Settings settings, ClassRewriter rewriter) {}
+
     /** Null until the JVM has been patched. */
-    private static volatile @Nullable Settings settings;
+    private static volatile @Nullable Jvm jvm;
 
     final Schedule schedule;
 
+    private final BubbleThreads threads = new BubbleThreads(this);
     private final Runnable body;
 
     /** Starts at the real time, so that a deadline that was set just before the bubble means about the same inside. */
@@ -49,7 +62,7 @@ final class BubbleCarrier extends Stepper implements TestHooks {
     private boolean triesLocks;
 
     BubbleCarrier(Explorer options, long seed, UncaughtExceptionHandler handler, Runnable body) {
-        super(Schedulers.unstarted(prepareJvm(), handler));
+        super(Schedulers.unstarted(prepareJvm(options), handler));
         this.schedule = new Schedule(this, options, seed);
         this.body = body;
         open();
@@ -57,16 +70,22 @@ final class BubbleCarrier extends Stepper implements TestHooks {
 
     /** Returns the bubble that the caller runs in, if it does. */
     static @Nullable BubbleCarrier ofCaller() {
-        return settings != null && VirtualThreads.currentCarrier() instanceof BubbleCarrier carrier ? carrier : null;
+        return jvm != null && VirtualThreads.currentCarrier() instanceof BubbleCarrier carrier ? carrier : null;
     }
 
-    private static synchronized Settings prepareJvm() {
-        Settings prepared = settings;
+    private static Settings prepareJvm(Explorer options) {
+        Jvm prepared = prepareJvm();
+        prepared.rewriter().include(options.packages);
+        return prepared.settings();
+    }
+
+    static synchronized Jvm prepareJvm() {
+        Jvm prepared = jvm;
         if (prepared != null) return prepared;
         var _ = TestPatches.requireAgent(); // Without the agent, this is the error to give.
         var _ = Schedulers.defaultScheduler(); // It readies the JVM, and must not start inside a bubble.
         var _ = Clock.now(); // Its origin must be the real clock's.
-        new TestPatches()
+        ClassRewriter rewriter = new TestPatches()
                 .redirectClocks(Clock.class)
                 .reportUnpark(Parking.class, "resumed")
                 .reportStart(DeferredGoroutine.class, "started")
@@ -78,8 +97,8 @@ final class BubbleCarrier extends Stepper implements TestHooks {
                 .announce(RWMutexCore.class, "unlockRead|unlockWrite")
                 .announce(WeightedSemaphore.class, "release")
                 .install();
-        prepared = Settings.read();
-        settings = prepared;
+        prepared = new Jvm(Settings.read(), rewriter);
+        jvm = prepared;
         return prepared;
     }
 
@@ -96,10 +115,19 @@ final class BubbleCarrier extends Stepper implements TestHooks {
         return elapsed;
     }
 
-    /** Moves the clock to the next timer that is still armed, runs those that are due, and tells whether there was one. */
-    boolean jump() {
+    /** Returns how far the bubble's {@code nanoTime} is ahead of the real one. */
+    long nanosAhead() {
+        return nanoTime() - System.nanoTime();
+    }
+
+    /**
+     * Moves the clock to the next timer that is still armed, unless that is more than {@code mostNanos} away. Runs those
+     * that are due, and tells whether there was one.
+     */
+    boolean jump(long mostNanos) {
         long before = elapsed;
-        for (long deadline = earliestTimer(); deadline != Clock.NEVER; deadline = earliestTimer()) {
+        long last = Math.min(Clock.after(mostNanos), Clock.NEVER - 1);
+        for (long deadline = earliestTimer(); deadline <= last; deadline = earliestTimer()) {
             pass(deadline - Clock.now());
             if (runTimers()) return true;
         }
@@ -123,6 +151,12 @@ final class BubbleCarrier extends Stepper implements TestHooks {
         return running == null ? 0 : running.random.nextLong();
     }
 
+    @Override
+    public int probe() {
+        Member running = running();
+        return running == null ? 1 : running.number * 2;
+    }
+
     /** Nobody else can run meanwhile, so timers that it passes fire late. */
     @Override
     public void passWhilePinned(long nanos) {
@@ -137,6 +171,37 @@ final class BubbleCarrier extends Stepper implements TestHooks {
     @Override
     public void inLoop() {
         if (schedule.isAbandoned()) Preemption.check();
+        Member running = runningBesideOthers();
+        if (running != null && ++running.loops % LOOPS_IN_A_TURN == 0) giveWay(running);
+    }
+
+    @Override
+    public void inSpinWait() {
+        inLoop();
+        if (earliestTimer() != Clock.NEVER) beforeClockRead();
+    }
+
+    @Override
+    public void beforeClockRead() {
+        Member running = running();
+        if (running == null || ++running.spins < SPINS_BEFORE_TIME_PASSES) return;
+        pass(NANOS_FOR_A_SPIN);
+        giveWay(running);
+    }
+
+    @Override
+    public void beforeAccess(int number) {
+        if (!schedule.switchesAtAccesses()) return;
+        Member running = runningBesideOthers();
+        AccessSite site = AccessSite.of(number);
+        if (running != null && schedule.points.switchesAt(site))
+            pause(running, Member.Pause.BEFORE_ACCESS, CallSite.here(site.action()));
+    }
+
+    @Override
+    public void inInitializer(int change) {
+        Member running = running();
+        if (running != null) running.initializers += change;
     }
 
     /** The JDK's own use of a lock is no switch point: much of it happens once in a JVM, and would shift a replay. */
@@ -169,27 +234,26 @@ final class BubbleCarrier extends Stepper implements TestHooks {
     @Override
     public void unparked(Thread thread) {
         if (schedule.members.includes(thread)) switchAt(Member.Pause.IN_CALL);
-        else if (thread.getState() != State.NEW) beforeForkJoin();
+        else if (thread.getState() != State.NEW) handOver();
     }
 
     @Override
     public void signalled(Thread thread) {
-        if (!schedule.members.includes(thread)) beforeForkJoin();
+        if (!schedule.members.includes(thread)) handOver();
     }
 
     @Override
-    public void beforeForkJoin() {
+    public boolean includes(Thread thread) {
+        return schedule.members.includes(thread);
+    }
+
+    @Override
+    public BubbleThreads threads() {
+        return threads;
+    }
+
+    private void handOver() {
         if (running() != null) schedule.outside.noteHandOver();
-    }
-
-    @Override
-    public void submitting(Executor pool) {
-        if (running() != null) schedule.outside.noteSubmission(pool);
-    }
-
-    @Override
-    public void working(Executor pool) {
-        if (running() != null) schedule.outside.noteOwnPool(pool);
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // One writer.
@@ -198,16 +262,30 @@ final class BubbleCarrier extends Stepper implements TestHooks {
     }
 
     /** Returns null between goroutines, where timers and the end of a thread run patched code too. */
-    private @Nullable Member running() {
+    @Nullable
+    Member running() {
         return Thread.currentThread().isVirtual() ? schedule.running() : null;
+    }
+
+    /** Returns null too if a switch could change nothing, or would shift a replay. */
+    private @Nullable Member runningBesideOthers() {
+        Member running = running();
+        return running != null && running.initializers == 0 && schedule.members.count() > 1 ? running : null;
+    }
+
+    private void switchAt(Member.Pause pause) {
+        Member running = running();
+        if (running != null) pause(running, pause, CallSite.here());
+    }
+
+    private static void giveWay(Member running) {
+        pause(running, Member.Pause.IN_LOOP, CallSite.here("goes on in a loop"));
     }
 
     /** A pinned goroutine's yield returns at once, and no choice is spent on it. */
     @SuppressWarnings("ThreadPriorityCheck")
-    private void switchAt(Member.Pause pause) {
-        Member running = running();
-        if (running == null) return;
-        running.site = CallSite.here();
+    private static void pause(Member running, Member.Pause pause, CallSite site) {
+        running.site = site;
         running.pause = pause;
         running.switching = true;
         try {
@@ -224,6 +302,7 @@ final class BubbleCarrier extends Stepper implements TestHooks {
     private static boolean isCalledByUser() {
         return CALLERS.walk(frames -> frames.map(StackWalker.StackFrame::getDeclaringClass)
                 .filter(type -> type != BubbleCarrier.class
+                        && !type.getName().startsWith("java.lang.Treadle")
                         && !type.getPackageName().equals(TestHooks.class.getPackageName())
                         && !type.getPackageName().startsWith("java.util.concurrent"))
                 .findFirst()

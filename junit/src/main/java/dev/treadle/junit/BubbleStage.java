@@ -170,6 +170,7 @@ final class BubbleStage implements Stage {
             found = answer.failure();
             order = STOP;
             schedule.unwind();
+            carrier.threads().release();
         } catch (InterruptedException | RuntimeException | Error e) {
             answer = new Answer(e, null);
         }
@@ -181,14 +182,17 @@ final class BubbleStage implements Stage {
         order = orders.take();
         while (order != STOP) {
             Problem problem = schedule.advance(!partEnded);
-            if (schedule.isAbandoned()) break;
+            if (schedule.isAbandoned()) {
+                Problem deadlock = schedule.deadlockBesideTimers();
+                return new Answer(null, deadlock == null ? null : report.of(deadlock));
+            }
             if (uncaught != null) return new Answer(null, report.of(uncaught));
             if (problem != null) return new Answer(null, report.of(problem));
             if (partEnded && !order.last()) {
                 answers.add(new Answer(thrown, null));
                 order = orders.take();
                 partEnded = false;
-            } else if (partEnded && (thrown != null || schedule.members.isEmpty())) {
+            } else if (partEnded && (thrown != null || schedule.isOver())) {
                 return new Answer(thrown, null);
             }
         }

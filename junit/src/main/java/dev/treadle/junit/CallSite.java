@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Frames;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.kit.JdkWaits;
@@ -19,18 +20,26 @@ final class CallSite {
 
     private final Supplier<StackTraceElement[]> stack;
 
-    private CallSite(Supplier<StackTraceElement[]> stack) {
+    /** What happens there, if it is no call that the stack shows. */
+    private final @Nullable String action;
+
+    private CallSite(Supplier<StackTraceElement[]> stack, @Nullable String action) {
+        this.action = action;
         this.stack = stack;
     }
 
     /** Resolving the frames costs several times as much as capturing them, and most are never read. */
     static CallSite here() {
-        return new CallSite(new Throwable()::getStackTrace);
+        return new CallSite(new Throwable()::getStackTrace, null);
+    }
+
+    static CallSite here(String action) {
+        return new CallSite(new Throwable()::getStackTrace, action);
     }
 
     static CallSite of(Thread thread) {
         StackTraceElement[] frames = Stacks.of(thread);
-        return new CallSite(() -> frames);
+        return new CallSite(() -> frames, null);
     }
 
     /** Returns the line that made the call. */
@@ -49,11 +58,13 @@ final class CallSite {
     /** Returns the call and its caller, such as {@code Channel.send at shop.Till.pay (Till.java:12)}. */
     @Override
     public String toString() {
+        if (action != null) return Text.inert(action) + " at " + Frames.describe(caller());
         List<StackTraceElement> inside = inside();
         StackTraceElement[] frames = stack.get();
         if (inside.size() == frames.length) return withoutCaller(inside);
         // At a monitor's entry the line depends on whether the method has been compiled, so it is left out.
-        if (inside.isEmpty()) return Frames.method(frames[0]);
+        if (inside.isEmpty() || inside.getLast().getClassName().startsWith("java.lang.Treadle"))
+            return Frames.method(frames[inside.size()]);
         return call(inside.getLast()) + " at " + Frames.describe(frames[inside.size()]);
     }
 
@@ -63,7 +74,7 @@ final class CallSite {
             String name = frame.getClassName();
             boolean entry = name.startsWith("dev.treadle.internal.")
                     || name.startsWith("dev.treadle.junit.")
-                    || frame.getMethodName().matches("run|work|call|lambda.*");
+                    || frame.getMethodName().matches("run|runWorker|work|call|lambda.*");
             if (!entry) return call(frame);
         }
         return "the test's next method";

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 @Retention(RetentionPolicy.RUNTIME)
 @TestTemplate
-@ExtendWith({SeedProvider.class, KitExtension.class})
+@ExtendWith({SeedProvider.class, ConstructorWatch.class, KitExtension.class})
 public @interface Explore {
     /** Tries the seeds from 1 to this, unless {@code treadle.test.seed} or {@code treadle.test.seeds} is set. */
     int seeds() default Explorer.SEEDS;
@@ -26,6 +26,12 @@ public @interface Explore {
 
     /** How a seed becomes a schedule. */
     Strategy strategy() default Strategy.MIXED;
+
+    /** See {@link Explorer#packages}. */
+    String[] packages() default {};
+
+    /** See {@link Explorer#maxStall}. */
+    long maxStallMillis() default Explorer.MAX_STALL_MILLIS;
 
     /** Limits the steps of a schedule. */
     long maxSteps() default Explorer.MAX_STEPS;

@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import java.util.regex.Pattern;
 import com.google.errorprone.annotations.CheckReturnValue;
 import dev.treadle.Task;
 import dev.treadle.internal.config.Settings;
@@ -28,56 +29,87 @@ public final class Explorer {
     static final long MAX_STEPS = 1_000_000;
     static final long TIME_LIMIT_MILLIS = 10_000;
     static final long PATIENCE_MILLIS = 1_000;
+    static final long MAX_STALL_MILLIS = 10;
+
+    private static final Pattern PACKAGE = Pattern.compile("(?!java(\\.|$))\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*");
 
     final Strategy strategy;
     final long maxSteps;
     final long timeLimitNanos;
     final long patienceNanos;
+    final long maxStallNanos;
+    final List<String> packages;
 
     private final int seeds;
 
     /** Creates one that tries the seeds from 1 to 1,000, with {@link Strategy#MIXED}. */
     public Explorer() {
-        this(SEEDS, Strategy.MIXED, MAX_STEPS, TIME_LIMIT_MILLIS * 1_000_000, PATIENCE_MILLIS * 1_000_000);
+        this(SEEDS, Strategy.MIXED, MAX_STEPS, TIME_LIMIT_MILLIS * 1_000_000, PATIENCE_MILLIS * 1_000_000, MAX_STALL_MILLIS * 1_000_000, List.of());
     }
 
-    private Explorer(int seeds, Strategy strategy, long maxSteps, long timeLimitNanos, long patienceNanos) {
+    private Explorer(int seeds, Strategy strategy, long maxSteps, long timeLimitNanos, long patienceNanos, long maxStallNanos, List<String> packages) {
         this.seeds = seeds;
         this.strategy = strategy;
         this.maxSteps = maxSteps;
         this.timeLimitNanos = timeLimitNanos;
         this.patienceNanos = patienceNanos;
+        this.maxStallNanos = maxStallNanos;
+        this.packages = packages;
     }
 
     /** Tries the seeds from 1 to {@code count}, unless {@code treadle.test.seed} or {@code treadle.test.seeds} is set. */
     @CheckReturnValue
     public Explorer seeds(int count) {
-        return new Explorer((int) positive(count, "seeds"), strategy, maxSteps, timeLimitNanos, patienceNanos);
+        return new Explorer((int) positive(count, "seeds"), strategy, maxSteps, timeLimitNanos, patienceNanos, maxStallNanos, packages);
     }
 
     /** Sets how a seed becomes a schedule. */
     @CheckReturnValue
     public Explorer strategy(Strategy chosen) {
         Objects.requireNonNull(chosen, "the strategy is null");
-        return new Explorer(seeds, chosen, maxSteps, timeLimitNanos, patienceNanos);
+        return new Explorer(seeds, chosen, maxSteps, timeLimitNanos, patienceNanos, maxStallNanos, packages);
     }
 
     /** Limits the steps of each schedule, by default to a million. */
     @CheckReturnValue
     public Explorer maxSteps(long count) {
-        return new Explorer(seeds, strategy, positive(count, "maxSteps"), timeLimitNanos, patienceNanos);
+        return new Explorer(seeds, strategy, positive(count, "maxSteps"), timeLimitNanos, patienceNanos, maxStallNanos, packages);
     }
 
     /** Limits the real time of each schedule, by default to 10 s. Under a debugger there is no limit. */
     @CheckReturnValue
     public Explorer timeLimit(Duration limit) {
-        return new Explorer(seeds, strategy, maxSteps, positive(limit, "timeLimit"), patienceNanos);
+        return new Explorer(seeds, strategy, maxSteps, positive(limit, "timeLimit"), patienceNanos, maxStallNanos, packages);
     }
 
     /** Sets how long a schedule waits, in real time, for real I/O or an outside thread. The default is 1 s. */
     @CheckReturnValue
     public Explorer patience(Duration wait) {
-        return new Explorer(seeds, strategy, maxSteps, timeLimitNanos, positive(wait, "patience"));
+        return new Explorer(seeds, strategy, maxSteps, timeLimitNanos, positive(wait, "patience"), maxStallNanos, packages);
+    }
+
+    /**
+     * Sets how far, in all, a schedule may move the clock while goroutines can still run, so that a short timer overtakes
+     * them. The default is 10 ms. With zero, times are as exact as in a single run.
+     */
+    @CheckReturnValue
+    public Explorer maxStall(Duration total) {
+        if (Objects.requireNonNull(total, "maxStall is null").isNegative())
+            throw new IllegalArgumentException("maxStall must not be negative, but is " + total);
+        return new Explorer(seeds, strategy, maxSteps, timeLimitNanos, patienceNanos, Clock.nanos(total), packages);
+    }
+
+    /**
+     * Names the code under test: these packages and those below them, also in jars. Only there is a goroutine switched
+     * at plain fields and arrays. With none, the default, that is all the classes that come from no jar.
+     */
+    @CheckReturnValue
+    public Explorer packages(String... names) {
+        for (String name : names) {
+            if (!PACKAGE.matcher(Objects.requireNonNull(name, "a package is null")).matches())
+                throw new IllegalArgumentException("packages takes names such as com.example.shop, and none of the JDK's, but got \"" + name + "\"");
+        }
+        return new Explorer(seeds, strategy, maxSteps, timeLimitNanos, patienceNanos, maxStallNanos, List.of(names));
     }
 
     /**

@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import java.util.regex.Pattern;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.sched.Routine;
 import java.util.SplittableRandom;
@@ -12,8 +13,18 @@ final class Member {
         NEW,
         BEFORE_CALL,
         IN_CALL,
-        BLOCKED
+        BLOCKED,
+        BEFORE_ACCESS,
+        IN_LOOP;
+
+        /** Tells whether the step that follows is only a part of one, and so does not count towards the limit. */
+        boolean splitsAStep() {
+            return this == BEFORE_ACCESS || this == IN_LOOP;
+        }
     }
+
+    /** The JDK numbers its threads and pools throughout the JVM, so a replay would show other numbers. */
+    private static final Pattern JDK_NUMBER = Pattern.compile("^(Thread|Timer|pool|ForkJoinPool)-\\d+");
 
     final Routine routine;
 
@@ -39,6 +50,20 @@ final class Member {
     /** Set while it yields at a switch point. */
     boolean switching;
 
+    /** Turns of loops in its present step. */
+    int loops;
+
+    /** Reads of the clock and spin-waits since it last blocked. */
+    long spins;
+
+    /** The initializers of classes under test that it is in. */
+    int initializers;
+
+    /** How often the clock had jumped when it last blocked. */
+    long blockedAtJump;
+
+    boolean wantsRealThreads;
+
     Member(Routine routine, int number, @Nullable Member creator, @Nullable CallSite origin, Chooser chooser) {
         this.routine = routine;
         this.number = number;
@@ -54,7 +79,7 @@ final class Member {
 
     @Override
     public String toString() {
-        String name = thread().getName();
+        String name = JDK_NUMBER.matcher(thread().getName()).replaceFirst("$1");
         return "goroutine " + number + (name.isEmpty() ? "" : " \"" + Text.inert(name) + "\"");
     }
 }

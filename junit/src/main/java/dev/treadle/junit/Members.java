@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import dev.treadle.internal.kit.StandIns;
 import dev.treadle.internal.kit.Unblocker;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.Stepper;
@@ -39,12 +40,12 @@ final class Members {
 
     /** Tells whether a thread is, or was, one of the bubble's. */
     boolean includes(@Nullable Thread thread) {
-        Routine routine = thread == null ? null : Routine.of(thread);
+        Routine routine = thread == null ? null : Routine.of(StandIns.actual(thread));
         return routine != null && routine.scheduler().equals(stepper.scheduler());
     }
 
-    boolean isEmpty() {
-        return live.isEmpty();
+    int count() {
+        return live.size();
     }
 
     /** Any thread may call this. */

@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import dev.treadle.internal.kit.Callers;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Frames;
@@ -29,10 +30,8 @@ import org.jspecify.annotations.Nullable;
  * evidence is that the bubble has handed work out, or that other threads are at work.
  */
 final class OutsideWaits {
-
-    /** Their threads run other tests, or wait for this one. */
-    private static final List<String> TEST_RUNNERS = List.of(
-            "org.junit.", "org.testng.", "org.apache.maven.", "org.gradle.", "com.intellij.", "dev.treadle.junit.");
+    private static final List<String> TEST_RUNNERS =
+            Stream.concat(Callers.TEST_RUNNERS.stream(), Stream.of("dev.treadle.junit.")).toList();
 
     private final Members members;
     private final Set<Member> inOutsideCalls = new LinkedHashSet<>();
@@ -48,8 +47,6 @@ final class OutsideWaits {
 
     /** The last submission to each pool whose workers have not turned out to be the bubble's own. */
     private final IdentityHashMap<Executor, Submission> submissions = new IdentityHashMap<>();
-
-    private final Set<Executor> ownPools = Collections.newSetFromMap(new IdentityHashMap<>());
 
     private record Submission(CallSite site, long at) {}
 
@@ -67,11 +64,10 @@ final class OutsideWaits {
 
     /** A worker that is between two tasks takes the next without being woken, so the submission is the only sign. */
     void noteSubmission(Executor pool) {
-        if (!ownPools.contains(pool)) submissions.put(pool, new Submission(CallSite.here(), System.nanoTime()));
+        submissions.put(pool, new Submission(CallSite.here(), System.nanoTime()));
     }
 
-    void noteOwnPool(Executor pool) {
-        ownPools.add(pool);
+    void forgetSubmission(Executor pool) {
         submissions.remove(pool);
     }
 

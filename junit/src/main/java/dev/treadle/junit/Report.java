@@ -50,7 +50,7 @@ final class Report {
     }
 
     ScheduleFailure of(Problem problem) {
-        return failure(problem.kind(), problem.text(), stacks(), null);
+        return failure(problem.kind(), problem.text(), stacks(problem.kind()), null);
     }
 
     ScheduleFailure of(Uncaught uncaught) {
@@ -87,8 +87,10 @@ final class Report {
                 + "\nThe clock and the seed have no hold on that thread.\n";
     }
 
-    private String stacks() {
-        List<Member> live = carrier.schedule.members.live();
+    private String stacks(Kind kind) {
+        List<Member> live = carrier.schedule.members.live().stream()
+                .filter(member -> kind != Kind.LEAK || !BubbleThreads.mayRemain(member))
+                .toList();
         Map<Long, Member> byId = new HashMap<>();
         Map<String, String> names = new HashMap<>();
         for (Member member : live) {

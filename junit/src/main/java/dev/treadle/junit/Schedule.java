@@ -1,5 +1,7 @@
 package dev.treadle.junit;
 
+import java.util.SplittableRandom;
+import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.WaitReason;
 import dev.treadle.internal.timer.Clock;
@@ -24,6 +26,18 @@ final class Schedule {
     /** Lets each goroutine run its {@code finally} blocks, but not go on for ever. */
     private static final int UNWINDING_STEPS_EACH = 100;
 
+    /** How long daemons that never block may go on once the test has returned. */
+    private static final int STEPS_FOR_DAEMONS = 10_000;
+
+    /** So that a loop which yields until some time sees that time come well before the limit of steps. */
+    private static final int SPINS_IN_A_YIELD = 100;
+
+    /** A wait that has outlasted fewer timers than this is not called a deadlock. */
+    private static final int FEWEST_IDLE_JUMPS = 100;
+
+    private static final Set<WaitReason> AT_LOCKS =
+            EnumSet.of(WaitReason.MUTEX, WaitReason.RW_MUTEX_READ, WaitReason.RW_MUTEX_WRITE);
+
     /** Any other wait comes right after a switch point in the same call, which has recorded the site. */
     private static final Set<WaitReason> WITHOUT_SWITCH_POINT =
             EnumSet.of(WaitReason.NONE, WaitReason.SLEEP, WaitReason.IO, WaitReason.JOIN);
@@ -33,14 +47,25 @@ final class Schedule {
 
     final Members members;
     final OutsideWaits outside;
+    final SwitchPoints points;
     final StepLog log = new StepLog();
 
     private final BubbleCarrier carrier;
     private final Explorer options;
     private final Chooser chooser;
+    private final TimerRaces timers;
     private final List<Thread> awaitingBlocked = new ArrayList<>();
 
     private long steps;
+
+    /** Those that count towards the limit. */
+    private long wholeSteps;
+
+    private long stepsAfterReturn;
+    private long jumps;
+    private long lastJumpAtStep;
+    private boolean switchesAtAccesses;
+    private boolean onlyRemainders;
 
     // Written by the carrier.
     private volatile @Nullable Member running;
@@ -54,6 +79,19 @@ final class Schedule {
         this.chooser = new Chooser(options.strategy, seed);
         this.members = new Members(carrier, chooser);
         this.outside = new OutsideWaits(members);
+        var random = new SplittableRandom(~seed); // Apart from the chooser's, so that neither shifts the other.
+        this.points = new SwitchPoints(seed, options.packages, random.split());
+        this.timers = new TimerRaces(carrier, points.isCoarse() ? 0 : options.maxStallNanos, random.split());
+        this.switchesAtAccesses = !points.isCoarse();
+    }
+
+    boolean switchesAtAccesses() {
+        return switchesAtAccesses;
+    }
+
+    /** Tells whether, the test having returned, no goroutine is left but those that may remain. */
+    boolean isOver() {
+        return onlyRemainders || members.count() == 0;
     }
 
     /** Any thread may call this. */
@@ -92,23 +130,66 @@ final class Schedule {
     Problem advance(boolean timeRuns) {
         if (steps % STEPS_BETWEEN_POLLS == 0) carrier.pollSockets();
         if (!members.collect()) return whenAllBlocked(timeRuns);
-        if (steps == options.maxSteps) {
+        if (!timeRuns && ++stepsAfterReturn % STEPS_FOR_DAEMONS == 0 && endIfAllMayRemain()) return null;
+        if (wholeSteps == options.maxSteps) {
+            Problem deadlock = deadlockBesideTimers();
+            if (deadlock != null) return deadlock;
             return new Problem(
                     Kind.STEP_LIMIT,
-                    "The test has not ended after " + steps + " steps. A loop may never block, or a ticker may keep a"
-                            + " stuck test alive. If it needs more, raise maxSteps.");
+                    "The test has not ended after " + wholeSteps + " steps. A loop may never end. If it needs more, raise"
+                            + " maxSteps.");
         }
+        if (timers.beforeStep(timeRuns && awaitingBlocked.isEmpty())) log.jump(carrier.elapsed());
+        var _ = members.collect();
         Member member = members.takeNext(++steps);
         Member.Pause pause = member.pause;
         CallSite from = member.site;
+        if (!pause.splitsAStep()) {
+            wholeSteps++;
+            member.loops = 0;
+        }
         log.step(steps, member, pause, from, settle(member, step(member)));
         return null;
     }
 
+    /**
+     * At a limit: tells whether only timers have kept the run going, while the test, or two goroutines that want locks,
+     * have waited without a timeout for the later half of it. Any sooner, the next tick might still have ended the wait.
+     */
+    @Nullable
+    Problem deadlockBesideTimers() {
+        if (lastJumpAtStep < steps / 2) return null;
+        List<Member> stuck = members.live().stream().filter(this::isStuck).toList();
+        List<Member> atLocks = stuck.stream().filter(Schedule::wantsLock).toList();
+        if (atLocks.size() < 2 && stuck.stream().noneMatch(member -> member.number == 1)) return null;
+        Member first = (atLocks.size() < 2 ? stuck : atLocks).getFirst();
+        return new Problem(
+                Kind.DEADLOCK,
+                "Deadlock: only timers keep the test going. They have fired " + (jumps - first.blockedAtJump)
+                        + " times while " + first + " waits in " + first.site
+                        + "\nIf a later one would end that wait, raise maxSteps and the time limit.");
+    }
+
+    private boolean isStuck(Member member) {
+        Thread.State state = member.thread().getState();
+        return (state == Thread.State.WAITING || state == Thread.State.BLOCKED)
+                && jumps - member.blockedAtJump >= Math.max(jumps / 2, FEWEST_IDLE_JUMPS);
+    }
+
+    private static boolean wantsLock(Member member) {
+        return member.thread().getState() == Thread.State.BLOCKED
+                || Locks.awaitedOwner(member.thread()) != null
+                || AT_LOCKS.contains(member.routine.waitReason());
+    }
+
     /** After a failure: interrupts the goroutines, so that they let go of what the next test may need. */
     void unwind() {
+        if (onlyRemainders) return;
+        switchesAtAccesses = false;
         List<Member> left = members.live();
-        for (Member member : left) member.thread().interrupt();
+        for (Member member : left) {
+            if (!BubbleThreads.mayRemain(member)) member.thread().interrupt();
+        }
         long last = steps + (long) UNWINDING_STEPS_EACH * left.size();
         while (steps < last && !abandoned && members.collect()) {
             Member member = members.takeNext(++steps);
@@ -145,14 +226,20 @@ final class Schedule {
             members.remove(member);
             return StepLog.End.ENDS;
         }
-        if (member.switching) return StepLog.End.SWITCHES;
+        if (member.switching) {
+            if (member.pause == Member.Pause.IN_LOOP) chooser.demote(member);
+            return StepLog.End.SWITCHES;
+        }
         if (VirtualThreads.isYielded(state)) {
             member.pause = Member.Pause.IN_CALL;
             member.site = CallSite.of(member.thread());
+            if (member.spins > 0) member.spins += SPINS_IN_A_YIELD;
             chooser.demote(member);
             return StepLog.End.SWITCHES;
         }
         member.pause = Member.Pause.BLOCKED;
+        member.spins = 0;
+        member.blockedAtJump = jumps;
         outside.noteBlocked(member);
         WaitReason reason = member.routine.waitReason();
         if (WITHOUT_SWITCH_POINT.contains(reason)) {
@@ -164,6 +251,8 @@ final class Schedule {
     }
 
     private @Nullable Problem whenAllBlocked(boolean timeRuns) {
+        if (carrier.runTimers()) return null;
+        if (!timeRuns && endIfAllMayRemain()) return null;
         Member waiter = outside.firstWaiter();
         if (waiter != null) {
             if (awaitOutside(options.patienceNanos)) return null;
@@ -179,10 +268,17 @@ final class Schedule {
             awaitingBlocked.clear();
             return null;
         }
-        if (!timeRuns) return leak();
-        if (!carrier.jump()) return whenStuck();
+        if (!timeRuns && !timers.makeUpForStalls()) return leak();
+        if (timeRuns && !carrier.jump(Clock.NEVER)) return whenStuck();
+        jumps++;
+        lastJumpAtStep = steps;
         log.jump(carrier.elapsed());
         return null;
+    }
+
+    private boolean endIfAllMayRemain() {
+        onlyRemainders = members.live().stream().allMatch(BubbleThreads::mayRemain);
+        return onlyRemainders;
     }
 
     private @Nullable Problem whenStuck() {
@@ -211,9 +307,10 @@ final class Schedule {
     }
 
     private Problem leak() {
+        long leaked = members.live().stream().filter(member -> !BubbleThreads.mayRemain(member)).count();
         return new Problem(
                 Kind.LEAK,
-                Report.leak(members.live().size()) + " The clock stops when the test returns, so a sleep counts too.");
+                Report.leak(leaked) + " The clock stops when the test returns, so a sleep counts too.");
     }
 
     private boolean awaitOutside(long nanos) {

@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
@@ -26,7 +27,9 @@ final class SeedProvider implements TestTemplateInvocationContextProvider {
                 .orElseThrow();
         Explorer options = KitExtension.limits(explore.maxSteps(), explore.timeLimitMillis(), explore.patienceMillis())
                 .seeds(explore.seeds())
-                .strategy(explore.strategy());
+                .strategy(explore.strategy())
+                .packages(explore.packages())
+                .maxStall(Duration.ofMillis(explore.maxStallMillis()));
         LongStream seeds = explore.replay() != 0 ? LongStream.of(explore.replay()) : options.chosenSeeds();
         var ended = new AtomicBoolean();
         return seeds.takeWhile(_ -> !ended.get()).mapToObj(seed -> new Seed(options, seed, ended));

@@ -47,6 +47,7 @@ final class StepLog {
             case NEW -> "starts";
             case BEFORE_CALL -> "calls " + from;
             case IN_CALL -> "goes on in " + from;
+            case BEFORE_ACCESS, IN_LOOP -> String.valueOf(from);
             case BLOCKED -> "wakes in " + from;
         };
     }

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @Target({ElementType.TYPE, ElementType.METHOD})
 @Retention(RetentionPolicy.RUNTIME)
 @Inherited
-@ExtendWith(KitExtension.class)
+@ExtendWith({ConstructorWatch.class, KitExtension.class})
 public @interface VirtualTime {
     /** Limits the steps of a schedule. */
     long maxSteps() default Explorer.MAX_STEPS;

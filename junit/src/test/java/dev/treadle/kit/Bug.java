@@ -22,10 +22,10 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** Classic bugs, each with its corrected twin. None is certain: each needs a particular schedule. */
-enum Bug {
+enum Bug implements KnownBug {
     SENDER_LEFT_BY_TIMEOUT(Kind.LEAK) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             Channel<String> reply = fixed ? Channel.buffered(1) : Channel.unbuffered();
             go(() -> {
                 Go.sleep(ofMillis(1));
@@ -36,19 +36,19 @@ enum Bug {
     },
     LOCK_ORDER_INVERSION(Kind.DEADLOCK) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             invert(new Mutex(), new Mutex(), fixed);
         }
     },
     REENTRANT_LOCK_INVERSION(Kind.DEADLOCK) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             invert(new ReentrantLock(), new ReentrantLock(), fixed);
         }
     },
     RECURSIVE_READ_LOCK(Kind.DEADLOCK) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             var lock = new RWMutex();
             both(
                     () -> holding(lock.writeLock(), () -> {}),
@@ -59,7 +59,7 @@ enum Bug {
     },
     LOCK_HELD_ACROSS_SEND(Kind.DEADLOCK) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             var lock = new Mutex();
             Channel<Integer> events = Channel.unbuffered();
             both(
@@ -77,7 +77,7 @@ enum Bug {
     },
     ADD_AFTER_AWAIT(Kind.TEST_FAILED) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             var group = new WaitGroup();
             var finished = new AtomicBoolean();
             if (fixed) group.add(1);
@@ -92,7 +92,7 @@ enum Bug {
     },
     DONE_BEFORE_RESULT(Kind.TEST_FAILED) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             var group = new WaitGroup();
             var result = new AtomicInteger();
             group.add(1);
@@ -107,7 +107,7 @@ enum Bug {
     },
     MISSED_SIGNAL(Kind.DEADLOCK) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             var lock = new Mutex();
             var changed = new Cond(lock);
             var ready = new AtomicBoolean();
@@ -123,7 +123,7 @@ enum Bug {
     },
     IF_INSTEAD_OF_WHILE(Kind.UNCAUGHT_EXCEPTION) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             var lock = new Mutex();
             var filled = new Cond(lock);
             var items = new AtomicInteger();
@@ -141,7 +141,7 @@ enum Bug {
     },
     DOUBLE_CLOSE(Kind.UNCAUGHT_EXCEPTION) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             Channel<Integer> stop = Channel.unbuffered();
             Task<?> closer = () -> {
                 if (fixed) stop.tryClose();
@@ -152,7 +152,7 @@ enum Bug {
     },
     CLOSE_BEFORE_LAST_SEND(Kind.UNCAUGHT_EXCEPTION) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             Channel<Integer> results = Channel.buffered(3);
             var started = new AtomicInteger();
             var sent = new AtomicInteger();
@@ -167,7 +167,7 @@ enum Bug {
     },
     CHECK_THEN_ACT(Kind.TEST_FAILED) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             var lock = new Mutex();
             var balance = new AtomicInteger(100);
             Runnable withdraw = () -> {
@@ -183,7 +183,7 @@ enum Bug {
     },
     SELECT_DROPS_WORK_ON_CANCEL(Kind.TEST_FAILED) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             Channel<Integer> jobs = Channel.buffered(1);
             var handled = new AtomicInteger();
             try (var context = Context.background().withCancel()) {
@@ -202,7 +202,7 @@ enum Bug {
     },
     NOTIFICATION_DROPPED(Kind.DEADLOCK) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             Channel<Boolean> wake = fixed ? Channel.buffered(1) : Channel.unbuffered();
             both(() -> wake.trySend(true), wake::receive);
         }
@@ -210,7 +210,7 @@ enum Bug {
     MISSED_NOTIFY(Kind.DEADLOCK) {
         @Override
         @SuppressWarnings("WaitNotInLoop")
-        void run(boolean fixed) throws InterruptedException {
+        public void run(boolean fixed) throws InterruptedException {
             var monitor = new Object();
             var ready = new AtomicBoolean();
             go(() -> {
@@ -226,7 +226,7 @@ enum Bug {
     },
     TRY_LOCK_SKIPS_WORK(Kind.TEST_FAILED) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             var lock = new ReentrantLock();
             var flushed = new AtomicInteger();
             Runnable flush = () -> {
@@ -245,7 +245,7 @@ enum Bug {
     /** Needs one goroutine to take forty steps while the other takes none, which random choices never give. */
     SLOW_STARTER(Kind.TEST_FAILED) {
         @Override
-        void run(boolean fixed) {
+        public void run(boolean fixed) {
             Channel<Integer> log = Channel.buffered(40);
             var opened = new AtomicBoolean();
             var opener = go(() -> opened.set(true));
@@ -255,13 +255,16 @@ enum Bug {
         }
     };
 
-    final Kind kind;
+    private final Kind kind;
 
     Bug(Kind kind) {
         this.kind = kind;
     }
 
-    abstract void run(boolean fixed) throws Exception;
+    @Override
+    public Kind kind() {
+        return kind;
+    }
 
     static void invert(Lock first, Lock second, boolean fixed) {
         both(

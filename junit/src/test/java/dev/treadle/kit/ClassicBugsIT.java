@@ -10,22 +10,22 @@ import dev.treadle.junit.Strategy;
 import dev.treadle.testing.ConcurrentTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 @ConcurrentTest
 class ClassicBugsIT {
     @ParameterizedTest
-    @EnumSource
-    void theBugIsFoundAndItsSeedReplays(Bug bug) {
-        ScheduleFailure found = expect(bug.kind, () -> new Explorer().run(() -> bug.run(false)));
+    @MethodSource("dev.treadle.kit.KnownBug#all")
+    void theBugIsFoundAndItsSeedReplays(KnownBug bug) {
+        ScheduleFailure found = expect(bug.kind(), () -> new Explorer().run(() -> bug.run(false)));
         long seed = found.seed().orElseThrow();
-        ScheduleFailure again = expect(bug.kind, () -> new Explorer().replay(seed, () -> bug.run(false)));
+        ScheduleFailure again = expect(bug.kind(), () -> new Explorer().replay(seed, () -> bug.run(false)));
         assertThat(again.steps()).isNotEmpty().isEqualTo(found.steps());
     }
 
     @ParameterizedTest
-    @EnumSource
-    void theTwinPassesEverySeed(Bug bug) {
+    @MethodSource("dev.treadle.kit.KnownBug#all")
+    void theTwinPassesEverySeed(KnownBug bug) {
         new Explorer().run(() -> bug.run(true));
     }
 

@@ -216,7 +216,7 @@ class FailuresIT {
         }
     }
 
-    private static void nest(Object outer, Object inner) {
+    static void nest(Object outer, Object inner) {
         synchronized (outer) {
             sleepAnHour();
             synchronized (inner) {

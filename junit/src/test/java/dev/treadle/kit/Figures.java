@@ -23,12 +23,16 @@ final class Figures {
 
     public static void main(String[] args) throws Exception {
         if (args.length > 0) {
-            for (Bug bug : Bug.values()) compare(bug);
+            for (KnownBug bug : KnownBug.all()) compare(bug);
             return;
         }
         time("patching the JVM", () -> Bubble.run(() -> {}));
         for (int i = 0; i < 2; i++) time("an hour of back-off", () -> Bubble.run(VirtualTimeIT::retryForAnHour));
         for (int i = 0; i < 6; i++) time("1,000 schedules", () -> new Explorer().run(Figures::fiveGoroutines));
+        for (int i = 0; i < 3; i++) {
+            time("1,000 schedules of threads", () -> new Explorer().run(() -> JavaBug.CHECK_THEN_ACT_ON_A_MAP.run(true)));
+            time("1,000 schedules of pools", () -> new Explorer().run(() -> JavaBug.STARVED_FIXED_POOL.run(true)));
+        }
     }
 
     private static void time(String what, Task<?> task) throws Exception {
@@ -52,10 +56,9 @@ final class Figures {
         group.await();
     }
 
-    private static void compare(Bug bug) {
+    private static void compare(KnownBug bug) {
         int first = 0;
         int found = 0;
-        int repeated = 0;
         for (int seed = RUNS; seed > 0; seed--) {
             try {
                 var _ = new Explorer().replay(seed, () -> bug.run(false));
@@ -64,6 +67,13 @@ final class Figures {
                 found++;
             }
         }
+        // A plain run of one of Java's bugs could leave real threads stuck for good.
+        String plain = bug instanceof Bug ? " " + failuresOfPlainRuns(bug) + " |" : "";
+        System.out.printf("| %s | %d | %d |%s%n", bug, first, found, plain);
+    }
+
+    private static int failuresOfPlainRuns(KnownBug bug) {
+        int repeated = 0;
         var failed = new AtomicBoolean();
         Scheduler scheduler = realScheduler(failed);
         for (int run = 0; run < RUNS; run++) {
@@ -76,7 +86,7 @@ final class Figures {
             if (failed.getAndSet(false)) repeated++;
         }
         scheduler.shutdown();
-        System.out.printf("| %s | %d | %d | %d |%n", bug, first, found, repeated);
+        return repeated;
     }
 
     private static Scheduler realScheduler(AtomicBoolean failed) {

@@ -140,7 +140,7 @@ class OutsideIT {
     @Test
     void aTimeoutThatOvertookAnOutsideThreadSaysSo() {
         assertThatThrownBy(() -> Bubble.run(() -> {
-                    Thread.ofPlatform().start(end::join);
+                    Bubble.withRealThreads(() -> Thread.ofPlatform().start(end::join));
                     end.get(5, MILLISECONDS);
                 }))
                 .isInstanceOf(TimeoutException.class)

@@ -4,6 +4,13 @@ import static dev.treadle.kit.Failures.expect;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Timeout;
 import dev.treadle.Channel;
 import dev.treadle.Context;
 import dev.treadle.ErrGroup;
@@ -47,20 +54,28 @@ class ReplayIT {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {5, 6})
+    @ValueSource(longs = {3, 6})
     void aSeedGivesTheSameStepsAHundredTimes(long seed) {
         String first = transcript(seed);
         for (int i = 0; i < 100; i++) assertThat(transcript(seed)).isEqualTo(first);
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {5, 6})
+    @ValueSource(longs = {3, 6})
     void aFreshJvmGivesThemToo(long seed) throws Exception {
         String child = ChildJvm.agent()
                 .flags("-Dtreadle.test.seed=" + seed, "-Dtreadle.portable=" + (seed == 6))
                 .run(ReplayIT.class)
                 .successfulOut();
         assertThat(child).isEqualTo(transcript(seed));
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {3, 4})
+    @Tag("slow")
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    void aHundredFreshJvmsGiveThemToo(long seed) throws Exception {
+        for (int i = 0; i < 100; i++) aFreshJvmGivesThemToo(seed);
     }
 
     @Test
@@ -132,7 +147,34 @@ class ReplayIT {
             for (int i = 0; i < 4; i++) events.add(String.valueOf(queue.take()));
             group.await();
         }
-        throw new IllegalStateException(events + " " + Bubble.elapsed());
+        throw new IllegalStateException(events + " " + plainJava() + " " + Bubble.elapsed());
+    }
+
+    /** Races in platform threads, pools and futures. */
+    private static String plainJava() {
+        var state = new JavaBug.State();
+        var account = new JavaBug.Account();
+        var order = new ConcurrentLinkedQueue<String>();
+        try (var pool = Executors.newFixedThreadPool(2);
+                var timer = Executors.newSingleThreadScheduledExecutor();
+                var forkJoin = new ForkJoinPool(2)) {
+            var tasks = new ArrayList<CompletableFuture<Boolean>>();
+            for (Executor executor : List.<Executor>of(pool, pool, timer, forkJoin, forkJoin, ForkJoinPool.commonPool())) {
+                String name = "task " + tasks.size();
+                tasks.add(CompletableFuture.supplyAsync(
+                                () -> {
+                                    for (int i = 0; i < 20; i++) state.plain++;
+                                    account.add(state.visible);
+                                    state.visible = account.balance();
+                                    return order.add(name);
+                                },
+                                executor)
+                        .completeOnTimeout(false, 2, TimeUnit.MILLISECONDS));
+            }
+            tasks.forEach(task -> order.add(task.join().toString()));
+        }
+        ForkJoinPool.commonPool().awaitQuiescence(1, TimeUnit.HOURS);
+        return order + " " + state.plain + " " + state.visible;
     }
 
     private static void useSharedLocks() {

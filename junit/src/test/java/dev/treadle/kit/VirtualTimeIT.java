@@ -9,6 +9,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import java.util.Calendar;
+import java.util.function.LongSupplier;
 import dev.treadle.Channel;
 import dev.treadle.Context;
 import dev.treadle.DeadlineExceededException;
@@ -166,9 +168,10 @@ class VirtualTimeIT {
     }
 
     @Test
-    void javaTimeIsVirtualAndSystemIsNot(InstantSource clock) {
-        long realMillis = System.currentTimeMillis();
-        long realNanos = System.nanoTime();
+    @SuppressWarnings("JavaUtilDate")
+    void everyClockIsVirtual(InstantSource clock) {
+        LongSupplier reference = System::nanoTime;
+        long start = System.nanoTime();
         assertThat(clock.instant()).isEqualTo(EPOCH);
         Go.sleep(Duration.ofDays(1));
 
@@ -178,8 +181,9 @@ class VirtualTimeIT {
                     assertThat(source.millis()).isEqualTo(946_771_200_000L);
                 });
         assertThat(LocalDate.now(ZoneOffset.UTC)).isEqualTo("2000-01-02");
-        assertThat(System.currentTimeMillis() - realMillis).isBetween(0L, HOUR.toMillis());
-        assertThat(System.nanoTime() - realNanos).isBetween(0L, HOUR.toNanos());
+        assertThat(List.of(System.currentTimeMillis(), new Date().getTime(), Calendar.getInstance().getTimeInMillis()))
+                .containsOnly(946_771_200_000L);
+        assertThat(List.of(System.nanoTime(), reference.getAsLong())).containsOnly(start + HOURS.toNanos(24));
     }
 
     @Test

@@ -7,11 +7,11 @@ import java.util.concurrent.locks.ReentrantLock;
 /** Recognizes the JDK's waits by its private classes and methods. */
 public final class JdkWaits {
     private static final List<String> OUTSIDE_CALLS =
-            List.of("java.lang.Process", "jdk.internal.net.http.", "java.util.concurrent.ForkJoinTask");
+            List.of("java.lang.Process", "jdk.internal.net.http.");
 
     private JdkWaits() {}
 
-    /** Tells whether a wait in this frame is for a socket, a process or a pool, and so ends only from outside a bubble. */
+    /** Tells whether a wait in this frame is for a socket or a process, and so ends only from outside a bubble. */
     public static boolean waitsOutside(StackTraceElement frame) {
         return JdkFrames.isSocketCall(frame) || OUTSIDE_CALLS.stream().anyMatch(frame.getClassName()::startsWith);
     }
@@ -20,6 +20,16 @@ public final class JdkWaits {
     public static boolean awaitsTimedTask(StackTraceElement frame) {
         return frame.getClassName().equals("java.util.TimerThread")
                 || frame.getClassName().endsWith("$DelayedWorkQueue");
+    }
+
+    /** Tells whether it is the stack of a pool's or a timer's thread that has no task. */
+    public static boolean isIdleWorker(StackTraceElement[] stack) {
+        for (int i = 1; i < stack.length; i++) {
+            String method = stack[i].getClassName() + "." + stack[i].getMethodName();
+            if (method.equals("java.util.concurrent.ThreadPoolExecutor.getTask")) return true;
+            if (method.equals("java.util.TimerThread.mainLoop")) return stack[i - 1].getMethodName().equals("wait");
+        }
+        return false;
     }
 
     /** Takes what {@code LockSupport.getBlocker} returned. */

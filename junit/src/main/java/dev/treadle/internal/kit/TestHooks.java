@@ -1,7 +1,6 @@
 package dev.treadle.internal.kit;
 
 import java.time.Instant;
-import java.util.concurrent.Executor;
 
 /**
  * What {@link TestPatches} asks and tells a carrier that runs a test. Each method is called on that carrier, inside a
@@ -17,11 +16,26 @@ public interface TestHooks {
     /** Replaces the next seed of {@code ThreadLocalRandom}. */
     long random();
 
+    /** Replaces the number by which a {@code ForkJoinPool} picks the caller's queue. It is never 0. */
+    int probe();
+
     /** Replaces a timed park that cannot unmount. */
     void passWhilePinned(long nanos);
 
     /** Precedes one of Treadle's operations. */
     void beforeOperation();
+
+    /** Precedes the instruction at an {@link AccessSite}. */
+    void beforeAccess(int site);
+
+    /** Takes 1 as a class's initializer begins, and -1 as it ends. */
+    void inInitializer(int change);
+
+    /** Precedes a read of the clock by the project's code or a library's. */
+    void beforeClockRead();
+
+    /** Replaces {@link Thread#onSpinWait}. */
+    void inSpinWait();
 
     /** Precedes a jump back to the start of a loop. */
     void inLoop();
@@ -44,12 +58,8 @@ public interface TestHooks {
     /** Precedes the move of a condition's waiter to the queue of its lock. */
     void signalled(Thread thread);
 
-    /** Precedes the handing of a task to a {@code ForkJoinPool}'s threads. */
-    void beforeForkJoin();
+    /** Tells whether a thread runs in the test's bubble. */
+    boolean includes(Thread thread);
 
-    /** Precedes the handing of a task to a {@code ThreadPoolExecutor}. */
-    void submitting(Executor pool);
-
-    /** In a thread that begins to work for a {@code ThreadPoolExecutor}. */
-    void working(Executor pool);
+    ThreadHooks threads();
 }

@@ -1,0 +1,32 @@
+package dev.treadle.internal.kit;
+
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.Executor;
+
+/** Pools that a test's constructor has made before there was a bubble, and that have no thread yet. */
+public final class UnclaimedPools {
+    private static final ScopedValue<Boolean> CONSTRUCTING = ScopedValue.newInstance();
+    private static final Set<Executor> POOLS = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+    private UnclaimedPools() {}
+
+    /** Calls a test's constructor, and keeps the pools that it makes for the first bubble that uses them. */
+    public static <T, X extends Throwable> T collectFrom(ScopedValue.CallableOp<T, X> constructor) throws X {
+        return ScopedValue.where(CONSTRUCTING, true).call(constructor);
+    }
+
+    /** Tells whether the pool was unclaimed until now. */
+    public static boolean claim(Executor pool) {
+        return POOLS.remove(pool);
+    }
+
+    static void offer(Executor pool) {
+        if (CONSTRUCTING.isBound() && Callers.isTest()) POOLS.add(pool);
+    }
+
+    static void remove(Executor pool) {
+        POOLS.remove(pool);
+    }
+}
