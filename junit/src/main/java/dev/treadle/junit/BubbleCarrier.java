@@ -1,11 +1,11 @@
 package dev.treadle.junit;
 
-import dev.treadle.internal.kit.AccessSite;
-import dev.treadle.internal.kit.ClassRewriter;
 import dev.treadle.Channel;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.config.Settings;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.kit.AccessSite;
+import dev.treadle.internal.kit.ClassRewriter;
 import dev.treadle.internal.kit.TestHooks;
 import dev.treadle.internal.kit.TestPatches;
 import dev.treadle.internal.sched.Parking;

@@ -193,7 +193,8 @@ final class BubbleStage implements Stage {
             ScheduleFailure uncaught =
                     partEnded && thrown != null ? failures.behind(thrown) : failures.firstUndelivered();
             boolean ends = partEnded && (thrown != null || (order.last() && schedule.isOver()));
-            if (uncaught != null && (ends || problem != null || failures.isCertain())) return new Answer(null, uncaught);
+            if (uncaught != null && (ends || problem != null || failures.isCertain()))
+                return new Answer(null, uncaught);
             if (problem != null) return new Answer(null, report.of(problem));
             if (partEnded && !order.last()) {
                 answers.add(new Answer(thrown, null));

@@ -1,6 +1,5 @@
 package dev.treadle.junit;
 
-import java.util.regex.Pattern;
 import com.google.errorprone.annotations.CheckReturnValue;
 import dev.treadle.Task;
 import dev.treadle.internal.config.Settings;
@@ -9,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 
 /**
@@ -31,7 +31,8 @@ public final class Explorer {
     static final long PATIENCE_MILLIS = 1_000;
     static final long MAX_STALL_MILLIS = 10;
 
-    private static final Pattern PACKAGE = Pattern.compile("(?!java(\\.|$))\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*");
+    private static final Pattern PACKAGE =
+            Pattern.compile("(?!java(\\.|$))\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*");
 
     final Strategy strategy;
     final long maxSteps;
@@ -44,10 +45,24 @@ public final class Explorer {
 
     /** Creates one that tries the seeds from 1 to 1,000, with {@link Strategy#MIXED}. */
     public Explorer() {
-        this(SEEDS, Strategy.MIXED, MAX_STEPS, TIME_LIMIT_MILLIS * 1_000_000, PATIENCE_MILLIS * 1_000_000, MAX_STALL_MILLIS * 1_000_000, List.of());
+        this(
+                SEEDS,
+                Strategy.MIXED,
+                MAX_STEPS,
+                TIME_LIMIT_MILLIS * 1_000_000,
+                PATIENCE_MILLIS * 1_000_000,
+                MAX_STALL_MILLIS * 1_000_000,
+                List.of());
     }
 
-    private Explorer(int seeds, Strategy strategy, long maxSteps, long timeLimitNanos, long patienceNanos, long maxStallNanos, List<String> packages) {
+    private Explorer(
+            int seeds,
+            Strategy strategy,
+            long maxSteps,
+            long timeLimitNanos,
+            long patienceNanos,
+            long maxStallNanos,
+            List<String> packages) {
         this.seeds = seeds;
         this.strategy = strategy;
         this.maxSteps = maxSteps;
@@ -60,7 +75,14 @@ public final class Explorer {
     /** Tries the seeds from 1 to {@code count}, unless {@code treadle.test.seed} or {@code treadle.test.seeds} is set. */
     @CheckReturnValue
     public Explorer seeds(int count) {
-        return new Explorer((int) positive(count, "seeds"), strategy, maxSteps, timeLimitNanos, patienceNanos, maxStallNanos, packages);
+        return new Explorer(
+                (int) positive(count, "seeds"),
+                strategy,
+                maxSteps,
+                timeLimitNanos,
+                patienceNanos,
+                maxStallNanos,
+                packages);
     }
 
     /** Sets how a seed becomes a schedule. */
@@ -73,19 +95,22 @@ public final class Explorer {
     /** Limits the steps of each schedule, by default to a million. */
     @CheckReturnValue
     public Explorer maxSteps(long count) {
-        return new Explorer(seeds, strategy, positive(count, "maxSteps"), timeLimitNanos, patienceNanos, maxStallNanos, packages);
+        return new Explorer(
+                seeds, strategy, positive(count, "maxSteps"), timeLimitNanos, patienceNanos, maxStallNanos, packages);
     }
 
     /** Limits the real time of each schedule, by default to 10 s. Under a debugger there is no limit. */
     @CheckReturnValue
     public Explorer timeLimit(Duration limit) {
-        return new Explorer(seeds, strategy, maxSteps, positive(limit, "timeLimit"), patienceNanos, maxStallNanos, packages);
+        return new Explorer(
+                seeds, strategy, maxSteps, positive(limit, "timeLimit"), patienceNanos, maxStallNanos, packages);
     }
 
     /** Sets how long a schedule waits, in real time, for real I/O or an outside thread. The default is 1 s. */
     @CheckReturnValue
     public Explorer patience(Duration wait) {
-        return new Explorer(seeds, strategy, maxSteps, timeLimitNanos, positive(wait, "patience"), maxStallNanos, packages);
+        return new Explorer(
+                seeds, strategy, maxSteps, timeLimitNanos, positive(wait, "patience"), maxStallNanos, packages);
     }
 
     /**
@@ -106,8 +131,11 @@ public final class Explorer {
     @CheckReturnValue
     public Explorer packages(String... names) {
         for (String name : names) {
-            if (!PACKAGE.matcher(Objects.requireNonNull(name, "a package is null")).matches())
-                throw new IllegalArgumentException("packages takes names such as com.example.shop, and none of the JDK's, but got \"" + name + "\"");
+            if (!PACKAGE.matcher(Objects.requireNonNull(name, "a package is null"))
+                    .matches())
+                throw new IllegalArgumentException(
+                        "packages takes names such as com.example.shop, and none of the JDK's, but got \"" + name
+                                + "\"");
         }
         return new Explorer(seeds, strategy, maxSteps, timeLimitNanos, patienceNanos, maxStallNanos, List.of(names));
     }

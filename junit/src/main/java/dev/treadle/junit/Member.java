@@ -1,9 +1,9 @@
 package dev.treadle.junit;
 
-import java.util.regex.Pattern;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.sched.Routine;
 import java.util.SplittableRandom;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A goroutine in a bubble. Its fields belong to the {@link BubbleCarrier}'s thread, and so to whatever is mounted on it. */

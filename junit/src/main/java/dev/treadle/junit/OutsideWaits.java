@@ -1,6 +1,5 @@
 package dev.treadle.junit;
 
-import dev.treadle.internal.kit.Callers;
 import dev.treadle.internal.boot.Schedulers;
 import dev.treadle.internal.config.Text;
 import dev.treadle.internal.diag.Frames;
@@ -8,6 +7,7 @@ import dev.treadle.internal.jdk.JdkFrames;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.Stacks;
 import dev.treadle.internal.jdk.VirtualThreads;
+import dev.treadle.internal.kit.Callers;
 import dev.treadle.internal.kit.JdkWaits;
 import java.util.Arrays;
 import java.util.Collections;
@@ -30,8 +30,9 @@ import org.jspecify.annotations.Nullable;
  * evidence is that the bubble has handed work out, or that other threads are at work.
  */
 final class OutsideWaits {
-    private static final List<String> TEST_RUNNERS =
-            Stream.concat(Callers.TEST_RUNNERS.stream(), Stream.of("dev.treadle.junit.")).toList();
+    private static final List<String> TEST_RUNNERS = Stream.concat(
+                    Callers.TEST_RUNNERS.stream(), Stream.of("dev.treadle.junit."))
+            .toList();
 
     private final Members members;
     private final Set<Member> inOutsideCalls = new LinkedHashSet<>();

@@ -1,6 +1,5 @@
 package dev.treadle.junit;
 
-import java.util.SplittableRandom;
 import dev.treadle.internal.jdk.Locks;
 import dev.treadle.internal.jdk.VirtualThreads;
 import dev.treadle.internal.sched.WaitReason;
@@ -11,6 +10,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -136,8 +136,8 @@ final class Schedule {
             if (deadlock != null) return deadlock;
             return new Problem(
                     Kind.STEP_LIMIT,
-                    "The test has not ended after " + wholeSteps + " steps. A loop may never end. If it needs more, raise"
-                            + " maxSteps.");
+                    "The test has not ended after " + wholeSteps
+                            + " steps. A loop may never end. If it needs more, raise" + " maxSteps.");
         }
         if (timers.beforeStep(timeRuns && awaitingBlocked.isEmpty())) log.jump(carrier.elapsed());
         var _ = members.collect();
@@ -307,10 +307,11 @@ final class Schedule {
     }
 
     private Problem leak() {
-        long leaked = members.live().stream().filter(member -> !BubbleThreads.mayRemain(member)).count();
+        long leaked = members.live().stream()
+                .filter(member -> !BubbleThreads.mayRemain(member))
+                .count();
         return new Problem(
-                Kind.LEAK,
-                Report.leak(leaked) + " The clock stops when the test returns, so a sleep counts too.");
+                Kind.LEAK, Report.leak(leaked) + " The clock stops when the test returns, so a sleep counts too.");
     }
 
     private boolean awaitOutside(long nanos) {

@@ -4,7 +4,6 @@ import dev.treadle.internal.kit.AccessSite;
 import dev.treadle.internal.kit.AccessSite.Kind;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
 
 /**
@@ -33,7 +32,7 @@ final class SwitchPoints {
     private final int subjectOdds;
 
     /** How often each site has been reached, or -1 for one that this seed leaves out. */
-    private final Map<AccessSite, long[]> visits = new IdentityHashMap<>();
+    private final IdentityHashMap<AccessSite, long[]> visits = new IdentityHashMap<>();
 
     SwitchPoints(long seed, List<String> packages, SplittableRandom random) {
         this.density = DENSITIES[Math.floorMod((seed - 1) >> 1, DENSITIES.length)];

@@ -8,6 +8,7 @@ import dev.treadle.junit.ScheduleFailure;
 import dev.treadle.junit.ScheduleFailure.Kind;
 import dev.treadle.junit.Strategy;
 import dev.treadle.testing.ConcurrentTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -25,6 +26,13 @@ class ClassicBugsIT {
 
     @ParameterizedTest
     @MethodSource("dev.treadle.kit.KnownBug#all")
+    void theTwinPassesTheFirstSeeds(KnownBug bug) {
+        new Explorer().seeds(200).run(() -> bug.run(true));
+    }
+
+    @ParameterizedTest
+    @MethodSource("dev.treadle.kit.KnownBug#all")
+    @Tag("slow")
     void theTwinPassesEverySeed(KnownBug bug) {
         new Explorer().run(() -> bug.run(true));
     }

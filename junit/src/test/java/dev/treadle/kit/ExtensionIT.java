@@ -146,7 +146,10 @@ class ExtensionIT {
         @VirtualTime(patienceMillis = 60_000, timeLimitMillis = 60_000)
         @Timeout(1)
         void timesOut() throws Exception {
-            Bubble.withRealThreads(() -> Thread.ofPlatform().daemon().start(() -> Go.sleep(ofSeconds(5))).join());
+            Bubble.withRealThreads(() -> Thread.ofPlatform()
+                    .daemon()
+                    .start(() -> Go.sleep(ofSeconds(5)))
+                    .join());
         }
     }
 

@@ -30,7 +30,9 @@ final class Figures {
         for (int i = 0; i < 2; i++) time("an hour of back-off", () -> Bubble.run(VirtualTimeIT::retryForAnHour));
         for (int i = 0; i < 6; i++) time("1,000 schedules", () -> new Explorer().run(Figures::fiveGoroutines));
         for (int i = 0; i < 3; i++) {
-            time("1,000 schedules of threads", () -> new Explorer().run(() -> JavaBug.CHECK_THEN_ACT_ON_A_MAP.run(true)));
+            time(
+                    "1,000 schedules of threads",
+                    () -> new Explorer().run(() -> JavaBug.CHECK_THEN_ACT_ON_A_MAP.run(true)));
             time("1,000 schedules of pools", () -> new Explorer().run(() -> JavaBug.STARVED_FIXED_POOL.run(true)));
         }
     }

@@ -222,7 +222,8 @@ enum JavaBug implements KnownBug {
             var work = CompletableFuture.runAsync(() -> {
                 if (outcome.complete(true) || !fixed) charged.incrementAndGet();
             });
-            boolean paid = outcome.orTimeout(5, MILLISECONDS).exceptionally(_ -> false).join();
+            boolean paid =
+                    outcome.orTimeout(5, MILLISECONDS).exceptionally(_ -> false).join();
             work.join();
             assertEquals(paid ? 1 : 0, charged.get());
         }

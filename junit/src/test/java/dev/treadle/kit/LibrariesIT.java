@@ -86,11 +86,13 @@ class LibrariesIT {
                 .withMaxDuration(ofSeconds(30))
                 .build();
         var attempts = new ArrayList<Duration>();
-        assertThrows(IllegalStateException.class, () -> Failsafe.with(policy).run(() -> {
-            attempts.add(Bubble.elapsed());
-            Thread.sleep(ofSeconds(1));
-            throw new IllegalStateException();
-        }));
+        assertThrows(
+                IllegalStateException.class,
+                () -> Failsafe.with(policy).run(() -> {
+                    attempts.add(Bubble.elapsed());
+                    Thread.sleep(ofSeconds(1));
+                    throw new IllegalStateException();
+                }));
         assertThat(attempts).containsExactly(ofSeconds(0), ofSeconds(8), ofSeconds(16), ofSeconds(24), ofSeconds(30));
     }
 

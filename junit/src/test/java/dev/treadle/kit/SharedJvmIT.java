@@ -82,13 +82,18 @@ class SharedJvmIT {
     @Test
     void aPoolThatABubbleHasCreatedServesLaterTestsEvenAfterAFailure() throws Exception {
         var lazy = new AtomicReference<ExecutorService>();
-        expect(Kind.DEADLOCK, () -> Bubble.run(() -> {
-            lazy.set(Executors.newSingleThreadExecutor());
-            lazy.get().submit(() -> new CompletableFuture<String>().get()).get();
-        }));
+        expect(
+                Kind.DEADLOCK,
+                () -> Bubble.run(() -> {
+                    lazy.set(Executors.newSingleThreadExecutor());
+                    lazy.get()
+                            .submit(() -> new CompletableFuture<String>().get())
+                            .get();
+                }));
         try (ExecutorService pool = lazy.get()) {
             assertThat(pool.submit(System::currentTimeMillis).get()).isGreaterThan(YEAR_2020);
-            patient.run(() -> assertThat(pool.submit(() -> "later").get(1, DAYS)).isEqualTo("later"));
+            patient.run(
+                    () -> assertThat(pool.submit(() -> "later").get(1, DAYS)).isEqualTo("later"));
         }
     }
 
@@ -108,7 +113,9 @@ class SharedJvmIT {
             var _ = pool.get().schedule(fired::countDown, 1, MILLISECONDS);
             CompletableFuture.delayedExecutor(1, MILLISECONDS).execute(fired::countDown);
             timer.set(new Timer());
-            timer.get().scheduleAtFixedRate(timerTask(ticks::incrementAndGet), 1, ofDays(1).toMillis());
+            timer.get()
+                    .scheduleAtFixedRate(
+                            timerTask(ticks::incrementAndGet), 1, ofDays(1).toMillis());
             timer.get().schedule(timerTask(fired::countDown), 2);
         });
         fired.await();

@@ -23,7 +23,8 @@ class SwitchPointsIT {
     @Test
     void theStepsNameTheAccessesThatRaced() {
         assertThat(expect(Kind.TEST_FAILED, () -> explorer.run(() -> JavaBug.LOST_UPDATE_ON_A_PLAIN_FIELD.run(false))))
-                .hasMessageFindingMatch("goroutine 2 \"Thread\" reads JavaBug.State.plain at \\S+ \\(JavaBug.java:\\d+\\)")
+                .hasMessageFindingMatch(
+                        "goroutine 2 \"Thread\" reads JavaBug.State.plain at \\S+ \\(JavaBug.java:\\d+\\)")
                 .hasMessageContaining("goroutine 3 \"Thread\" writes JavaBug.State.plain");
     }
 
@@ -43,11 +44,13 @@ class SwitchPointsIT {
 
     @Test
     void aLongComputationStaysFarBelowTheLimits() {
-        explorer.seeds(8).maxSteps(100).run(() -> twice(() -> {
-            var own = new JavaBug.State();
-            for (int i = 0; i < 200_000; i++) own.plain++;
-            assertEquals(200_000, own.plain);
-        }));
+        explorer.seeds(8)
+                .maxSteps(100)
+                .run(() -> twice(() -> {
+                    var own = new JavaBug.State();
+                    for (int i = 0; i < 200_000; i++) own.plain++;
+                    assertEquals(200_000, own.plain);
+                }));
     }
 
     @Test

@@ -85,22 +85,31 @@ class ThreadsIT {
 
     static Stream<Named<Task<?>>> delaysOfAnHour() {
         return Stream.of(
-                Named.of("a thread", () -> Thread.ofPlatform().start(() -> Go.sleep(HOUR)).join()),
-                Named.of("async stages", () -> CompletableFuture.runAsync(() -> Go.sleep(ofMinutes(20)))
-                        .thenRunAsync(() -> Go.sleep(ofMinutes(40)))
-                        .join()),
-                Named.of("orTimeout", () -> assertThat(new CompletableFuture<Throwable>()
-                                .orTimeout(1, HOURS)
-                                .exceptionally(failure -> failure)
-                                .join())
-                        .isInstanceOf(TimeoutException.class)),
-                Named.of("delayedExecutor", () -> CompletableFuture.runAsync(
-                                () -> {}, CompletableFuture.delayedExecutor(1, HOURS))
-                        .join()),
+                Named.of(
+                        "a thread",
+                        () -> Thread.ofPlatform().start(() -> Go.sleep(HOUR)).join()),
+                Named.of(
+                        "async stages",
+                        () -> CompletableFuture.runAsync(() -> Go.sleep(ofMinutes(20)))
+                                .thenRunAsync(() -> Go.sleep(ofMinutes(40)))
+                                .join()),
+                Named.of(
+                        "orTimeout",
+                        () -> assertThat(new CompletableFuture<Throwable>()
+                                        .orTimeout(1, HOURS)
+                                        .exceptionally(failure -> failure)
+                                        .join())
+                                .isInstanceOf(TimeoutException.class)),
+                Named.of(
+                        "delayedExecutor",
+                        () -> CompletableFuture.runAsync(() -> {}, CompletableFuture.delayedExecutor(1, HOURS))
+                                .join()),
                 Named.of("awaitQuiescence", () -> {
                     ForkJoinPool.commonPool().execute(() -> Go.sleep(HOUR));
-                    assertThat(ForkJoinPool.commonPool().awaitQuiescence(1, MINUTES)).isFalse();
-                    assertThat(ForkJoinPool.commonPool().awaitQuiescence(2, HOURS)).isTrue();
+                    assertThat(ForkJoinPool.commonPool().awaitQuiescence(1, MINUTES))
+                            .isFalse();
+                    assertThat(ForkJoinPool.commonPool().awaitQuiescence(2, HOURS))
+                            .isTrue();
                 }),
                 Named.of("java.util.Timer", () -> {
                     var fired = new CountDownLatch(2);
@@ -155,7 +164,7 @@ class ThreadsIT {
         Task<?> test = () -> {
             try (var pool = new ForkJoinPool(3)) {
                 var leaves = CompletableFuture.supplyAsync(() -> new Leaves(pool, 3).compute(), pool);
- assertThat(leaves.get()).isEqualTo(8);
+                assertThat(leaves.get()).isEqualTo(8);
             }
         };
         for (long seed = 1; seed <= 16; seed++) {
@@ -183,7 +192,8 @@ class ThreadsIT {
         assertThat(thread.isAlive()).isTrue();
         assertThat(thread.isDaemon()).isFalse();
         assertThat(thread.getState()).isEqualTo(Thread.State.WAITING);
-        assertThat(thread.getStackTrace()).anyMatch(frame -> frame.getMethodName().equals("park"));
+        assertThat(thread.getStackTrace())
+                .anyMatch(frame -> frame.getMethodName().equals("park"));
         assertThrows(IllegalThreadStateException.class, thread::start);
         LockSupport.unpark(thread);
         assertThat(thread.join(ofMinutes(1))).isFalse();
@@ -211,15 +221,17 @@ class ThreadsIT {
 
     @Test
     void aThreadOrATaskThatRemainsIsALeakButAnIdleWorkerIsNot() {
-        assertThat(expect(Kind.LEAK, () -> Bubble.run(() -> {
-                    var pool = Executors.newFixedThreadPool(2);
-                    pool.execute(() -> Go.sleep(HOUR));
-                    pool.execute(() -> {});
-                    pool.shutdown();
-                    new Thread(() -> Go.sleep(HOUR), "forgotten").start();
-                    ForkJoinTask.adapt(() -> Go.sleep(HOUR)).fork();
-                    Executors.newCachedThreadPool().execute(() -> {});
-                })))
+        assertThat(expect(
+                        Kind.LEAK,
+                        () -> Bubble.run(() -> {
+                            var pool = Executors.newFixedThreadPool(2);
+                            pool.execute(() -> Go.sleep(HOUR));
+                            pool.execute(() -> {});
+                            pool.shutdown();
+                            new Thread(() -> Go.sleep(HOUR), "forgotten").start();
+                            ForkJoinTask.adapt(() -> Go.sleep(HOUR)).fork();
+                            Executors.newCachedThreadPool().execute(() -> {});
+                        })))
                 .hasMessageContainingAll("3 goroutines remain", "forgotten", "commonPool")
                 .hasMessageNotContaining("getTask(...)");
     }
@@ -265,13 +277,17 @@ class ThreadsIT {
         Class<?> type = Class.forName("java.util.concurrent.StructuredTaskScope");
         Class<?> joiner = Class.forName(type.getName() + "$Joiner");
         var withTimeout = Class.forName(type.getName() + "$Configuration").getMethod("withTimeout", Duration.class);
-        Function<Object, Object> timeout = configuration -> assertDoesNotThrow(() -> withTimeout.invoke(configuration, HOUR));
+        Function<Object, Object> timeout =
+                configuration -> assertDoesNotThrow(() -> withTimeout.invoke(configuration, HOUR));
         try (var scope = (AutoCloseable) type.getMethod("open", joiner, Function.class)
                 .invoke(null, joiner.getMethod("awaitAll").invoke(null), timeout)) {
             type.getMethod("fork", Runnable.class).invoke(scope, (Runnable) () -> Go.sleep(ofHours(2)));
-            assertThat(assertThrows(InvocationTargetException.class, () -> type.getMethod("join").invoke(scope)))
+            assertThat(assertThrows(
+                            InvocationTargetException.class,
+                            () -> type.getMethod("join").invoke(scope)))
                     .cause()
-                    .satisfies(cause -> assertThat(cause.getClass().getSimpleName()).isEqualTo("TimeoutException"));
+                    .satisfies(cause ->
+                            assertThat(cause.getClass().getSimpleName()).isEqualTo("TimeoutException"));
         }
     }
 

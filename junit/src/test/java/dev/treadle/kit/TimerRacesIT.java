@@ -78,18 +78,22 @@ class TimerRacesIT {
         };
         assertThat(expect(Kind.DEADLOCK, () -> once.run(test)))
                 .hasMessageContainingAll("only timers keep the test going", "goroutine 1 waits in Channel.receive");
-        expect(Kind.DEADLOCK, () -> once.maxSteps(Long.MAX_VALUE).timeLimit(ofSeconds(2)).run(test));
+        expect(
+                Kind.DEADLOCK,
+                () -> once.maxSteps(Long.MAX_VALUE).timeLimit(ofSeconds(3)).run(test));
     }
 
     @Test
     void soAreInvertedMonitorsThatTheTestPollsFor() {
-        assertThat(expect(Kind.DEADLOCK, () -> once.run(() -> {
-                    var first = new Object();
-                    var second = new Object();
-                    Thread one = Thread.ofPlatform().start(() -> FailuresIT.nest(first, second));
-                    Thread.ofPlatform().start(() -> FailuresIT.nest(second, first));
-                    while (one.isAlive()) Thread.sleep(Duration.ofMinutes(1));
-                })))
+        assertThat(expect(
+                        Kind.DEADLOCK,
+                        () -> once.run(() -> {
+                            var first = new Object();
+                            var second = new Object();
+                            Thread one = Thread.ofPlatform().start(() -> FailuresIT.nest(first, second));
+                            Thread.ofPlatform().start(() -> FailuresIT.nest(second, first));
+                            while (one.isAlive()) Thread.sleep(Duration.ofMinutes(1));
+                        })))
                 .hasMessageContaining("synchronized, held by goroutine 3");
     }
 

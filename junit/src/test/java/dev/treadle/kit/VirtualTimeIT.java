@@ -9,8 +9,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
-import java.util.Calendar;
-import java.util.function.LongSupplier;
 import dev.treadle.Channel;
 import dev.treadle.Context;
 import dev.treadle.DeadlineExceededException;
@@ -32,6 +30,7 @@ import java.time.InstantSource;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.Calendar;
 import java.util.Date;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -49,6 +48,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.StampedLock;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
@@ -181,7 +181,10 @@ class VirtualTimeIT {
                     assertThat(source.millis()).isEqualTo(946_771_200_000L);
                 });
         assertThat(LocalDate.now(ZoneOffset.UTC)).isEqualTo("2000-01-02");
-        assertThat(List.of(System.currentTimeMillis(), new Date().getTime(), Calendar.getInstance().getTimeInMillis()))
+        assertThat(List.of(
+                        System.currentTimeMillis(),
+                        new Date().getTime(),
+                        Calendar.getInstance().getTimeInMillis()))
                 .containsOnly(946_771_200_000L);
         assertThat(List.of(System.nanoTime(), reference.getAsLong())).containsOnly(start + HOURS.toNanos(24));
     }

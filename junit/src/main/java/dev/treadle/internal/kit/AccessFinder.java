@@ -7,10 +7,10 @@ import static java.lang.classfile.ClassFile.ACC_SYNTHETIC;
 import static java.lang.classfile.ClassFile.ACC_VOLATILE;
 import static java.lang.constant.ConstantDescs.INIT_NAME;
 
-import java.lang.classfile.Instruction;
 import dev.treadle.internal.kit.AccessSite.Kind;
 import dev.treadle.internal.kit.ClassIndex.Declaration;
 import java.lang.classfile.CodeElement;
+import java.lang.classfile.Instruction;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.instruction.ArrayLoadInstruction;
 import java.lang.classfile.instruction.ArrayStoreInstruction;
@@ -25,7 +25,9 @@ final class AccessFinder {
     private static final String MONITOR = "a monitor";
     private static final String ARRAY = "an array";
 
-    /** The JDK's locks have switch points of their own. */
+    /** It has switch points of its own, as the JDK's locks do. */
+    private static final Pattern TREADLE_API = Pattern.compile("dev/treadle/((sync|time|junit)/)?[^/]+");
+
     private static final Pattern SYNCHRONIZING = Pattern.compile("java/lang/invoke/VarHandle\\..*"
             + "|java/util/concurrent/(?!locks/|TimeUnit|ThreadLocalRandom|Executors|Callable|\\w+Exception).*"
             + "|java/util/concurrent/locks/StampedLock\\.(tryOptimisticRead|validate)"
@@ -89,13 +91,14 @@ final class AccessFinder {
         if (initializes && field.owner().equals(internalName)) return null;
         boolean reads = access.opcode() == Opcode.GETFIELD || access.opcode() == Opcode.GETSTATIC;
         String name = simpleName(field.owner()) + "." + access.name();
-        return site(field.has(ACC_VOLATILE) ? Kind.SYNCHRONIZING : Kind.PLAIN, (reads ? "reads " : "writes ") + name, name);
+        return site(
+                field.has(ACC_VOLATILE) ? Kind.SYNCHRONIZING : Kind.PLAIN, (reads ? "reads " : "writes ") + name, name);
     }
 
     private @Nullable AccessSite ofCall(InvokeInstruction call) {
         String name = call.name().stringValue();
         String named = call.owner().asInternalName();
-        if (name.equals(INIT_NAME) || named.matches("dev/treadle/((sync|time|junit)/)?[^/]+")) return null;
+        if (name.equals(INIT_NAME) || TREADLE_API.matcher(named).matches()) return null;
         Declaration method = index.find(call.method());
         String action = "calls " + simpleName(named) + "." + name;
         if (method.has(ACC_SYNCHRONIZED)) return site(Kind.SYNCHRONIZING, action, MONITOR);
@@ -103,7 +106,8 @@ final class AccessFinder {
         if (SYNCHRONIZING.matcher(full).matches()) return site(Kind.SYNCHRONIZING, action, method.owner());
         if (COLLECTION.matcher(full).matches()) return site(Kind.CALL, action, "a collection");
         // Its implementation may be synchronized, and no switch point can come between such a method and its monitor.
-        boolean isAbstract = method.has(ACC_ABSTRACT) || (call.opcode() == Opcode.INVOKEINTERFACE && !named.startsWith("java/"));
+        boolean isAbstract =
+                method.has(ACC_ABSTRACT) || (call.opcode() == Opcode.INVOKEINTERFACE && !named.startsWith("java/"));
         return isAbstract ? site(Kind.CALL, action, named) : null;
     }
 

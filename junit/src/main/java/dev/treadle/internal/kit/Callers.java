@@ -9,8 +9,8 @@ import java.util.stream.Stream;
 /** Tells the code of a test and its libraries from what serves the whole JVM, and so keeps real time and real threads. */
 public final class Callers {
     /** Their threads run other tests, or wait for this one. */
-    public static final List<String> TEST_RUNNERS =
-            List.of("org.junit.", "org.testng.", "org.apache.maven.", "org.gradle.", "worker.org.gradle.", "com.intellij.");
+    public static final List<String> TEST_RUNNERS = List.of(
+            "org.junit.", "org.testng.", "org.apache.maven.", "org.gradle.", "worker.org.gradle.", "com.intellij.");
 
     private static final List<String> OTHER_SERVICES = List.of(
             "ch.qos.logback.",

@@ -78,10 +78,14 @@ final class ClassIndex {
     private static Outline outline(ClassModel type) {
         var flags = new HashMap<String, Integer>();
         for (FieldModel field : type.fields()) {
-            flags.put(field.fieldName().stringValue() + field.fieldType(), field.flags().flagsMask());
+            flags.put(
+                    field.fieldName().stringValue() + field.fieldType(),
+                    field.flags().flagsMask());
         }
         for (MethodModel method : type.methods()) {
-            flags.put(method.methodName().stringValue() + method.methodType(), method.flags().flagsMask());
+            flags.put(
+                    method.methodName().stringValue() + method.methodType(),
+                    method.flags().flagsMask());
         }
         return new Outline(type.superclass().map(ClassEntry::asInternalName).orElse(null), flags);
     }

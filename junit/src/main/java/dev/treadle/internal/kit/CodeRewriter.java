@@ -68,7 +68,8 @@ final class CodeRewriter {
 
     static boolean mayNeedRedirects(ClassModel type) {
         for (PoolEntry entry : type.constantPool()) {
-            if (entry instanceof MemberRefEntry member && REDIRECTED.containsKey(member.name().stringValue())) return true;
+            if (entry instanceof MemberRefEntry member
+                    && REDIRECTED.containsKey(member.name().stringValue())) return true;
         }
         return false;
     }

@@ -52,7 +52,8 @@ final class HookClass {
     }
 
     static void define() throws ReflectiveOperationException {
-        Class<?> front = JavaBase.lookupIn(Thread.class).defineClass(ClassFile.of().build(TYPE, HookClass::front));
+        Class<?> front =
+                JavaBase.lookupIn(Thread.class).defineClass(ClassFile.of().build(TYPE, HookClass::front));
         Class<?> back = MethodHandles.lookup()
                 .defineClass(ClassFile.of().build(ClassDesc.of(Hooks.class.getName() + "Target"), HookClass::back));
         front.getField(TARGET).set(null, back.getDeclaredConstructor().newInstance());
@@ -61,7 +62,8 @@ final class HookClass {
     private static void front(ClassBuilder type) {
         type.withFlags(ACC_PUBLIC | ACC_ABSTRACT).withField(TARGET, TYPE, ACC_PUBLIC | ACC_STATIC);
         extend(type, CD_Object);
-        METHODS.forEach((name, signature) -> type.withMethod(name + "0", signature, ACC_PROTECTED | ACC_ABSTRACT, _ -> {})
+        METHODS.forEach((name, signature) -> type.withMethod(
+                        name + "0", signature, ACC_PROTECTED | ACC_ABSTRACT, _ -> {})
                 .withMethodBody(
                         name,
                         signature,
@@ -88,7 +90,9 @@ final class HookClass {
                         INIT_NAME,
                         MTD_void,
                         ACC_PROTECTED,
-                        code -> code.aload(0).invokespecial(parent, INIT_NAME, MTD_void).return_());
+                        code -> code.aload(0)
+                                .invokespecial(parent, INIT_NAME, MTD_void)
+                                .return_());
     }
 
     static CodeBuilder loadArguments(CodeBuilder code, MethodTypeDesc signature) {

@@ -21,15 +21,13 @@ final class Hooks {
     // These four replace the JDK's methods of the same names, in the project's classes and in libraries.
 
     static long nanoTime() {
-        TestHooks test = test();
-        if (test == null) return System.nanoTime();
+        if (!(carrier() instanceof TestHooks test)) return System.nanoTime();
         test.beforeClockRead();
         return test.nanoTime();
     }
 
     static long currentTimeMillis() {
-        TestHooks test = test();
-        if (test == null) return System.currentTimeMillis();
+        if (!(carrier() instanceof TestHooks test)) return System.currentTimeMillis();
         test.beforeClockRead();
         return test.instant().toEpochMilli();
     }
@@ -39,54 +37,54 @@ final class Hooks {
     }
 
     static void onSpinWait() {
-        if (test() instanceof TestHooks test) test.inSpinWait();
+        if (carrier() instanceof TestHooks test) test.inSpinWait();
         else Thread.onSpinWait();
     }
 
     // These take a real value, and return the one to use.
 
     static long nanos(long real) {
-        return test() instanceof TestHooks test ? test.nanoTime() : real;
+        return carrier() instanceof TestHooks test ? test.nanoTime() : real;
     }
 
     /** For a timed wait, whose deadline only the waiting thread knows. */
     static long waitNanos(long real) {
-        return test() instanceof TestHooks test ? test.nanoTime() : real + StandIns.nanosAheadOfCaller();
+        return carrier() instanceof TestHooks test ? test.nanoTime() : real + StandIns.nanosAheadOfCaller();
     }
 
     static long millis(long real) {
-        return test() instanceof TestHooks test ? test.instant().toEpochMilli() : real;
+        return carrier() instanceof TestHooks test ? test.instant().toEpochMilli() : real;
     }
 
     static Instant instant(Instant real) {
-        return test() instanceof TestHooks test ? test.instant() : real;
+        return carrier() instanceof TestHooks test ? test.instant() : real;
     }
 
     /** A task's time must be by the clock of the thread that waits for it. */
     static long poolNanos(long real, Executor pool) {
-        return test() instanceof TestHooks test && test.threads().runsInside(pool) ? test.nanoTime() : real;
+        return carrier() instanceof TestHooks test && test.threads().runsInside(pool) ? test.nanoTime() : real;
     }
 
     static long timerMillis(long real, Thread timer) {
-        return test() instanceof TestHooks test && test.includes(timer) ? millis(real) : real;
+        return carrier() instanceof TestHooks test && test.includes(timer) ? millis(real) : real;
     }
 
     static long random(long real) {
-        return test() instanceof TestHooks test ? test.random() : real;
+        return carrier() instanceof TestHooks test ? test.random() : real;
     }
 
     static int probe(int real) {
-        return test() instanceof TestHooks test ? test.probe() : real;
+        return carrier() instanceof TestHooks test ? test.probe() : real;
     }
 
     static long pinned(long nanos) {
-        if (!(test() instanceof TestHooks test)) return nanos;
+        if (!(carrier() instanceof TestHooks test)) return nanos;
         test.passWhilePinned(nanos);
         return 0;
     }
 
     static boolean daemon(boolean inherited) {
-        return test() instanceof TestHooks test ? test.threads().startsAsDaemon() : inherited;
+        return carrier() instanceof TestHooks test ? test.threads().startsAsDaemon() : inherited;
     }
 
     static @Nullable Thread standIn(@Nullable Thread thread) {
@@ -96,45 +94,45 @@ final class Hooks {
     // Events.
 
     static void operation() {
-        if (test() instanceof TestHooks test) test.beforeOperation();
+        if (carrier() instanceof TestHooks test) test.beforeOperation();
     }
 
     static void access(int site) {
-        if (test() instanceof TestHooks test) test.beforeAccess(site);
+        if (carrier() instanceof TestHooks test) test.beforeAccess(site);
     }
 
     static void initializer(int change) {
-        if (test() instanceof TestHooks test) test.inInitializer(change);
+        if (carrier() instanceof TestHooks test) test.inInitializer(change);
     }
 
     static void loop() {
-        if (test() instanceof TestHooks test) test.inLoop();
+        if (carrier() instanceof TestHooks test) test.inLoop();
     }
 
     static void jdkLock() {
-        if (test() instanceof TestHooks test) test.beforeJdkLock();
+        if (carrier() instanceof TestHooks test) test.beforeJdkLock();
     }
 
     static void jdkTry() {
-        if (test() instanceof TestHooks test) test.beforeJdkTry();
+        if (carrier() instanceof TestHooks test) test.beforeJdkTry();
     }
 
     static void jdkUnlock() {
-        if (test() instanceof TestHooks test) test.beforeJdkUnlock();
+        if (carrier() instanceof TestHooks test) test.beforeJdkUnlock();
     }
 
     @SuppressWarnings("ReferenceEquality")
     static void started(Thread thread) {
         // A stand-in has reported its own start.
-        if (test() instanceof TestHooks test && StandIns.actual(thread) == thread) test.started(thread);
+        if (carrier() instanceof TestHooks test && StandIns.actual(thread) == thread) test.started(thread);
     }
 
     static void signalled(@Nullable Thread thread) {
-        if (thread != null && test() instanceof TestHooks test) test.signalled(thread);
+        if (thread != null && carrier() instanceof TestHooks test) test.signalled(thread);
     }
 
     static void unparked(@Nullable Thread thread) {
-        if (thread != null && test() instanceof TestHooks test) test.unparked(thread);
+        if (thread != null && carrier() instanceof TestHooks test) test.unparked(thread);
     }
 
     static void unblocking(@Nullable Thread thread) {
@@ -147,47 +145,49 @@ final class Hooks {
     @SuppressWarnings("ReferenceEquality")
     static boolean adopt(Thread thread) {
         if (StandIns.actual(thread) != thread) throw new IllegalThreadStateException();
-        return test() instanceof TestHooks test && test.threads().adopt(thread);
+        return carrier() instanceof TestHooks test && test.threads().adopt(thread);
     }
 
     static void poolCreated(Executor pool) {
-        if (test() instanceof TestHooks test) test.threads().poolCreated(pool);
+        if (carrier() instanceof TestHooks test) test.threads().poolCreated(pool);
         else UnclaimedPools.offer(pool);
     }
 
     static void workerStarting(Thread worker, Executor pool) {
-        if (test() instanceof TestHooks test) test.threads().workerStarting(worker, pool);
+        if (carrier() instanceof TestHooks test) test.threads().workerStarting(worker, pool);
         else UnclaimedPools.remove(pool);
     }
 
     static void submitting(Executor pool) {
-        if (test() instanceof TestHooks test) test.threads().submitting(pool);
+        if (carrier() instanceof TestHooks test) test.threads().submitting(pool);
     }
 
     static void working(Executor pool) {
-        if (test() instanceof TestHooks test) test.threads().working(pool);
+        if (carrier() instanceof TestHooks test) test.threads().working(pool);
     }
 
     /** Tells whether the test has taken over a task that was meant for the pool. */
     static boolean submit(ForkJoinPool pool, ForkJoinTask<?> task) {
-        return test() instanceof TestHooks test && test.threads().submit(pool, task);
+        return carrier() instanceof TestHooks test && test.threads().submit(pool, task);
     }
 
     static boolean fork(ForkJoinTask<?> task) {
-        return test() != null && !ForkJoinTask.inForkJoinPool() && submit(ForkJoinPool.commonPool(), task);
+        return carrier() instanceof TestHooks
+                && !ForkJoinTask.inForkJoinPool()
+                && submit(ForkJoinPool.commonPool(), task);
     }
 
     static boolean schedule(ForkJoinPool pool, ForkJoinTask<?> task) {
-        return test() instanceof TestHooks test && test.threads().schedule(pool, task);
+        return carrier() instanceof TestHooks test && test.threads().schedule(pool, task);
     }
 
     static void cancelling(ForkJoinTask<?> task) {
-        if (test() instanceof TestHooks test) test.threads().cancelling(task);
+        if (carrier() instanceof TestHooks test) test.threads().cancelling(task);
     }
 
     /** Returns 1 if the pool is quiet, 0 after a timeout, -1 after an interrupt, or {@link #NOT_TAKEN}. */
     static int quiesce(ForkJoinPool pool, long nanos) {
-        if (!(test() instanceof TestHooks test && pool.equals(ForkJoinPool.commonPool()))) return NOT_TAKEN;
+        if (!(carrier() instanceof TestHooks test && pool.equals(ForkJoinPool.commonPool()))) return NOT_TAKEN;
         try {
             return test.threads().awaitCommonTasks(nanos) ? 1 : 0;
         } catch (InterruptedException e) {
@@ -208,7 +208,7 @@ final class Hooks {
         LockSupport.unpark((Thread) thread);
     }
 
-    private static @Nullable TestHooks test() {
-        return VirtualThreads.currentCarrier() instanceof TestHooks test ? test : null;
+    private static Thread carrier() {
+        return VirtualThreads.currentCarrier();
     }
 }

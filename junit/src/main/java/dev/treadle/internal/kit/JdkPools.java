@@ -27,7 +27,10 @@ public final class JdkPools {
 
     public static boolean makesVirtualThreads(Executor pool) {
         return pool instanceof ThreadPoolExecutor threads
-                && threads.getThreadFactory().getClass().getName().equals("java.lang.ThreadBuilders$VirtualThreadFactory");
+                && threads.getThreadFactory()
+                        .getClass()
+                        .getName()
+                        .equals("java.lang.ThreadBuilders$VirtualThreadFactory");
     }
 
     /** Moves all tasks of a scheduled pool in time. Any other pool stays as it is. */

@@ -6,8 +6,7 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /** Recognizes the JDK's waits by its private classes and methods. */
 public final class JdkWaits {
-    private static final List<String> OUTSIDE_CALLS =
-            List.of("java.lang.Process", "jdk.internal.net.http.");
+    private static final List<String> OUTSIDE_CALLS = List.of("java.lang.Process", "jdk.internal.net.http.");
 
     private JdkWaits() {}
 
@@ -27,7 +26,8 @@ public final class JdkWaits {
         for (int i = 1; i < stack.length; i++) {
             String method = stack[i].getClassName() + "." + stack[i].getMethodName();
             if (method.equals("java.util.concurrent.ThreadPoolExecutor.getTask")) return true;
-            if (method.equals("java.util.TimerThread.mainLoop")) return stack[i - 1].getMethodName().equals("wait");
+            if (method.equals("java.util.TimerThread.mainLoop"))
+                return stack[i - 1].getMethodName().equals("wait");
         }
         return false;
     }

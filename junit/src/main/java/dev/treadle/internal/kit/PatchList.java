@@ -55,8 +55,8 @@ final class PatchList {
             String methods,
             Predicate<CodeElement> target,
             BiConsumer<CodeBuilder, CodeElement> replacement) {
-        Predicate<MethodModel> hasTarget =
-                method -> method.code().stream().anyMatch(body -> body.elementStream().anyMatch(target));
+        Predicate<MethodModel> hasTarget = method ->
+                method.code().stream().anyMatch(body -> body.elementStream().anyMatch(target));
         patches.add(new KitPatch(className, methods, named(methods).and(hasTarget)) {
             @Override
             protected boolean replace(CodeBuilder code, CodeElement element) {

@@ -23,7 +23,8 @@ public final class StandIns {
     private static final VarHandle BINDINGS = Privates.field(THREAD, LINK);
     private static final VarHandle INHERITED = Privates.field(THREAD, "inheritableThreadLocals");
     private static final VarHandle CONTAINER = Privates.field(THREAD, "container");
-    private static final MethodHandle LEAVE = Privates.method("jdk.internal.vm.ThreadContainer", "remove", Thread.class);
+    private static final MethodHandle LEAVE =
+            Privates.method("jdk.internal.vm.ThreadContainer", "remove", Thread.class);
     private static final MethodHandle RESUBMIT = Privates.method(VIRTUAL_THREAD, "submitRunContinuation");
     private static final MethodHandle END_WAIT = Privates.method(VIRTUAL_THREAD, "waitTimeoutExpired", byte.class);
     private static final VarHandle WAIT_NUMBER = Privates.field(VIRTUAL_THREAD, "timedWaitSeqNo");

@@ -135,11 +135,16 @@ public final class TestPatches {
                         code.with(read)
                                 .aload(0)
                                 .getfield(
-                                        ClassDesc.of("java.util.Timer"), "thread", ClassDesc.of("java.util.TimerThread")),
+                                        ClassDesc.of("java.util.Timer"),
+                                        "thread",
+                                        ClassDesc.of("java.util.TimerThread")),
                         "timerMillis"));
         list.last("java.time.Clock", "currentInstant", code -> call(code, "instant"));
         list.last(CONCURRENT + "ThreadLocalRandom", "nextSeed", code -> call(code, "random"));
-        list.first(VIRTUAL_THREAD, "parkOnCarrierThread", code -> call(code.lload(2), "pinned").lstore(2));
+        list.first(
+                VIRTUAL_THREAD,
+                "parkOnCarrierThread",
+                code -> call(code.lload(2), "pinned").lstore(2));
         // The JDK spins through a wait's last microsecond, which a virtual clock would never let pass.
         list.replace(
                 CONCURRENT + "LinkedTransferQueue$DualNode",

@@ -54,7 +54,10 @@ final class ThreadPatches {
                 (code, start) -> call(code.dup(), "adopt").ifThenElse(CodeBuilder::pop, real -> real.with(start)));
         list.replace(THREAD_NAME, "<init>", isCall("Thread.isDaemon"), (code, read) -> call(code.with(read), "daemon"));
         for (String method : FORWARDED) list.first(THREAD_NAME, Pattern.quote(method), code -> forward(code, method));
-        list.first(CONCURRENT + "locks.LockSupport", "unpark", code -> call(code.aload(0), "standIn").astore(0));
+        list.first(
+                CONCURRENT + "locks.LockSupport",
+                "unpark",
+                code -> call(code.aload(0), "standIn").astore(0));
         for (String name : KNOW_THEIR_THREADS) {
             list.replaceCalls(name, "Thread.currentThread", (code, _) -> call(code, "currentThread"));
         }
@@ -95,10 +98,13 @@ final class ThreadPatches {
         list.first(FORK_JOIN, "scheduleDelayedTask", code -> offer(code, "schedule", 1));
         list.first(CONCURRENT + "ForkJoinTask", "fork", code -> returnIfTaken(pass(code, "fork"), 0));
         list.first(DELAY_SCHEDULER + "$ScheduledForkJoinTask", "cancel", code -> pass(code, "cancelling"));
-        list.first(FORK_JOIN, "externalHelpQuiesce", code -> call(code.aload(0).lload(1), "quiesce")
-                .dup()
-                .loadConstant(Hooks.NOT_TAKEN)
-                .ifThenElse(Opcode.IF_ICMPEQ, CodeBuilder::pop, CodeBuilder::ireturn));
+        list.first(
+                FORK_JOIN,
+                "externalHelpQuiesce",
+                code -> call(code.aload(0).lload(1), "quiesce")
+                        .dup()
+                        .loadConstant(Hooks.NOT_TAKEN)
+                        .ifThenElse(Opcode.IF_ICMPEQ, CodeBuilder::pop, CodeBuilder::ireturn));
     }
 
     private static CodeBuilder pass(CodeBuilder code, String hook) {

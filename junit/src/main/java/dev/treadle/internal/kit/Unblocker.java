@@ -19,9 +19,7 @@ public final class Unblocker {
     /** Returns once the thread's executor has heard of any monitor's exit that chose it. */
     public static void awaitDone(Thread virtual) {
         // In this order, since the unblocker shows whom it handles before it takes that thread off the list.
-        for (int round = 0;
-                (boolean) ON_WAITING_LIST.getVolatile(virtual) || virtual.equals(handling);
-                round++) {
+        for (int round = 0; (boolean) ON_WAITING_LIST.getVolatile(virtual) || virtual.equals(handling); round++) {
             CarrierWaits.backOff(round);
         }
     }

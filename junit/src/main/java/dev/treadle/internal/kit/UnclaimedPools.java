@@ -8,7 +8,8 @@ import java.util.concurrent.Executor;
 /** Pools that a test's constructor has made before there was a bubble, and that have no thread yet. */
 public final class UnclaimedPools {
     private static final ScopedValue<Boolean> CONSTRUCTING = ScopedValue.newInstance();
-    private static final Set<Executor> POOLS = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+    private static final Set<Executor> POOLS =
+            Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
     private UnclaimedPools() {}
 
