@@ -92,7 +92,7 @@ final class BubbleStage implements Stage {
     @Override
     public void finish() {
         if (over) return;
-        if (schedule.members.live().size() > 1 || failures.firstUndelivered() != null) {
+        if (schedule.members.live().size() > 1 || carrier.threads().hasPools() || failures.firstUndelivered() != null) {
             send(partFailed ? STOP : new Order(() -> {}, true));
         } else {
             over = true;

@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * pool's threads belong to the bubble that has created the pool, so a pool that tests share keeps real ones.
  *
  * <p>Nothing tells a test's pool from one that a library creates on first use and keeps. So idle workers and daemons are
- * no leak, and when the bubble ends they go on outside it.
+ * no leak. When the bubble ends, idle workers end too if they can, so that the pool's next user gets its own kind of
+ * threads. The others go on outside.
  */
 final class BubbleThreads implements ThreadHooks {
     private final BubbleCarrier carrier;
@@ -34,6 +35,7 @@ final class BubbleThreads implements ThreadHooks {
     private @Nullable Thread nextWorker;
 
     private boolean nextWorkerIsOurs;
+    private boolean ending;
 
     BubbleThreads(BubbleCarrier carrier) {
         this.carrier = carrier;
@@ -44,14 +46,34 @@ final class BubbleThreads implements ThreadHooks {
     /** Tells whether a goroutine may remain when the test is over. */
     static boolean mayRemain(Member member) {
         Thread original = StandIns.original(member.thread());
-        return !original.isVirtual() && (original.isDaemon() || JdkWaits.isIdleWorker(Stacks.of(member.thread())));
+        return !original.isVirtual() && (original.isDaemon() || isIdleWorker(member));
+    }
+
+    private static boolean isIdleWorker(Member member) {
+        return JdkWaits.isIdleWorker(Stacks.of(member.thread()));
+    }
+
+    /** Tells whether the next test could meet a pool of this one's. */
+    boolean hasPools() {
+        return !pools.isEmpty();
+    }
+
+    /** On the carrier, when the test is over: interrupts all goroutines but the daemons that are at work. */
+    void interruptRemaining() {
+        ending = true;
+        for (Member member : carrier.schedule.members.live()) {
+            if (!mayRemain(member) || isIdleWorker(member)) member.thread().interrupt();
+        }
     }
 
     /** On the carrier, after the last step: whatever may remain goes on in real time, with its delays as they stand. */
     void release() {
         long nanosAhead = carrier.nanosAhead();
         long millisBehind = System.currentTimeMillis() - carrier.instant().toEpochMilli();
-        for (Executor pool : pools) JdkPools.postponeTasks(pool, -nanosAhead);
+        for (Executor pool : pools) {
+            JdkPools.postponeTasks(pool, -nanosAhead);
+            if (JdkPools.isOpenAndEmpty(pool)) UnclaimedPools.add(pool);
+        }
         for (Member member : carrier.schedule.members.live()) {
             if (!mayRemain(member)) continue;
             JdkPools.postponeTimerTasks(StandIns.original(member.thread()), millisBehind);
@@ -91,6 +113,11 @@ final class BubbleThreads implements ThreadHooks {
     public void working(Executor pool) {
         pools.add(pool);
         carrier.schedule.outside.forgetSubmission(pool);
+    }
+
+    @Override
+    public boolean retiresWorkersOf(Executor pool) {
+        return ending && pools.contains(pool);
     }
 
     @Override

@@ -182,15 +182,11 @@ final class Schedule {
                 || AT_LOCKS.contains(member.routine.waitReason());
     }
 
-    /** After a failure: interrupts the goroutines, so that they let go of what the next test may need. */
+    /** At the end: interrupts the goroutines that remain, so that they let go of what the next test may need. */
     void unwind() {
-        if (onlyRemainders) return;
         switchesAtAccesses = false;
-        List<Member> left = members.live();
-        for (Member member : left) {
-            if (!BubbleThreads.mayRemain(member)) member.thread().interrupt();
-        }
-        long last = steps + (long) UNWINDING_STEPS_EACH * left.size();
+        carrier.threads().interruptRemaining();
+        long last = steps + (long) UNWINDING_STEPS_EACH * members.count();
         while (steps < last && !abandoned && members.collect()) {
             Member member = members.takeNext(++steps);
             settle(member, step(member));

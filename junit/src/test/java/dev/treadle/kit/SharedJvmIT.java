@@ -8,6 +8,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
+import java.util.function.Supplier;
+import com.google.common.base.Suppliers;
+import dev.treadle.Task;
 import dev.treadle.Go;
 import dev.treadle.junit.Bubble;
 import dev.treadle.junit.Explorer;
@@ -94,6 +97,17 @@ class SharedJvmIT {
             assertThat(pool.submit(System::currentTimeMillis).get()).isGreaterThan(YEAR_2020);
             patient.run(
                     () -> assertThat(pool.submit(() -> "later").get(1, DAYS)).isEqualTo("later"));
+        }
+    }
+
+    @Test
+    void aPoolThatIsCreatedOnFirstUseIsEachBubblesInTurn() throws Exception {
+        Supplier<ScheduledExecutorService> lazy = Suppliers.memoize(() -> Executors.newScheduledThreadPool(2));
+        Task<?> test = () -> assertThat(lazy.get().schedule(Bubble::elapsed, 1, DAYS).get()).isEqualTo(ofDays(1));
+        new Explorer().seeds(16).run(test);
+        try (ScheduledExecutorService pool = lazy.get()) {
+            assertThat(pool.submit(() -> Thread.currentThread().getStackTrace()).get())
+                    .noneMatch(frame -> frame.getClassName().contains("VirtualThread"));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.treadle.internal.kit;
 
+import java.util.concurrent.ThreadPoolExecutor;
 import dev.treadle.internal.jdk.VirtualThreads;
 import java.time.Instant;
 import java.util.concurrent.Executor;
@@ -150,12 +151,18 @@ final class Hooks {
 
     static void poolCreated(Executor pool) {
         if (carrier() instanceof TestHooks test) test.threads().poolCreated(pool);
-        else UnclaimedPools.offer(pool);
+        else UnclaimedPools.created(pool);
     }
 
     static void workerStarting(Thread worker, Executor pool) {
         if (carrier() instanceof TestHooks test) test.threads().workerStarting(worker, pool);
-        else UnclaimedPools.remove(pool);
+        else UnclaimedPools.claim(pool);
+    }
+
+    /** Takes the pool's maximum size. At 0 an idle worker ends, and none takes its place. */
+    static int mostWorkers(int real, ThreadPoolExecutor pool) {
+        boolean retires = carrier() instanceof TestHooks test && test.threads().retiresWorkersOf(pool);
+        return retires && pool.getQueue().isEmpty() ? 0 : real;
     }
 
     static void submitting(Executor pool) {

@@ -1,5 +1,6 @@
 package dev.treadle.internal.kit;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.VarHandle;
 import java.util.TimerTask;
@@ -12,6 +13,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 public final class JdkPools {
     private static final String SCHEDULED = ScheduledThreadPoolExecutor.class.getName();
     private static final MethodHandle EXECUTE = Privates.method(ForkJoinTask.class.getName(), "doExec");
+    private static final VarHandle POOL_STATE = Privates.field(ThreadPoolExecutor.class.getName(), "ctl");
+    private static final VarHandle RUNNING = Privates.field(ThreadPoolExecutor.class.getName(), "RUNNING");
     private static final VarHandle POOL_TASKS = Privates.field(SCHEDULED + "$DelayedWorkQueue", "queue");
     private static final VarHandle POOL_TASK_TIME = Privates.field(SCHEDULED + "$ScheduledFutureTask", "time");
     private static final VarHandle TIMER_QUEUE = Privates.field("java.util.TimerThread", "queue");
@@ -31,6 +34,11 @@ public final class JdkPools {
                         .getClass()
                         .getName()
                         .equals("java.lang.ThreadBuilders$VirtualThreadFactory");
+    }
+
+    /** Tells whether it is a {@code ThreadPoolExecutor} that takes tasks, and has no worker. */
+    public static boolean isOpenAndEmpty(Executor pool) {
+        return pool instanceof ThreadPoolExecutor && ((AtomicInteger) POOL_STATE.get(pool)).get() == (int) RUNNING.get();
     }
 
     /** Moves all tasks of a scheduled pool in time. Any other pool stays as it is. */

@@ -21,6 +21,9 @@ public interface ThreadHooks {
     /** In a thread that begins to work for a {@code ThreadPoolExecutor}. */
     void working(Executor pool);
 
+    /** Tells whether the test is over, and the pool's idle workers are to end. */
+    boolean retiresWorkersOf(Executor pool);
+
     /** Tells whether the pool's threads are the test's, and so go by its clock. */
     boolean runsInside(Executor pool);
 

@@ -6,6 +6,7 @@ import static dev.treadle.internal.kit.TestPatches.CONCURRENT;
 import static dev.treadle.internal.kit.TestPatches.THREAD;
 import static java.lang.constant.ConstantDescs.CD_Object;
 
+import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
@@ -82,6 +83,11 @@ final class ThreadPatches {
                     "SharedThreadContainer.start",
                     (code, start) -> call(code.dup().aload(0), "workerStarting").with(start));
         }
+        list.replace(
+                POOL,
+                "getTask|addWorker",
+                element -> element instanceof FieldInstruction read && read.name().equalsString("maximumPoolSize"),
+                (code, read) -> pass(code.with(read), "mostWorkers"));
         list.first(POOL, "execute", code -> pass(code, "submitting"));
         list.first(POOL, "runWorker", code -> pass(code, "working"));
         list.first(FORK_JOIN, "signalWork", code -> pass(code, "submitting"));

@@ -5,7 +5,10 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.Executor;
 
-/** Pools that a test's constructor has made before there was a bubble, and that have no thread yet. */
+/**
+ * Pools without a thread, which go to whoever uses them next: those that a test's constructor has made before there was
+ * a bubble, and those that a bubble has left open.
+ */
 public final class UnclaimedPools {
     private static final ScopedValue<Boolean> CONSTRUCTING = ScopedValue.newInstance();
     private static final Set<Executor> POOLS =
@@ -23,11 +26,12 @@ public final class UnclaimedPools {
         return POOLS.remove(pool);
     }
 
-    static void offer(Executor pool) {
-        if (CONSTRUCTING.isBound() && Callers.isTest()) POOLS.add(pool);
+    public static void add(Executor pool) {
+        POOLS.add(pool);
     }
 
-    static void remove(Executor pool) {
-        POOLS.remove(pool);
+    /** Takes any pool that is created outside a bubble. */
+    static void created(Executor pool) {
+        if (CONSTRUCTING.isBound() && Callers.isTest()) add(pool);
     }
 }
