@@ -8,10 +8,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
-import java.util.function.Supplier;
 import com.google.common.base.Suppliers;
-import dev.treadle.Task;
 import dev.treadle.Go;
+import dev.treadle.Task;
 import dev.treadle.junit.Bubble;
 import dev.treadle.junit.Explorer;
 import dev.treadle.junit.ScheduleFailure.Kind;
@@ -30,6 +29,7 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -103,7 +103,8 @@ class SharedJvmIT {
     @Test
     void aPoolThatIsCreatedOnFirstUseIsEachBubblesInTurn() throws Exception {
         Supplier<ScheduledExecutorService> lazy = Suppliers.memoize(() -> Executors.newScheduledThreadPool(2));
-        Task<?> test = () -> assertThat(lazy.get().schedule(Bubble::elapsed, 1, DAYS).get()).isEqualTo(ofDays(1));
+        Task<?> test = () ->
+                assertThat(lazy.get().schedule(Bubble::elapsed, 1, DAYS).get()).isEqualTo(ofDays(1));
         new Explorer().seeds(16).run(test);
         try (ScheduledExecutorService pool = lazy.get()) {
             assertThat(pool.submit(() -> Thread.currentThread().getStackTrace()).get())

@@ -1,11 +1,11 @@
 package dev.treadle.internal.kit;
 
-import java.util.concurrent.ThreadPoolExecutor;
 import dev.treadle.internal.jdk.VirtualThreads;
 import java.time.Instant;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,5 @@
 package dev.treadle.internal.kit;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.VarHandle;
 import java.util.TimerTask;
@@ -8,6 +7,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** The insides of the JDK's pools and timers. Nothing here takes a lock, since its holder may never run again. */
 public final class JdkPools {
@@ -38,7 +38,8 @@ public final class JdkPools {
 
     /** Tells whether it is a {@code ThreadPoolExecutor} that takes tasks, and has no worker. */
     public static boolean isOpenAndEmpty(Executor pool) {
-        return pool instanceof ThreadPoolExecutor && ((AtomicInteger) POOL_STATE.get(pool)).get() == (int) RUNNING.get();
+        return pool instanceof ThreadPoolExecutor
+                && ((AtomicInteger) POOL_STATE.get(pool)).get() == (int) RUNNING.get();
     }
 
     /** Moves all tasks of a scheduled pool in time. Any other pool stays as it is. */

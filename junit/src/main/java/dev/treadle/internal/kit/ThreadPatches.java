@@ -6,10 +6,10 @@ import static dev.treadle.internal.kit.TestPatches.CONCURRENT;
 import static dev.treadle.internal.kit.TestPatches.THREAD;
 import static java.lang.constant.ConstantDescs.CD_Object;
 
-import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
+import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.constant.MethodTypeDesc;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -86,7 +86,8 @@ final class ThreadPatches {
         list.replace(
                 POOL,
                 "getTask|addWorker",
-                element -> element instanceof FieldInstruction read && read.name().equalsString("maximumPoolSize"),
+                element ->
+                        element instanceof FieldInstruction read && read.name().equalsString("maximumPoolSize"),
                 (code, read) -> pass(code.with(read), "mostWorkers"));
         list.first(POOL, "execute", code -> pass(code, "submitting"));
         list.first(POOL, "runWorker", code -> pass(code, "working"));
