@@ -54,8 +54,11 @@ final class BubbleCarrier extends Stepper implements TestHooks {
     private final BubbleThreads threads = new BubbleThreads(this);
     private final Runnable body;
 
-    /** Starts at the real time, so that a deadline that was set just before the bubble means about the same inside. */
-    private final long origin = System.nanoTime();
+    /**
+     * Starts at about the real time, so that a deadline that was set just before the bubble means about the same inside.
+     * It is a whole millisecond, so that code which rounds its times does so alike in every run.
+     */
+    private final long origin = Math.ceilDiv(System.nanoTime(), 1_000_000) * 1_000_000;
 
     // Only this thread writes these.
     private volatile long elapsed;

@@ -28,7 +28,10 @@ final class Members {
     /** By number, so that a choice does not depend on the order in which wake-ups arrived. */
     private final List<Member> runnable = new ArrayList<>();
 
-    /** Those that wait to enter a monitor, or in {@link Object#wait}. */
+    /**
+     * Those that wait to enter a monitor, or in {@link Object#wait}. One that a timeout has woken stays until it runs,
+     * since a monitor's exit can still choose it.
+     */
     private final Set<Member> atMonitors = new LinkedHashSet<>();
 
     private int created;
@@ -90,13 +93,13 @@ final class Members {
     private Member take(int index) {
         Member member = runnable.remove(index);
         member.runnable = false;
+        atMonitors.remove(member);
         return member;
     }
 
     private void makeRunnable(Routine routine) {
         Member member = add(routine, null, null); // It is new only if an outside thread started it.
         member.runnable = true;
-        atMonitors.remove(member);
         runnable.add(-Collections.binarySearch(runnable, member, BY_NUMBER) - 1, member);
     }
 }
