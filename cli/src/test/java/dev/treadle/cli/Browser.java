@@ -134,11 +134,13 @@ public final class Browser implements AfterEachCallback, AfterAllCallback {
                 options);
     }
 
-    /** Skips the test if it is not installed, even in CI, since Debian has no geckodriver. */
+    /** Skips the test if it is not installed, except in CI. */
     private RemoteWebDriver firefox() {
         Optional<File> firefox = onPath("firefox-esr").or(() -> onPath("firefox"));
         Optional<File> geckodriver = onPath("geckodriver");
-        assumeTrue(firefox.isPresent() && geckodriver.isPresent(), "needs firefox and geckodriver");
+        assumeTrue(
+                System.getenv("CI") != null || (firefox.isPresent() && geckodriver.isPresent()),
+                "needs firefox and geckodriver");
         var options = new FirefoxOptions()
                 .setBinary(firefox.orElseThrow().toPath())
                 .addArguments("-headless")

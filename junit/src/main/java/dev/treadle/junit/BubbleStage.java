@@ -92,7 +92,7 @@ final class BubbleStage implements Stage {
     @Override
     public void finish() {
         if (over) return;
-        if (schedule.members.live().size() > 1 || failures.firstUndelivered() != null) {
+        if (schedule.members.live().size() > 1 || carrier.threads().hasPools() || failures.firstUndelivered() != null) {
             send(partFailed ? STOP : new Order(() -> {}, true));
         } else {
             over = true;
@@ -174,6 +174,7 @@ final class BubbleStage implements Stage {
             found = answer.failure();
             order = STOP;
             schedule.unwind();
+            carrier.threads().release();
         } catch (InterruptedException | RuntimeException | Error e) {
             answer = new Answer(e, null);
         }
@@ -185,10 +186,13 @@ final class BubbleStage implements Stage {
         order = orders.take();
         while (order != STOP) {
             Problem problem = schedule.advance(!partEnded);
-            if (schedule.isAbandoned()) break;
+            if (schedule.isAbandoned()) {
+                Problem deadlock = schedule.deadlockBesideTimers();
+                return new Answer(null, deadlock == null ? null : report.of(deadlock));
+            }
             ScheduleFailure uncaught =
                     partEnded && thrown != null ? failures.behind(thrown) : failures.firstUndelivered();
-            boolean ends = partEnded && (thrown != null || (order.last() && schedule.members.isEmpty()));
+            boolean ends = partEnded && (thrown != null || (order.last() && schedule.isOver()));
             if (uncaught != null && (ends || problem != null || failures.isCertain()))
                 return new Answer(null, uncaught);
             if (problem != null) return new Answer(null, report.of(problem));
@@ -196,7 +200,7 @@ final class BubbleStage implements Stage {
                 answers.add(new Answer(thrown, null));
                 order = orders.take();
                 partEnded = false;
-            } else if (partEnded && (thrown != null || schedule.members.isEmpty())) {
+            } else if (partEnded && (thrown != null || schedule.isOver())) {
                 return new Answer(thrown, null);
             }
         }

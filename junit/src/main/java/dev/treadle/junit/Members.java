@@ -1,5 +1,6 @@
 package dev.treadle.junit;
 
+import dev.treadle.internal.kit.StandIns;
 import dev.treadle.internal.kit.Unblocker;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.Stepper;
@@ -27,7 +28,10 @@ final class Members {
     /** By number, so that a choice does not depend on the order in which wake-ups arrived. */
     private final List<Member> runnable = new ArrayList<>();
 
-    /** Those that wait to enter a monitor, or in {@link Object#wait}. */
+    /**
+     * Those that wait to enter a monitor, or in {@link Object#wait}. One that a timeout has woken stays until it runs,
+     * since a monitor's exit can still choose it.
+     */
     private final Set<Member> atMonitors = new LinkedHashSet<>();
 
     private int created;
@@ -39,12 +43,12 @@ final class Members {
 
     /** Tells whether a thread is, or was, one of the bubble's. */
     boolean includes(@Nullable Thread thread) {
-        Routine routine = thread == null ? null : Routine.of(thread);
+        Routine routine = thread == null ? null : Routine.of(StandIns.actual(thread));
         return routine != null && routine.scheduler().equals(stepper.scheduler());
     }
 
-    boolean isEmpty() {
-        return live.isEmpty();
+    int count() {
+        return live.size();
     }
 
     /** Any thread may call this. */
@@ -89,13 +93,13 @@ final class Members {
     private Member take(int index) {
         Member member = runnable.remove(index);
         member.runnable = false;
+        atMonitors.remove(member);
         return member;
     }
 
     private void makeRunnable(Routine routine) {
         Member member = add(routine, null, null); // It is new only if an outside thread started it.
         member.runnable = true;
-        atMonitors.remove(member);
         runnable.add(-Collections.binarySearch(runnable, member, BY_NUMBER) - 1, member);
     }
 }

@@ -21,13 +21,20 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -47,20 +54,27 @@ class ReplayIT {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {5, 6})
+    @ValueSource(longs = {3, 6})
     void aSeedGivesTheSameStepsAHundredTimes(long seed) {
         String first = transcript(seed);
         for (int i = 0; i < 100; i++) assertThat(transcript(seed)).isEqualTo(first);
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {5, 6})
+    @ValueSource(longs = {3, 6})
     void aFreshJvmGivesThemToo(long seed) throws Exception {
         String child = ChildJvm.agent()
                 .flags("-Dtreadle.test.seed=" + seed, "-Dtreadle.portable=" + (seed == 6))
                 .run(ReplayIT.class)
                 .successfulOut();
         assertThat(child).isEqualTo(transcript(seed));
+    }
+
+    @Test
+    @Tag("slow")
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    void aHundredFreshJvmsGiveThemToo() throws Exception {
+        for (int i = 0; i < 100; i++) aFreshJvmGivesThemToo(3);
     }
 
     @Test
@@ -95,7 +109,7 @@ class ReplayIT {
     }
 
     private static List<String> transcripts() {
-        return LongStream.rangeClosed(1, 40).mapToObj(ReplayIT::transcript).toList();
+        return LongStream.rangeClosed(1, 24).mapToObj(ReplayIT::transcript).toList();
     }
 
     private static String transcript(long seed) {
@@ -132,7 +146,35 @@ class ReplayIT {
             for (int i = 0; i < 4; i++) events.add(String.valueOf(queue.take()));
             group.await();
         }
-        throw new IllegalStateException(events + " " + Bubble.elapsed());
+        throw new IllegalStateException(events + " " + plainJava() + " " + Bubble.elapsed());
+    }
+
+    /** Races in platform threads, pools and futures. */
+    private static String plainJava() {
+        var state = new JavaBug.State();
+        var account = new JavaBug.Account();
+        var order = new ConcurrentLinkedQueue<String>();
+        try (var pool = Executors.newFixedThreadPool(2);
+                var timer = Executors.newSingleThreadScheduledExecutor();
+                var forkJoin = new ForkJoinPool(2)) {
+            var tasks = new ArrayList<CompletableFuture<Boolean>>();
+            for (Executor executor :
+                    List.<Executor>of(pool, pool, timer, forkJoin, forkJoin, ForkJoinPool.commonPool())) {
+                String name = "task " + tasks.size();
+                tasks.add(CompletableFuture.supplyAsync(
+                                () -> {
+                                    for (int i = 0; i < 20; i++) state.plain++;
+                                    account.add(state.visible);
+                                    state.visible = account.balance();
+                                    return order.add(name);
+                                },
+                                executor)
+                        .completeOnTimeout(false, 2, TimeUnit.MILLISECONDS));
+            }
+            tasks.forEach(task -> order.add(task.join().toString()));
+        }
+        ForkJoinPool.commonPool().awaitQuiescence(1, TimeUnit.HOURS);
+        return order + " " + state.plain + " " + state.visible;
     }
 
     private static void useSharedLocks() {

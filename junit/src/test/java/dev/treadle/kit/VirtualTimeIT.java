@@ -30,6 +30,7 @@ import java.time.InstantSource;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.Calendar;
 import java.util.Date;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -47,6 +48,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.StampedLock;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
@@ -166,9 +168,10 @@ class VirtualTimeIT {
     }
 
     @Test
-    void javaTimeIsVirtualAndSystemIsNot(InstantSource clock) {
-        long realMillis = System.currentTimeMillis();
-        long realNanos = System.nanoTime();
+    @SuppressWarnings("JavaUtilDate")
+    void everyClockIsVirtual(InstantSource clock) {
+        LongSupplier reference = System::nanoTime;
+        long start = System.nanoTime();
         assertThat(clock.instant()).isEqualTo(EPOCH);
         Go.sleep(Duration.ofDays(1));
 
@@ -178,8 +181,12 @@ class VirtualTimeIT {
                     assertThat(source.millis()).isEqualTo(946_771_200_000L);
                 });
         assertThat(LocalDate.now(ZoneOffset.UTC)).isEqualTo("2000-01-02");
-        assertThat(System.currentTimeMillis() - realMillis).isBetween(0L, HOUR.toMillis());
-        assertThat(System.nanoTime() - realNanos).isBetween(0L, HOUR.toNanos());
+        assertThat(List.of(
+                        System.currentTimeMillis(),
+                        new Date().getTime(),
+                        Calendar.getInstance().getTimeInMillis()))
+                .containsOnly(946_771_200_000L);
+        assertThat(List.of(System.nanoTime(), reference.getAsLong())).containsOnly(start + HOURS.toNanos(24));
     }
 
     @Test
