@@ -24,7 +24,7 @@ import picocli.CommandLine.TypeConversionException;
         name = "treadle bench",
         description = "Measure Treadle beside Go and the stock JDK, in turns, and print the ratios and their goals.",
         footer = {"", "treadle bench micro [JMH-ARGS...] runs the JMH benchmarks."},
-        subcommands = {OrdinaryCommand.class, AtomicsCommand.class},
+        subcommands = {OrdinaryCommand.class, AtomicsCommand.class, TracingCommand.class},
         sortOptions = false,
         abbreviateSynopsis = true)
 final class BenchCommand implements Callable<Integer> {

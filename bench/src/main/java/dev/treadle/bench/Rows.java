@@ -121,7 +121,14 @@ final class Rows {
     }
 
     static Row serve(String step, int connections) {
-        Row.Round round = (peer, _) -> {
+        Row.Round round = serveRound(step, connections);
+        return new Row(step + "-" + connections, "CPU us/request", PINNED, round, Tool.WRK, Tool.TASKSET)
+                .by(new Plan(3, 3, 3))
+                .lackedBy(Peer.KOTLIN);
+    }
+
+    static Row.Round serveRound(String step, int connections) {
+        return (peer, _) -> {
             int port = (int) peer.ask(step, 0).result();
             long cpuBefore = peer.cpuNanos();
             long requests = Wrk.load(Cores.second(), port, connections, 1).requests();
@@ -129,9 +136,6 @@ final class Rows {
             return Sample.of((double) (peer.cpuNanos() - cpuBefore) / 1e3 / (double) requests)
                     .among((double) requests);
         };
-        return new Row(step + "-" + connections, "CPU us/request", PINNED, round, Tool.WRK, Tool.TASKSET)
-                .by(new Plan(3, 3, 3))
-                .lackedBy(Peer.KOTLIN);
     }
 
     private static Row serveBusy(Hog hog) {

@@ -144,6 +144,13 @@ class BenchIT {
     }
 
     @Test
+    void aTracedServerIsComparedWithAPlainOne() throws Exception {
+        assume(Tool.WRK, Tool.TASKSET);
+        assertThat(bench("tracing", "--connections=4", "--smoke").successfulOut().lines())
+                .anyMatch(line -> line.matches("\\| serve-4( \\| [\\d.,]+){3} \\|"));
+    }
+
+    @Test
     void theGoPeerIsFormatted() throws Exception {
         assume(Tool.GO);
         assertThat(Tool.output(List.of("gofmt", "-d", "src/main/go"))).isEmpty();
