@@ -11,6 +11,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -118,14 +120,17 @@ class ControlSocketIT {
 
     static final class Jam {
         public static void main(String[] args) throws InterruptedException {
-            // Loads the class here: a goroutine that blocks to load it has its P handed on.
-            Ailments.stop = false;
-            for (int i = 0; i < 3; i++) Thread.startVirtualThread(Jam::spin);
-            System.out.println("ready");
-            Thread.sleep(300_000);
+            // One that blocks for a moment in the JVM has its P handed on, so each that begins is followed by another.
+            var begun = new Semaphore(0);
+            int started = 0;
+            do {
+                Thread.startVirtualThread(() -> spin(begun));
+                if (++started == 3) System.out.println("ready");
+            } while (begun.tryAcquire(5, TimeUnit.MINUTES));
         }
 
-        private static void spin() {
+        private static void spin(Semaphore begun) {
+            begun.release();
             while (!Ailments.stop) Thread.onSpinWait();
         }
     }

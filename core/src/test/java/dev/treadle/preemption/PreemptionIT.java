@@ -274,7 +274,13 @@ class PreemptionIT {
             Await.until(() -> entered == 1);
             Work.start(AtTheLimit::render);
             Await.until(() -> entered == 2);
-            Work.start(() -> {});
+            // A loop that blocks for a moment in the JVM has its P handed on, so one short goroutine may get to run.
+            Thread.ofPlatform().daemon().start(() -> {
+                while (true) {
+                    Thread brief = Work.start(() -> {});
+                    Await.until(() -> !brief.isAlive());
+                }
+            });
             System.in.readAllBytes();
             Thread.sleep(200); // Many rounds, in which no second warning may come.
         }
