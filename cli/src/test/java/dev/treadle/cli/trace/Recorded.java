@@ -15,6 +15,12 @@ record Recorded(Replay replay, Analysis analysis, List<Step> steps, List<Region>
     /** Made from {@link Programs}' {@code policy}, under which each of the policy's delays occurs. Never replace it either. */
     static final Path VERSION_2 = VERSION_1.resolveSibling("version-2.jfr");
 
+    /**
+     * Has the causes and lines that the others lack. It is of plain virtual threads and executors, whose loops are detached
+     * for short work and for each other.
+     */
+    static final Path CAUSES = VERSION_1.resolveSibling("causes.jfr");
+
     static Recorded of(Path file) throws IOException {
         return of(file, Window.ALL);
     }

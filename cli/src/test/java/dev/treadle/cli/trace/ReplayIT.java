@@ -73,6 +73,13 @@ class ReplayIT {
                 .contains("steals", "is granted", "changes to", "fewer Ps", "for short work", "gives up its turn");
     }
 
+    /** A live run cannot be made to preempt for each cause. */
+    @Test
+    void tellsEachPreemptionWithItsOwnCause() throws Exception {
+        assertThat(formsOfTrueSentences(Recorded.CAUSES, Window.ALL, false, false))
+                .contains("for short work", "the turn of other long work", "Thread <M> (enters|leaves)");
+    }
+
     @Test
     void givesNoReasonThatAnOldRecordingLacks() throws Exception {
         String forms = formsOfTrueSentences(Recorded.VERSION_1, Window.ALL, false, false)

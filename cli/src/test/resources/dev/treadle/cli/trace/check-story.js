@@ -1,6 +1,7 @@
 // Runs in a page. Reads each of the replay's sentences as claims, and checks those against the diagram before and after
-// its move. A sentence or a reason that no rule knows is a failure. With `exact`, there is one P and nobody races with
-// its M, so the order and the length of queues are checked too. With `sliced`, the policy is Go's.
+// its move. A sentence or a reason that no rule knows is a failure, and so is a reason other than the recorded one. With
+// `exact`, there is one P and nobody races with its M, so the order and the length of queues are checked too. With
+// `sliced`, the policy is Go's.
 const [exact, sliced] = arguments, model = app.model, failures = [], used = {};
 
 const anyOf = names => `(${[...new Set(names)].sort((a, b) => b.length - a.length).map(name => name.replace(/[^\w\s]/g, '\\$&')).join('|')})`;
@@ -35,8 +36,8 @@ function look(scene) {
   return { of: id => goroutines.get(id) ?? {}, goroutines, queues, ps, machines, maxProcs: [...scene.maxProcs] };
 }
 
-// About the move that is being checked: the diagrams, its thread and scheduler, and the goroutines that it changes.
-let before, after, thread, scheduler, changed;
+// About the move that is being checked: the diagrams, its last step, thread and scheduler, and the goroutines that it changes.
+let before, after, step, thread, scheduler, changed;
 // The last steps after which any goroutine was not running, and any wanted a P.
 let lastOtherAt = -1, lastRivalAt = -1;
 const lastSentenceOf = new Map(), regrouped = new Set();
@@ -55,6 +56,12 @@ const allInFront = from => changed.every((G, i) => moves(G, from, 'the global qu
 const source = () => before.of(changed[0]).queue ?? '', target = () => after.of(changed[0]).queue ?? '';
 const owner = queue => queue.replace(/’s \w+$/, '');
 const wasPushedOut = () => !before.of(changed[0]).listed;
+const isCause = cause => model.causeOf(step) === cause;
+/** The diagram seldom rules a reason out, so it must be the recorded one as well. */
+const recorded = (cause, test = () => true) => (...parts) => isCause(cause) && test(...parts);
+/** The table of regions is made apart from the replay's steps. */
+const hasRegion = (verb, name, isOwn) => model.regions.some(region =>
+  model.texts[region.name] === name && region[verb === 'enters' ? 'start' : 'end'] === model.time[step] && isOwn(region));
 
 function check(rules, text) {
   for (const { form, test, pattern } of rules) {
@@ -67,48 +74,50 @@ function check(rules, text) {
 }
 
 const WAKERS = compile({
-  '<G>': G => before.of(G).machine === thread || lastSentenceOf.get(thread).startsWith(changed[0] + ' leaves'),
-  'a timer': () => !isOn(before, thread) && [...before.ps.values()].some(({ holder }) => holder === thread),
-  'the netpoller': () => !isOn(before, thread) && before.of(changed[0]).state === 'blocked in IO wait',
-  'an interrupt from <G>': G => before.of(G).machine === thread,
-  'an interrupt from thread <M>': M => M === thread,
-  'thread <M>': M => M === thread && !isOn(before, M),
+  '<G>': G => !isCause('interrupt') && G === model.id(model.other[step])
+    && (before.of(G).machine === thread || lastSentenceOf.get(thread).startsWith(changed[0] + ' leaves')),
+  'a timer': recorded('timer', () => !isOn(before, thread) && [...before.ps.values()].some(({ holder }) => holder === thread)),
+  'the netpoller': recorded('socket', () => !isOn(before, thread) && before.of(changed[0]).state === 'blocked in IO wait'),
+  'an interrupt from <G>': recorded('interrupt', G => before.of(G).machine === thread),
+  'an interrupt from thread <M>': recorded('interrupt', M => M === thread),
+  'thread <M>': M => !['timer', 'socket', 'interrupt'].some(isCause) && M === thread && !isOn(before, M),
 });
 const WHY_QUEUED = compile({
   '': () => true,
   ', since the policy lets no new goroutine start while long work is ahead of it': () => target().endsWith('behind long work'),
   ', since long work has much of the heap': () => target().endsWith('for memory'),
   ', since the Ps are being split between scheduling groups by weight': () => target() === 'its group’s queue',
-  ', since the Ps are no longer split between scheduling groups': () => source() === 'its group’s queue',
+  ', since the Ps are no longer split between scheduling groups': recorded('groups ended', () => source() === 'its group’s queue'),
   ', as that P’s share': () => source() === 'the global queue' && before.ps.get(owner(target())).holder === thread
     && (!exact || String(before.queues.get(source()).slice(1, changed.length + 1)) === String(changed)),
   ', since <G> has taken its place': G => lastSentenceOf.get(thread).startsWith(G + ' ') && lastSentenceOf.get(thread).includes('to ' + source()),
   ', since a preemption has ended the time slice that it would have shared': () => /is preempted|lost its P/.test(lastSentenceOf.get(thread)) && !wasPushedOut(),
-  ', since the ring is full, and gives up its older half': () => changed.length === 128
+  ', since the ring is full, and gives up its older half': () => isCause('overflow') && changed.length === 128
     && (!exact || before.queues.get(source()).length === 256 && String(before.queues.get(source()).slice(0, 128)) === String(changed)),
-  ', since <P>’s ring was full': P => lastSentenceOf.get(thread).includes(`from ${P}’s ring to the global queue, since the ring is full`),
-  ', since the time slice that it would have shared is used up': () => source().endsWith('runnext') && !wasPushedOut() && !isOn(before, thread),
-  ', since thread <M> is no M of this scheduler': M => M === thread && before.machines.get(M) !== scheduler,
-  ', since <M> is busy with long work': M => M === thread && isOn(before, M),
+  ', since <P>’s ring was full': P => isCause('overflow') && lastSentenceOf.get(thread).includes(`from ${P}’s ring to the global queue, since the ring is full`),
+  ', since the time slice that it would have shared is used up': recorded('slice over', () => source().endsWith('runnext') && !wasPushedOut() && !isOn(before, thread)),
+  ', since thread <M> is no M of this scheduler': recorded('outside', M => M === thread && before.machines.get(M) !== scheduler),
+  ', since <M> is busy with long work': recorded('long work', M => M === thread && isOn(before, M)),
 });
 const WHY_IN_FRONT = compile({
   '': () => true,
-  ', so as not to wait behind long work on that P': () => count(before, goroutine => goroutine.machine || goroutine.queue === 'the queue of long work') > 0,
-  ', since no M can be started for the P': () => !before.ps.get(owner(source())).holder,
-  ', since the P is removed': () => before.ps.get(owner(source())).removed,
+  ', so as not to wait behind long work on that P':
+    recorded('long work', () => count(before, goroutine => goroutine.machine || goroutine.queue === 'the queue of long work') > 0),
+  ', since no M can be started for the P': recorded('no thread', () => !before.ps.get(owner(source())).holder),
+  ', since the P is removed': recorded('P removed', () => before.ps.get(owner(source())).removed),
 });
 // A preemption is asked for some time within the turn, and by its end another P may have taken the work.
 const WHY_PREEMPTED = compile({
   '': () => true,
-  ' for short work: a goroutine, a timer or a socket wanted a P': () => lastOtherAt >= before.of(changed[0]).step,
-  ', since it is the turn of other long work or of a held goroutine': () => lastRivalAt >= before.of(changed[0]).step,
-  ', since its time slice is used up': () => sliced,
-  ', since there are to be fewer Ps': () => [...before.ps.values()].some(({ removed }) => removed),
+  ' for short work: a goroutine, a timer or a socket wanted a P': recorded('short work', () => lastOtherAt >= before.of(changed[0]).step),
+  ', since it is the turn of other long work or of a held goroutine': recorded('long work', () => lastRivalAt >= before.of(changed[0]).step),
+  ', since its time slice is used up': recorded('slice over', () => sliced),
+  ', since there are to be fewer Ps': recorded('P removed', () => [...before.ps.values()].some(({ removed }) => removed)),
 });
 const WHY_YIELDED = compile({
   '': () => true,
-  ', so that the waiter to which it has handed a mutex can run first': () => lastOtherAt >= before.of(changed[0]).step,
-  ', since it has changed its scheduling group, and must wait for that one’s turn': () => regrouped.has(changed[0]),
+  ', so that the waiter to which it has handed a mutex can run first': recorded('mutex hand-over', () => lastOtherAt >= before.of(changed[0]).step),
+  ', since it has changed its scheduling group, and must wait for that one’s turn': recorded('group change', () => regrouped.has(changed[0])),
 });
 const RIVALS = compile({
   'No other goroutine is seen to be runnable.': () => count(before, isRunnable) === 0,
@@ -116,9 +125,10 @@ const RIVALS = compile({
 });
 const WHY_PASSED = compile({
   '': () => true,
-  ', since the goroutine that it has picked is locked to another M': () => count(before, isRunnable) > 0,
-  ', since it may run only the goroutine that is locked to it': () => !isOn(before, thread),
-  ', since it is the turn of long work that still has its own M': () => count(before, goroutine => isSuspended(goroutine) || goroutine.state === 'detached') > 0,
+  ', since the goroutine that it has picked is locked to another M': recorded('to locked', () => count(before, isRunnable) > 0),
+  ', since it may run only the goroutine that is locked to it': recorded('from locked', () => !isOn(before, thread)),
+  ', since it is the turn of long work that still has its own M':
+    recorded('long work', () => count(before, goroutine => isSuspended(goroutine) || goroutine.state === 'detached') > 0),
 });
 const WHERE = compile({
   'running on <P>': P => after.of(changed[0]).processor === P,
@@ -127,7 +137,7 @@ const WHERE = compile({
   'in a blocking call on <M>': M => after.of(changed[0]).state === 'syscall' && after.of(changed[0]).machine === M,
   'computing on <M>': M => after.of(changed[0]).state === 'detached' && after.of(changed[0]).machine === M,
   'in <Q>': Q => target() === Q,
-  'blocked in <*>(?: at \\S+)?': reason => after.of(changed[0]).state === 'blocked in ' + reason,
+  'blocked in <*>(?: at (\\S+))?': (reason, line = '') => after.of(changed[0]).state === 'blocked in ' + reason && line === model.lines.of(step),
 });
 const LEFT_WAITING = compile({
   '': () => count(after, goroutine => goroutine.listed) === 0,
@@ -147,9 +157,11 @@ const SENTENCES = compile({
   '<P> is on its way to another M already.': P => after.ps.get(P).status === 'passing',
   '<M> holds <P> already.': (M, P) => after.ps.get(P).holder === M,
   '<G> is <*> already.': (G, where) => !before.of(G).state && changed[0] === G && check(WHERE, where),
-  '<G> <*> is created by <*>.': (G, _, creator) => !before.of(G).state && isRunnable(after.of(G)) && check(WAKERS, creator),
+  '<G> <*> is created by <*>.': (G, name, creator) => !before.of(G).state && isRunnable(after.of(G)) && check(WAKERS, creator)
+    && `${G} ${name}` === model.label(model.goroutine[step]),
   '<G> is woken by <*>, and goes to <Q><*>.': (G, waker, Q, why) => isBlocked(before.of(G)) && target() === Q && isLast(G) && check(WAKERS, waker) && check(WHY_QUEUED, why),
-  '<G> was woken (?:by <G> )?before it had left its M, and goes to <Q>.': (G, _, Q) => lastSentenceOf.get(thread).match(`^${G} leaves|the ring is full`) && target() === Q,
+  '<G> was woken (?:by <G> )?before it had left its M, and goes to <Q>.': recorded('early wake', (G, waker, Q) =>
+    lastSentenceOf.get(thread).match(`^${G} leaves|the ring is full`) && target() === Q && waker === (model.other[step] < 0 ? undefined : model.id(model.other[step]))),
   '<G> goes to <Q><*>.': (G, Q, why) => isRunnable(before.of(G)) && moves(G, [undefined], Q) && isLast(G) && check(WHY_QUEUED, why),
   '(?:<G> moves|<N> goroutines move) from (?:<Q>|<P>’s runnext and ring) to the front of the global queue<*>.': (G, N, Q, P, why) =>
     (G ? String(changed) === G : changed.length === number(N)) && allInFront(Q ? [Q] : [P + '’s runnext', P + '’s ring']) && check(WHY_IN_FRONT, why),
@@ -182,22 +194,23 @@ const SENTENCES = compile({
   '<M> passes <P> on<*>.': (M, P, why) => loses(P, M) && check(WHY_PASSED, why),
   'The number of Ps is <N>.': N => before.maxProcs[scheduler] === undefined && after.maxProcs[scheduler] === number(N),
   'The number of Ps changes to <N>.': N => before.maxProcs[scheduler] !== number(N) && after.maxProcs[scheduler] === number(N),
-  'Thread <M> (?:starts|is there already), to run goroutines.': M => !before.machines.has(M) && after.machines.has(M),
+  'Thread <M> (?:starts|(is there already)), to run goroutines.': (M, already) => !before.machines.has(M) && after.machines.has(M) && Boolean(already) === isCause('already'),
   'Thread <M> ends.': M => before.machines.has(M) && !after.machines.has(M) && !isOn(before, M),
-  '<G> (?:enters|leaves) (?:region|scheduling group) <*>.': G => changed.length === 0 && (before.of(G).machine === thread || sentence.includes('scheduling group')),
-  'Thread <M> (?:enters|leaves) region <*>.': M => M === thread && changed.length === 0,
+  '<G> (enters|leaves) (region|scheduling group) <*>.': (G, verb, kind, name) => changed.length === 0 && (kind !== 'region' || before.of(G).machine === thread)
+    && hasRegion(verb, kind === 'region' ? name : GROUP_REGION + name, region => model.id(region.goroutine) === G),
+  'Thread <M> (enters|leaves) region <*>.': (M, verb, name) =>
+    M === thread && changed.length === 0 && hasRegion(verb, name, region => region.platform && model.threads[region.thread] === M),
 });
 
 const scene = new Scene(model);
-let sentence;
 after = look(scene);
 for (let first = 0, last = 0; first <= app.replay.last; first = ++last) {
   while (model.joins[last + 1]) last++;
   const story = new Story(scene, first, last);
-  sentence = story.tell();
+  const sentence = story.tell();
   scene.advanceTo(last + 1);
-  [before, after, thread, scheduler] = [after, look(scene), model.threads[model.thread[last]], story.scheduler];
-  changed = [...after.goroutines].filter(([, { step }]) => step >= first).sort((a, b) => a[1].step - b[1].step).map(([G]) => G);
+  [before, after, step, thread, scheduler] = [after, look(scene), last, model.threads[model.thread[last]], story.scheduler];
+  changed = [...after.goroutines].filter(([, goroutine]) => goroutine.step >= first).sort((a, b) => a[1].step - b[1].step).map(([G]) => G);
   if (!check(SENTENCES, sentence)) failures.push(`Event ${last + 1}: ${sentence}`);
   if (count(after, goroutine => !goroutine.processor) > 0) lastOtherAt = last;
   if (count(after, goroutine => isRunnable(goroutine) || goroutine.state === 'detached') > 0) lastRivalAt = last;
