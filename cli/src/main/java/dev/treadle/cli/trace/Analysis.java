@@ -38,6 +38,7 @@ final class Analysis implements Step.Listener {
     private final Map<Action, long[]> counts = new EnumMap<>(Action.class);
     private final Map<Long, Ledger> live = new HashMap<>();
     private final Set<Goroutine> suspended = new HashSet<>();
+    private long preemptedYields;
 
     record Wait(Goroutine goroutine, long start, long nanos) {}
 
@@ -47,8 +48,9 @@ final class Analysis implements Step.Listener {
         return counts.getOrDefault(action, new long[1])[0];
     }
 
+    /** Counts each P that was taken from a goroutine that computed, whether that then yielded, stopped or ran on. */
     long preemptions() {
-        return count(Action.PREEMPT) + suspensions;
+        return preemptedYields + count(Action.DETACH) + count(Action.SUSPEND);
     }
 
     @Override
@@ -90,6 +92,8 @@ final class Analysis implements Step.Listener {
     private void countPolicy(Action action, Change change) {
         Queue queue = change.queue();
         if (action == Action.QUEUE && queue != null && queue.isHeld()) holds++;
+        boolean hadLostProcessor = change.before().isAbsent() || change.before().is(State.RUNNABLE);
+        if (action == Action.PREEMPT && !hadLostProcessor) preemptedYields++;
         if (change.after().is(State.DETACHED) && !change.before().is(State.DETACHED)) detaches++;
         if (queue != null && queue.delay == Delay.SUSPENDED) {
             if (suspended.add(change.goroutine())) suspensions++;

@@ -35,18 +35,19 @@ final class Summary {
         heading("Time of all goroutines");
         split(analysis.all.times, "  ");
         if (replay.waits.hasLines()) waitLines();
-        accounts("Groups", "group", "wait", analysis.groups.values());
+        accounts("Groups", "group", "latency", analysis.groups.values());
         if (!analysis.schedulingGroups.isEmpty())
             accounts("Scheduling groups", "scheduling group", "stay", analysis.schedulingGroups.values());
-        accounts("Busiest goroutines", "goroutine", "wait", analysis.busiest.heaviestFirst());
+        accounts("Busiest goroutines", "goroutine", "latency", analysis.busiest.heaviestFirst());
         latency();
         if (!analysis.regions.isEmpty()) regions();
         return lines.stream().map(Text::inert).toList();
     }
 
     private void overview() {
+        String start = replay.from() == 0 ? "" : " from " + Units.instant(replay.from());
         lines.add("Process " + replay.recording.pid + ", recorded at " + replay.recording.start + ": "
-                + time(replay.to() - replay.from()) + ", " + count(replay.events) + " events");
+                + time(replay.to() - replay.from()) + start + ", " + count(replay.events) + " events");
         lines.add("Goroutines: " + count(analysis.all.count) + ", of which " + count(analysis.count(Action.CREATE))
                 + " started and " + count(analysis.count(Action.END)) + " ended. Ps: "
                 + replay.processors().size() + ". Ms: " + count(analysis.count(Action.MACHINE_START)) + ".");
@@ -55,8 +56,7 @@ final class Summary {
                 + " goroutines). Preemptions: " + count(analysis.preemptions()) + ". Hand-offs: "
                 + count(analysis.count(Action.HAND_OFF)) + ". Detaches: " + count(analysis.detaches) + ".");
         if (suspensions + analysis.holds > 0) {
-            lines.add("Preemptions by suspension: " + count(suspensions) + ". New goroutines held: "
-                    + count(analysis.holds) + ".");
+            lines.add("Suspensions: " + count(suspensions) + ". New goroutines held: " + count(analysis.holds) + ".");
         }
         analysis.gaps.forEach((cause, gaps) -> lines.add(cause + ": " + count(gaps.samples) + ", " + time(gaps.total)
                 + " in all, at most " + time(gaps.longest) + "."));
@@ -173,7 +173,7 @@ final class Summary {
             String bar = "#".repeat((int) Math.ceilDiv(BAR * analysis.latencies[i], most));
             lines.add(("  " + aligned.get(i) + "  " + bar).stripTrailing());
         }
-        heading("Worst waits");
+        heading("Worst waits for a P");
         for (Analysis.Wait wait : analysis.worstWaits.heaviestFirst()) {
             lines.add("  " + time(wait.nanos()) + " from " + Units.instant(wait.start()) + ": "
                     + wait.goroutine().label());

@@ -37,7 +37,6 @@ class Arrows {
         if (queue[step] >= 0) return null; // One for each theft.
         return { kind: 'steal', from: processors[other[step]], to: processors[processor[step]], end: time[step] };
       case ACTION.HAND_OFF:
-      case ACTION.DETACH:
         return { kind: 'hand-off', from: processors[processor[step]], to: machines.get(thread[step]), end: time[step] };
       default:
         return null;

@@ -9,15 +9,16 @@ function bindKeys(app) {
     ['lanes', '↑ ↓', { ArrowUp: () => timeline.scrollBy(-40), ArrowDown: () => timeline.scrollBy(40) }, timeline.canvas],
     ['previous, next bar', '[ ]', { '[': () => app.selectNeighbor(-1), ']': () => app.selectNeighbor(1) }],
     ['search', '/', { '/': () => { $('search').focus(); $('search').select(); } }],
-    ['clear', 'Esc', { Escape: () => app.clear() }],
+    ['clear', 'Esc', { Escape: () => { $('search').blur(); app.clear(); } }],
   ];
   for (const [help, shown, actions, place = document] of bindings) {
     $('keys').append(element('span', {}, ...shown.split(' ').map(key => element('kbd', {}, key)), help));
     place.addEventListener('keydown', event => {
-      const typing = event.target.matches('input:not([type=checkbox]), select') && event.key !== 'Escape';
+      const typing = event.target.matches('#search, select') && event.key !== 'Escape';
+      const sliding = event.target === $('position') && event.key.startsWith('Arrow');
       // Some keyboards need AltGr, which counts as Ctrl and Alt, or Option for a bracket.
       const shortcut = event.metaKey || event.ctrlKey && !event.altKey || event.altKey && event.key.length > 1;
-      if (typing || shortcut || !Object.hasOwn(actions, event.key)) return;
+      if (typing || sliding || shortcut || !Object.hasOwn(actions, event.key)) return;
       event.preventDefault();
       actions[event.key]();
     });

@@ -39,8 +39,8 @@ class App {
     $('title').title = `Process ${model.pid}, recorded at ${model.recorded}`;
     const facts = [duration(model.to - model.from), some(model.events, 'event'), some(model.goroutineId.length, 'goroutine'),
       some(model.processorId.length, 'P'), some(machines, 'M'), some(steals, 'steal'),
-      some(preemptions, 'preemption') + (suspensions ? ` (${count(suspensions)} by suspension)` : ''),
-      some(handOffs, 'hand-off'), `${count(detaches)} detached`];
+      some(preemptions, 'preemption'), some(handOffs, 'hand-off'), `${count(detaches)} detached`,
+      ...suspensions ? [`${count(suspensions)} suspended`] : []];
     $('facts').replaceChildren(...facts.flatMap((fact, i) => [i ? ' · ' : '', element('span', {}, fact)]));
     $('warnings').append(...[...model.warnings, ...model.violations].map(warning => element('li', {}, warning)));
   }

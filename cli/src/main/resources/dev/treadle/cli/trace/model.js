@@ -109,6 +109,13 @@ class Model {
     return this.state[span] === RUNNABLE && this.state[this.next[span]] === RUNNING;
   }
 
+  /** A goroutine that has lost its P already may be asked to yield too, which is no second preemption. */
+  isPreemption(step) {
+    const { ACTION, action, state, previous } = this;
+    if (action[step] === ACTION.PREEMPT) return ![RUNNABLE, SYSCALL, DETACHED].includes(state[previous[step]]);
+    return action[step] === ACTION.DETACH || action[step] === ACTION.SUSPEND;
+  }
+
   /** Sums the goroutines' nanoseconds by state and by the policy's queue, and calls `onWait` with each wait for a P. */
   account(goroutines, onWait) {
     const account = { times: new Float64Array(this.states.length), delays: new Float64Array(FIRST_LOCAL), longest: 0, count: goroutines.length };

@@ -1,5 +1,9 @@
 const MOST_CHIPS = 24, PLAY_MILLIS = 700;
-const JUMPS = { 'next-steal': ['STEAL'], 'next-preemption': ['PREEMPT', 'DETACH', 'SUSPEND'], 'next-hand-off': ['HAND_OFF'] };
+const JUMPS = {
+  'next-steal': (model, step) => model.action[step] === model.ACTION.STEAL,
+  'next-preemption': (model, step) => model.isPreemption(step),
+  'next-hand-off': (model, step) => model.action[step] === model.ACTION.HAND_OFF,
+};
 const P_STATUSES = { unknown: 'idle, or not seen yet', idle: 'idle', passing: 'on its way to another M' };
 
 /** What each row of the diagram holds. */
@@ -34,10 +38,9 @@ class Replay {
     $('back').onclick = () => this.seek(this.first - 1);
     $('forward').onclick = () => this.seek(this.position + 1);
     $('play').onclick = () => this.play(!this.timer);
-    this.jumps = Object.entries(JUMPS).map(([id, names]) => {
-      const wanted = model.actions.map(name => names.includes(name));
-      $(id).onclick = () => this.seek(model.action.findIndex((action, step) => step > this.position && wanted[action]));
-      return { button: $(id), last: model.action.findLastIndex(action => wanted[action]) };
+    this.jumps = Object.entries(JUMPS).map(([id, isWanted]) => {
+      $(id).onclick = () => this.seek(model.action.findIndex((_, step) => step > this.position && isWanted(model, step)));
+      return { button: $(id), last: model.action.findLastIndex((_, step) => isWanted(model, step)) };
     });
     this.offerJumps();
     $('meanings').append(...Object.entries(MEANINGS).map(([name, meaning]) => element('div', {}, element('dt', {}, name), element('dd', {}, meaning))));
@@ -63,7 +66,7 @@ class Replay {
     this.scene.advanceTo(this.position + 1);
     this.scheduler = story.scheduler ?? this.scheduler ?? 0;
     $('position').value = this.position;
-    $('moment').textContent = `event ${count(this.position + 1)} of ${count(this.last + 1)}, at ${instant(time, 1)}`;
+    $('moment').textContent = `step ${count(this.position + 1)} of ${count(this.last + 1)}, at ${instant(time, 1)}`;
     this.offerJumps();
     this.draw();
     this.app.timeline.mark(time);

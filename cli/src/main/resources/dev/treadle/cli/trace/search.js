@@ -29,7 +29,7 @@ class Search {
     this.lanes = lanes.all.filter(lane => says(lane.name) || lanes.gaps.includes(lane) && lane.items.some(gap => says(model.gapCause[gap])));
   }
 
-  /** Flags each goroutine that has been in such a state, waited at such a line, or run on such a P or thread. */
+  /** Flags each goroutine that has been in such a state, waited at such a line, had such a waker, or run on such a P or thread. */
   findByBars(threads) {
     const { model, says } = this, found = new Uint8Array(model.goroutineId.length), queues = [], waits = model.states.map(() => new Map());
     const processors = model.processorId.map((_, processor) => says(model.processorName(processor)));
@@ -42,11 +42,14 @@ class Search {
       if (!waits[state].has(line)) waits[state].set(line, this.contains(line) || says(`${model.stateName(state)} at ${line}`));
       return waits[state].get(line);
     };
+    // A waker that is a goroutine is found by its own id.
+    const wakers = model.causes.map(() => []);
+    const wokenBy = step => model.other[step] < 0 && (wakers[model.why[step]][model.thread[step]] ??= says('woken by ' + model.cause(step)));
     for (let i = 0; i < model.length; i++) {
       const state = model.state[i];
       if (state < RUNNING) continue;
       if (states[state] || (state >= FIRST_REASON ? model.lines.of(i) && waitsAt(state, model.lines.of(i))
-        : state === RUNNABLE ? queues[model.queue[i]]
+        : state === RUNNABLE ? queues[model.queue[i]] || model.action[i] === model.ACTION.WAKE && wokenBy(i)
           : threads[model.thread[i]] || state === RUNNING && processors[model.processor[i]])) found[model.goroutine[i]] = 1;
     }
     return found;

@@ -143,7 +143,10 @@ class Story {
   }
 
   rivals() {
-    const { queued } = this.scene.places(this.scheduler), others = [...queued.values()].reduce((all, steps) => all + steps.length, 0);
+    const { queued, absent } = this.scene.places(this.scheduler), others = [...queued.values()].reduce((all, steps) => all + steps.length, 0);
+    const detached = absent.filter(step => this.model.state[step] === DETACHED).length;
+    // They are not runnable, and yet they want a P.
+    if (others === 0 && detached > 0) return `${some(detached, 'other goroutine')} ${detached === 1 ? 'is' : 'are'} computing without a P.`;
     if (others === 0) return 'No other goroutine is seen to be runnable.';
     return others === 1 ? '1 other goroutine is runnable.' : `${count(others)} other goroutines are runnable.`;
   }

@@ -6,7 +6,7 @@ class Tables {
     this.times = [...[RUNNING, RUNNABLE, SYSCALL, DETACHED].map(state => time(model.states[state], row => row.times[state])),
       time('blocked', row => sum(row.times.slice(FIRST_REASON)))];
     this.count = Table.number('count', row => row.count);
-    this.worstWait = Table.time('worst wait', row => row.longest);
+    this.maxLatency = Table.time('max latency', row => row.longest);
     this.split = { cell: row => row.platform ? element('span', { className: 'hint' }, 'platform thread') : this.bar(row.times) };
   }
 
@@ -37,12 +37,12 @@ class Tables {
     this.renew('groups', model, () => {
       const rows = [...model.groups].map(([name, all]) => ({ name, ...model.account(all) }));
       this.groups = new Table($('groups'), 'Groups', rows,
-        [this.nameColumn('group', name => app.selectGroup(name)), this.count, ...this.times, this.worstWait, this.split], this.times[0], DETAIL_ROWS);
+        [this.nameColumn('group', name => app.selectGroup(name)), this.count, ...this.times, this.maxLatency, this.split], this.times[0], DETAIL_ROWS);
     });
     this.renew('members', members, () => {
       const rows = members.map(member => Object.assign(model.account([member]), { member }));
       const name = { title: 'goroutine', text: true, value: row => model.goroutineId[row.member], cell: row => link(model.label(row.member), () => app.select(row.member)) };
-      this.members = new Table($('members'), subset === undefined ? 'Goroutines' : 'Goroutines: ' + subset, rows, [name, ...this.times, this.worstWait, this.split], this.times[0]);
+      this.members = new Table($('members'), subset === undefined ? 'Goroutines' : 'Goroutines: ' + subset, rows, [name, ...this.times, this.maxLatency, this.split], this.times[0]);
     });
     this.groups.choose(row => row.name === group);
     this.members.choose(row => row.member === goroutine);

@@ -7,7 +7,10 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-const link = (text, onclick) => element('button', { className: 'link', onclick }, text);
+/** Lets a long class name wrap between its parts, and not within a word. */
+const wrappable = text => text.split(/(?<=[a-z]\.)(?=[A-Z])|(?=\$)/).flatMap((part, i) => i ? [element('wbr'), part] : [part]);
+
+const link = (text, onclick) => element('button', { className: 'link', onclick }, ...wrappable(text));
 const swatch = color => element('span', { className: 'swatch', style: 'background: ' + color });
 const count = number => number.toLocaleString('en');
 const some = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;

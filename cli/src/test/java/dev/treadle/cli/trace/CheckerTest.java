@@ -4,6 +4,7 @@ import static dev.treadle.internal.trace.EventKind.ABSENCE;
 import static dev.treadle.internal.trace.EventKind.BLOCK;
 import static dev.treadle.internal.trace.EventKind.CREATE;
 import static dev.treadle.internal.trace.EventKind.END;
+import static dev.treadle.internal.trace.EventKind.PREEMPT;
 import static dev.treadle.internal.trace.EventKind.PROCESSOR_IDLE;
 import static dev.treadle.internal.trace.EventKind.PROCESSOR_PASS;
 import static dev.treadle.internal.trace.EventKind.PROCESSOR_START;
@@ -13,6 +14,7 @@ import static dev.treadle.internal.trace.EventKind.STEAL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.internal.sched.Inspector.Delay;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Each rule catches its breach, and lets the nearest legal thing pass. */
@@ -191,6 +193,19 @@ class CheckerTest {
                 .isBetween(1_000_000_000L, all.times.in(State.RUNNABLE));
         assertThat(script.analysis.suspensions).isOne();
         assertThat(script.analysis.detaches).isOne();
+        assertThat(script.analysis.preemptions()).isOne();
+    }
+
+    @Test
+    void eachProcessorThatIsTakenFromComputingIsOnePreemption() {
+        assertThat(List.of(
+                        new Script().stop(0, PREEMPT, 1),
+                        new Script().retake("detached"),
+                        new Script().retake("detached").stop(0, PREEMPT, 1),
+                        new Script().retake("suspended").stop(0, PREEMPT, 1)))
+                .allMatch(script -> script.analysis.preemptions() == 1);
+        Script backFromACall = new Script().retake("syscall").add(8, ABSENCE, 0, 0, 1, "suspended");
+        assertThat(backFromACall.analysis.preemptions()).isZero();
     }
 
     private static void breaks(Script script, String message) {

@@ -103,7 +103,7 @@ class PageIT {
         open(Recorded.VERSION_2);
         Analysis analysis = Recorded.of(Recorded.VERSION_2).analysis();
         assertThat(browser.find("#facts").getText())
-                .contains(analysis.suspensions + " by suspension", analysis.detaches + " detached");
+                .contains(analysis.suspensions + " suspended", analysis.detaches + " detached");
         assertThat(browser.number(
                         "app.timeline.lanes.all.flatMap(lane => app.timeline.lanes.gaps.includes(lane) ? [] : lane.items)"
                                 + ".filter(span => app.model.state[span] === DETACHED).length"))

@@ -73,13 +73,6 @@ class ReplayIT {
                 .contains("steals", "is granted", "changes to", "fewer Ps", "for short work", "gives up its turn");
     }
 
-    /** A live run cannot be made to preempt for each cause. */
-    @Test
-    void tellsEachPreemptionWithItsOwnCause() throws Exception {
-        assertThat(formsOfTrueSentences(Recorded.CAUSES, Window.ALL, false, false))
-                .contains("for short work", "the turn of other long work", "Thread <M> (enters|leaves)");
-    }
-
     @Test
     void givesNoReasonThatAnOldRecordingLacks() throws Exception {
         String forms = formsOfTrueSentences(Recorded.VERSION_1, Window.ALL, false, false)
@@ -89,25 +82,21 @@ class ReplayIT {
                 .doesNotContain("a timer", "the netpoller", "slice is used up", "for short work", "the turn of");
     }
 
+    /** The recording is a kept one, since a live run cannot be made to preempt for each cause. */
     @Test
-    void jumpsToTheNextStealPreemptionAndHandOffAndExplainsEachBox() throws Exception {
-        open(Recorded.VERSION_1, Window.ALL);
+    void jumpsToEachStealPreemptionAndHandOffThatItCountsAndExplainsEachBox() throws Exception {
+        assertThat(formsOfTrueSentences(Recorded.CAUSES, Window.ALL, false, false))
+                .contains("for short work", "the turn of other long work", "computing without a P");
+        assertThat(BROWSER.find("#facts").getText()).contains(" 9 steals · 35 preemptions · 1 hand-off ");
+        assertThat(BROWSER.number("app.timeline.arrows.steps['hand-off'].length"))
+                .isOne();
         BROWSER.find("[data-panel=replay]").click();
-        BROWSER.find("#next-steal").click();
-        assertThat(BROWSER.find("#story").getText()).contains("steals");
-        BROWSER.find("#next-preemption").click();
-        assertThat(BROWSER.find("#story").getText()).contains("is preempted");
-        BROWSER.find("#next-hand-off").click();
-        assertThat(BROWSER.find("#story").getText()).contains("is handed off");
+        assertThat(jumps("next-steal", "steals")).isEqualTo(9);
+        assertThat(jumps("next-hand-off", "is handed off")).isOne();
+        assertThat(jumps("next-preemption", "is preempted")).isEqualTo(35);
         assertThat(BROWSER.script("[...document.querySelectorAll('.place')].map(row => row.firstChild)"
                         + ".filter(name => !name.title || !$('meanings').innerText.includes(name.title)).length"))
                 .isEqualTo("0");
-
-        BROWSER.script("app.replay.seek(0)");
-        String jumps =
-                "(() => { let n = 0; for (; !$('next-steal').disabled; n++) $('next-steal').click(); return n; })()";
-        assertThat(BROWSER.number(jumps))
-                .isEqualTo((double) Recorded.of(Recorded.VERSION_1).analysis().thefts);
     }
 
     @Test
@@ -119,6 +108,19 @@ class ReplayIT {
                     + row.line() + "' && row.state === " + row.reason().index() + ").nanos";
             assertThat(BROWSER.number(inPage)).isCloseTo((double) row.nanos(), within(5.0));
         });
+    }
+
+    /** Presses the button from the replay's start to its end, and returns how often, or -1 if a sentence lacks the words. */
+    private static long jumps(String button, String words) {
+        return (long) BROWSER.number("""
+                ((button, words) => {
+                  let told = 0;
+                  for (app.replay.seek(0); !button.disabled; told++) {
+                    button.click();
+                    if (!$('story').textContent.includes(words)) return -1;
+                  }
+                  return told;
+                })($('%s'), '%s')""".formatted(button, words));
     }
 
     /** Returns the forms of the sentences and reasons that were used. */

@@ -195,6 +195,13 @@ class ViewerIT {
         button("#path", "All goroutines").click();
         assertThat(text("#totals h2")).isEqualTo("All goroutines");
         assertThat(text("#members .pager")).contains("of 123");
+
+        // The other keys work again after a search, and while the replay's slider has the focus.
+        browser.actions().sendKeys("/", Keys.ESCAPE, "0").perform();
+        assertThat(browser.script("app.timeline.isWhole")).isEqualTo("true");
+        browser.script("app.open('replay'), document.querySelector('#position').focus()");
+        browser.actions().sendKeys("+").perform();
+        assertThat(browser.script("app.timeline.isWhole")).isEqualTo("false");
     }
 
     @ParameterizedTest
@@ -278,6 +285,7 @@ class ViewerIT {
                         "syscall", "2 goroutines",
                         "Shop.main:3", "122 goroutines",
                         "GC pauses", "1 lane",
+                        "woken by thread", "121 goroutines",
                         "G999", "nothing found")
                 .forEach((query, found) -> assertThat(browser.script("probes.search('" + query + "')"))
                         .as(query)
@@ -298,6 +306,8 @@ class ViewerIT {
             browser.find("[data-panel=" + tab + "]").click();
             assertThat(browser.script("probes.layoutFaults()")).as(tab).isEmpty();
         }
+        assertThat(browser.find("#members td button").getDomProperty("innerHTML"))
+                .endsWith("fulfilment.<wbr>OrderFulfilmentCoordinatorService<wbr>$Worker");
         assertThat(text("#legend")).contains("runnable", "blocked", "steals", "zoom", "Esc", "player");
         assertThat(browser.number("probes.brightness()")).isGreaterThan(200);
         browser.find("#theme [value=dark]").click();

@@ -74,6 +74,7 @@ class WindowTest {
         assertThat(slowest.end()).isEqualTo(whole.replay().to());
         assertThat(part.blocked(part.group("named late"), "CountDownLatch")).isEqualTo(2_000);
         assertThat(part.summary())
+                .contains(": 2.0 us from " + Units.instant(end - 1_000) + ", ")
                 .containsPattern("at least .*: stuck in G.*\\n +unfinished; reaches beyond the window")
                 .containsPattern(": on a thread in thread .*\\n.*its thread is no goroutine")
                 .containsPattern("WindowTest.itKnows\\w+:\\d+ +2.0 us +CountDownLatch");

@@ -43,6 +43,7 @@ let lastOtherAt = -1, lastRivalAt = -1;
 const lastSentenceOf = new Map(), regrouped = new Set();
 const isBlocked = goroutine => goroutine.state?.startsWith('blocked');
 const isRunnable = goroutine => goroutine.state === 'runnable';
+const isDetached = goroutine => goroutine.state === 'detached';
 const isSuspended = goroutine => goroutine.queue === 'suspension';
 const count = (view, test) => [...view.goroutines.values()].filter(goroutine => goroutine.scheduler === scheduler && test(goroutine)).length;
 const isOn = (view, machine) => [...view.goroutines.values()].some(goroutine => goroutine.machine === machine);
@@ -120,7 +121,8 @@ const WHY_YIELDED = compile({
   ', since it has changed its scheduling group, and must wait for that one’s turn': recorded('group change', () => regrouped.has(changed[0])),
 });
 const RIVALS = compile({
-  'No other goroutine is seen to be runnable.': () => count(before, isRunnable) === 0,
+  'No other goroutine is seen to be runnable.': () => count(before, isRunnable) + count(before, isDetached) === 0,
+  '<N> other goroutines? (?:is|are) computing without a P.': N => count(before, isRunnable) === 0 && count(before, isDetached) === number(N),
   '<N> other goroutines? (?:is|are) runnable.': N => count(before, isRunnable) === number(N),
 });
 const WHY_PASSED = compile({
