@@ -158,19 +158,19 @@ public final class RWMutexCore {
     }
 
     private void noteCollision(@Nullable ReaderCells known) {
-        if (++collisions >= COLLISIONS_PER_CELL * (known == null ? ShardIndex.places() : known.size())) spread();
-    }
-
-    /** Opens the cells, unless a writer has come. The caller holds the read lock, and so must not fail. */
-    void spread() {
+        if (++collisions < COLLISIONS_PER_CELL * (known == null ? ShardIndex.places() : known.size())) return;
         collisions = 0;
-        ReaderCells known = cells;
         ReaderCells spare;
         try {
             spare = known != null ? known : new ReaderCells();
         } catch (OutOfMemoryError e) {
-            return;
+            return; // The caller holds the read lock, and so must not fail.
         }
+        spread(spare);
+    }
+
+    /** Opens the cells, unless a writer has come. The spare ones serve if the lock has none yet. */
+    void spread(ReaderCells spare) {
         if (!readers.tryLock()) return;
         try {
             ReaderCells spread = cells;

@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
  * A count of readers for each P, each on a cache line of its own. Only the sum means anything, since a reader may unlock on
  * another P. While the cells are closed they take no readers. {@link RWMutexCore} opens and closes them under its lock.
  */
-final class ReaderCells {
+class ReaderCells {
     private static final int CLOSED = -1;
     /** Ints in 128 bytes, since cores fetch cache lines in pairs. The first stride is left to the array's header. */
     private static final int STRIDE = 32;
@@ -37,14 +37,19 @@ final class ReaderCells {
         return mask + 1;
     }
 
+    /** A model checker overrides it, since its threads have other ids in each run. */
+    int place() {
+        return ShardIndex.place();
+    }
+
     boolean tryAdd() {
-        int index = indexOf(ShardIndex.place());
+        int index = indexOf(place());
         int count = cells.get(index);
         return count != CLOSED && count < MOST_IN_CELL && cells.compareAndSet(index, count, count + 1);
     }
 
     boolean tryRemove() {
-        int index = indexOf(ShardIndex.place());
+        int index = indexOf(place());
         int count = cells.get(index);
         return count > 0 && cells.compareAndSet(index, count, count - 1);
     }
@@ -54,7 +59,7 @@ final class ReaderCells {
     }
 
     /** Returns the readers that were in the cells, which the caller must now count. */
-    int close() {
+    final int close() {
         int sum = 0;
         for (int cell = 0; cell <= mask; cell++) sum += cells.getAndSet(indexOf(cell), CLOSED);
         return sum;

@@ -12,6 +12,7 @@ import dev.treadle.internal.sched.IdleWatcher;
 import dev.treadle.internal.sched.LiveSchedulers;
 import dev.treadle.internal.sched.LongWork;
 import dev.treadle.internal.sched.Machine;
+import dev.treadle.internal.sched.Observers;
 import dev.treadle.internal.sched.Processor;
 import dev.treadle.internal.sched.Routine;
 import dev.treadle.internal.sched.SchedulerCore;
@@ -268,6 +269,8 @@ public final class Sysmon extends Thread implements SystemMonitor {
     /** Sleeps until a P is taken, but only after a whole round of idleness, or a server would wake sysmon for each request. */
     private boolean trySleepLong() {
         if (!isAllIdle() || view.scheduler().lifecycle().isClosing()) return false;
+        // Nothing wakes sysmon when a blocking call returns, and a trace would count what follows as part of the call.
+        if (blocked.count() > 0 && Observers.isAnyOn()) return false;
         if (state.getAndSet(QUIET) != QUIET || !state.compareAndSet(QUIET, ASLEEP)) return false;
         // Whoever takes a P or fails to get an M does so first, and calls wake() second.
         boolean sleeps = isAllIdle() && !view.machines().isShort();

@@ -15,14 +15,14 @@ class ReaderCellsTest {
         int holds = 10_000; // More than one cell takes.
         for (int round = 0; round < 3; round++) {
             assertThat(lock.tryRead()).isTrue();
-            lock.spread();
+            lock.spread(new ReaderCells());
             for (int i = 1; i < holds; i++) assertThat(lock.tryRead()).isTrue();
             assertThat(lock.describe()).isEqualTo("readers: " + holds);
             var others = new WaitGroup();
             for (int i = 1; i < holds; i++) others.go(lock::unlockRead);
             others.await();
             assertThat(lock.tryWrite()).isFalse();
-            lock.spread();
+            lock.spread(new ReaderCells());
             lock.unlockRead();
             assertThrows(IllegalMonitorStateException.class, lock::unlockRead);
             assertThat(lock.tryWrite()).isTrue();

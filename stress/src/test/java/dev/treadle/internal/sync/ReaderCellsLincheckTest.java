@@ -12,6 +12,13 @@ import org.junit.jupiter.api.Test;
 class ReaderCellsLincheckTest {
     private static final int SCHEDULES = 100;
 
+    /** Has another cell than all other threads. */
+    private static final class Elsewhere extends Thread {
+        Elsewhere(Runnable task) {
+            super(task);
+        }
+    }
+
     @BeforeAll
     static void linkOutsideTheModel() {
         spreadWithOneReader().unlockRead();
@@ -21,7 +28,12 @@ class ReaderCellsLincheckTest {
     private static RWMutexCore spreadWithOneReader() {
         var lock = new RWMutexCore();
         check(lock.tryRead(), "a free lock admits a reader");
-        lock.spread();
+        lock.spread(new ReaderCells() {
+            @Override
+            int place() {
+                return Thread.currentThread() instanceof Elsewhere ? 1 : 0;
+            }
+        });
         lock.unlockRead();
         check(lock.tryRead(), "open cells admit a reader");
         return shared(lock);
@@ -32,10 +44,10 @@ class ReaderCellsLincheckTest {
         explore(SCHEDULES, () -> {
             RWMutexCore lock = spreadWithOneReader();
             race(
-                    () -> {
+                    new Elsewhere(() -> {
                         if (lock.tryRead()) lock.unlockRead();
-                    },
-                    () -> check(!lock.tryWrite(), "a reader keeps writers out"));
+                    }),
+                    new Thread(() -> check(!lock.tryWrite(), "a reader keeps writers out")));
             lock.unlockRead();
             check(lock.tryWrite(), "the lock is free once its readers have left");
         });
@@ -47,7 +59,10 @@ class ReaderCellsLincheckTest {
             RWMutexCore lock = spreadWithOneReader();
             check(lock.tryRead(), "readers share the lock");
             boolean[] writes = {false};
-            race(lock::unlockRead, lock::unlockRead, () -> writes[0] = lock.tryWrite());
+            race(
+                    new Thread(lock::unlockRead),
+                    new Elsewhere(lock::unlockRead),
+                    new Thread(() -> writes[0] = lock.tryWrite()));
             check(writes[0] || lock.tryWrite(), "the lock is free once its readers have left");
         });
     }
