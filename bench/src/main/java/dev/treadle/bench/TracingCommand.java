@@ -22,7 +22,8 @@ import picocli.CommandLine.TypeConversionException;
  */
 @Command(
         name = "tracing",
-        description = "Compare the CPU for each request of a server that records a trace with that of one that does not.",
+        description =
+                "Compare the CPU for each request of a server that records a trace with that of one that does not.",
         sortOptions = false)
 final class TracingCommand implements Callable<Integer> {
     private static final int ROUNDS = 9;

@@ -146,7 +146,9 @@ class BenchIT {
     @Test
     void aTracedServerIsComparedWithAPlainOne() throws Exception {
         assume(Tool.WRK, Tool.TASKSET);
-        assertThat(bench("tracing", "--connections=4", "--smoke").successfulOut().lines())
+        assertThat(bench("tracing", "--connections=4", "--smoke")
+                        .successfulOut()
+                        .lines())
                 .anyMatch(line -> line.matches("\\| serve-4( \\| [\\d.,]+){3} \\|"));
     }
 

@@ -181,8 +181,8 @@ class ArchitectureIT {
 
     @Test
     void noInternalTypeShowsInTheApi() {
-        JavaClasses shipped = IMPORTER
-                .importPaths("../core/target/classes", "../junit/target/classes", "../micrometer/target/classes");
+        JavaClasses shipped = IMPORTER.importPaths(
+                "../core/target/classes", "../junit/target/classes", "../micrometer/target/classes");
         var shown = new TreeSet<String>();
         for (JavaClass type : shipped) {
             if (!isApi(type)) continue;
