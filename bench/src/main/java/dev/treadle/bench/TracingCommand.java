@@ -89,7 +89,7 @@ final class TracingCommand implements Callable<Integer> {
             }
             return rounds;
         } catch (ExecutionException e) {
-            throw new BenchException(String.valueOf(e.getCause().getMessage()));
+            throw e.getCause() instanceof BenchException failure ? failure : new BenchException(e.toString());
         } finally {
             Files.deleteIfExists(recording);
         }

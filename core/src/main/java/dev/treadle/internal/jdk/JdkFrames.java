@@ -15,6 +15,7 @@ public final class JdkFrames {
             "jdk.internal.misc.Unsafe",
             "jdk.internal.reflect.",
             "jdk.internal.vm.");
+    private static final List<String> BASICS = List.of("java.", "sun.nio.");
     private static final String SOCKETS = "sun.nio.ch.";
     private static final List<String> IO =
             List.of(SOCKETS, "sun.nio.fs.", "java.nio.file.", "java.io.File", "java.io.RandomAccessFile");
@@ -48,6 +49,11 @@ public final class JdkFrames {
     /** Tells whether one of the JDK's HTTP clients waits in it for a response, or its resolver for an address. */
     public static boolean isRemoteCall(StackTraceElement frame) {
         return REMOTE_CALLS.contains(frame.getClassName() + "." + frame.getMethodName());
+    }
+
+    /** Tells whether it is in the JDK's locks, queues, streams or sockets, rather than in one of its servers or clients. */
+    public static boolean isBasic(StackTraceElement frame) {
+        return isIn(BASICS, frame);
     }
 
     public static boolean isIo(StackTraceElement frame) {

@@ -2,15 +2,11 @@ package dev.treadle.internal.trace;
 
 import dev.treadle.internal.jdk.FrameOwners;
 import dev.treadle.internal.jdk.JdkFrames;
-import java.util.List;
 
 /** Names places in code as a trace shows them, such as {@code Shop.order:51}. */
 final class FrameLabels {
     /** The compiler names a lambda's method with this, then the method that it is written in, then a number. */
     private static final String LAMBDA = "lambda$";
-
-    /** The packages of the JDK's ways to wait, which say less than their callers. */
-    private static final List<String> WAITS = List.of("java.", "sun.nio.");
 
     private FrameLabels() {}
 
@@ -43,6 +39,6 @@ final class FrameLabels {
     private static int rank(StackTraceElement frame) {
         if (FrameOwners.isProgram(frame)) return FrameOwners.isLibrary(frame) ? 3 : 4;
         if (FrameOwners.isRuntime(frame) || JdkFrames.isPlumbing(frame)) return 0;
-        return FrameOwners.isApi(frame) || JdkFrames.isIn(WAITS, frame) ? 1 : 2;
+        return FrameOwners.isApi(frame) || JdkFrames.isBasic(frame) ? 1 : 2;
     }
 }
