@@ -71,15 +71,19 @@ final class RealStage implements Stage {
         var set = new SelectSet();
         var result = set.receive(results);
         var _ = set.receive(newFailure);
+        ScheduleFailure awaited = null;
+        long since = 0;
         while (true) {
             boolean certain = failures.isCertain();
             ScheduleFailure first = failures.firstUndelivered();
             if (first != null && certain) throw first;
-            SelectSet.Handle ready;
-            if (first == null) ready = set.await();
-            else ready = set.await(patience.multipliedBy(PATIENCES_TO_COLLECT));
-            if (ready == result) return result.value();
-            if (ready == null && first != null && first == failures.firstUndelivered()) throw first;
+            if (first != awaited) { // Later failures do not give the test more time for this one.
+                awaited = first;
+                since = System.nanoTime();
+            }
+            Duration left = patience.multipliedBy(PATIENCES_TO_COLLECT).minusNanos(System.nanoTime() - since);
+            if (first != null && !left.isPositive()) throw first;
+            if ((first == null ? set.await() : set.await(left)) == result) return result.value();
         }
     }
 

@@ -108,6 +108,18 @@ class ExpectedEndsIT {
     }
 
     @Test
+    void laterFailuresDoNotExtendThatWait() {
+        Task<InterruptedException> retries = () -> {
+            while (true) {
+                go(failing);
+                Thread.sleep(1);
+            }
+        };
+        assertThat(expect(Kind.UNCAUGHT_EXCEPTION, () -> LeakCheck.run(Duration.ofMillis(30), retries)))
+                .hasCause(disk);
+    }
+
+    @Test
     @VirtualTime
     void anAnnotatedTestMayCatchAFailure() {
         assertThatThrownBy(go(failing)::join).hasCause(disk);
