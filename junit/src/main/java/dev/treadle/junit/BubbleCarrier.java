@@ -20,8 +20,11 @@ import dev.treadle.sync.WeightedSemaphore;
 import java.lang.StackWalker.Option;
 import java.lang.Thread.UncaughtExceptionHandler;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +56,7 @@ final class BubbleCarrier extends Stepper implements TestHooks {
 
     private final BubbleThreads threads = new BubbleThreads(this);
     private final Runnable body;
+    private final List<Object> keptReachable = new ArrayList<>();
 
     /**
      * Starts at about the real time, so that a deadline that was set just before the bubble means about the same inside.
@@ -92,6 +96,7 @@ final class BubbleCarrier extends Stepper implements TestHooks {
                 .redirectClocks(Clock.class)
                 .reportUnpark(Parking.class, "resumed")
                 .reportStart(DeferredGoroutine.class, "started")
+                .keepReferents(hidden(Channel.class, "DroppedContext"))
                 .announce(Preemption.class, "checkpoint")
                 // These calls have no checkpoint, but a schedule can turn on them.
                 .announce(Channel.class, "isClosed|size")
@@ -110,6 +115,7 @@ final class BubbleCarrier extends Stepper implements TestHooks {
         try {
             body.run();
         } finally {
+            keptReachable.clear(); // A thread that goes on outside still refers to this one.
             close();
         }
     }
@@ -152,6 +158,16 @@ final class BubbleCarrier extends Stepper implements TestHooks {
     public long random() {
         Member running = running();
         return running == null ? 0 : running.random.nextLong();
+    }
+
+    @Override
+    public RandomGenerator generator() {
+        return schedule.generator;
+    }
+
+    @Override
+    public void keepReachable(Object referent) {
+        keptReachable.add(referent);
     }
 
     @Override

@@ -53,6 +53,9 @@ final class BubbleStage implements Stage {
     /** Set before the unwinding, which may never end. */
     private volatile @Nullable ScheduleFailure found;
 
+    /** Set before the schedule is abandoned. */
+    private volatile String whyAbandoned = "";
+
     /** Takes the line that tells how to replay the seed, if the user chose among seeds. */
     BubbleStage(Explorer options, long seed, @Nullable String replay) {
         if (BubbleCarrier.ofCaller() != null) throw new IllegalStateException("A bubble cannot start inside another.");
@@ -139,6 +142,7 @@ final class BubbleStage implements Stage {
         Member running = schedule.running();
         if (running != null)
             why += "\n" + running + " neither blocks nor switches: it is in " + CallSite.of(running.thread());
+        whyAbandoned = why;
         schedule.abandon();
         orders.add(STOP);
         carrier.preempt();
@@ -181,15 +185,22 @@ final class BubbleStage implements Stage {
         answers.add(answer);
     }
 
+    /** On the carrier, before the unwinding wakes the goroutines that the report should show as blocked. */
+    private ScheduleFailure failureAtTimeLimit() {
+        Problem deadlock = schedule.deadlockBesideTimers();
+        if (deadlock != null) return report.of(deadlock);
+        ScheduleFailure uncaught = failures.firstUndelivered();
+        return uncaught != null
+                ? uncaught
+                : report.of(new Problem(Kind.TIME_LIMIT, whyAbandoned + schedule.clockHint()));
+    }
+
     @SuppressWarnings("ReferenceEquality")
     private Answer followOrders() throws InterruptedException {
         order = orders.take();
         while (order != STOP) {
             Problem problem = schedule.advance(!partEnded);
-            if (schedule.isAbandoned()) {
-                Problem deadlock = schedule.deadlockBesideTimers();
-                return new Answer(null, deadlock == null ? null : report.of(deadlock));
-            }
+            if (schedule.isAbandoned()) return new Answer(null, failureAtTimeLimit());
             ScheduleFailure uncaught =
                     partEnded && thrown != null ? failures.behind(thrown) : failures.firstUndelivered();
             boolean ends = partEnded && (thrown != null || (order.last() && schedule.isOver()));

@@ -23,8 +23,9 @@ final class Member {
         }
     }
 
-    /** The JDK numbers its threads and pools throughout the JVM, so a replay would show other numbers. */
-    private static final Pattern JDK_NUMBER = Pattern.compile("^(Thread|Timer|pool|ForkJoinPool)-\\d+");
+    /** The JDK and JUnit number their threads and pools throughout the JVM, so a replay would show other numbers. */
+    private static final Pattern NUMBERED =
+            Pattern.compile("^(Thread|Timer|pool|ForkJoinPool|junit-timeout-thread)-\\d+");
 
     final Routine routine;
 
@@ -79,7 +80,7 @@ final class Member {
 
     @Override
     public String toString() {
-        String name = JDK_NUMBER.matcher(thread().getName()).replaceFirst("$1");
+        String name = NUMBERED.matcher(thread().getName()).replaceFirst("$1");
         return "goroutine " + number + (name.isEmpty() ? "" : " \"" + Text.inert(name) + "\"");
     }
 }

@@ -183,13 +183,14 @@ final class OutsideWaits {
     }
 
     /**
-     * A {@code ReentrantLock} with no owner is passing to an outsider, unless it is a fair one and a goroutine that has
-     * yet to run is ahead in its queue.
+     * A {@code ReentrantLock} with no owner is passing to or from an outsider, unless a goroutine that has yet to run is
+     * ahead in its queue. That happens at an unfair one too, to a waiter that comes back from a condition.
      */
     private boolean wantsLockBeyond(Member member, boolean allBlocked) {
         Thread owner = Locks.awaitedOwner(member.thread());
         if (owner != null) return owner.isAlive() && !members.includes(owner);
         Object blocker = LockSupport.getBlocker(member.thread());
-        return blocker != null && JdkWaits.isReentrantLock(blocker) && (allBlocked || JdkWaits.isUnfairLock(blocker));
+        if (blocker == null || !JdkWaits.isReentrantLock(blocker)) return false;
+        return allBlocked || JdkWaits.aheadOf(member.thread(), blocker).noneMatch(members::includes);
     }
 }

@@ -50,6 +50,9 @@ final class Schedule {
     final SwitchPoints points;
     final StepLog log = new StepLog();
 
+    /** For the test's own use, so that what it draws shifts no choice of the kit's. */
+    final SplittableRandom generator;
+
     private final BubbleCarrier carrier;
     private final Explorer options;
     private final Chooser chooser;
@@ -82,6 +85,7 @@ final class Schedule {
         var random = new SplittableRandom(~seed); // Apart from the chooser's, so that neither shifts the other.
         this.points = new SwitchPoints(seed, options.packages, random.split());
         this.timers = new TimerRaces(carrier, points.isCoarse() ? 0 : options.maxStallNanos, random.split());
+        this.generator = random.split();
         this.switchesAtAccesses = !points.isCoarse();
     }
 
@@ -137,7 +141,7 @@ final class Schedule {
             return new Problem(
                     Kind.STEP_LIMIT,
                     "The test has not ended after " + wholeSteps
-                            + " steps. A loop may never end. If it needs more, raise" + " maxSteps.");
+                            + " steps. A loop may never end. If it needs more, raise maxSteps." + clockHint());
         }
         if (timers.beforeStep(timeRuns && awaitingBlocked.isEmpty())) log.jump(carrier.elapsed());
         var _ = members.collect();
@@ -168,6 +172,13 @@ final class Schedule {
                 "Deadlock: only timers keep the test going. They have fired " + (jumps - first.blockedAtJump)
                         + " times while " + first + " waits in " + first.site
                         + "\nIf a later one would end that wait, raise maxSteps and the time limit.");
+    }
+
+    /** At a limit: returns a line of advice if a timer has waited for the later half of the run, or else nothing. */
+    String clockHint() {
+        if (lastJumpAtStep > steps / 2 || carrier.earliestTimer() == Clock.NEVER) return "";
+        return "\nThe clock stands still while a goroutine can run. A loop that waits for a sleep or a timer must block,"
+                + " or call Thread.onSpinWait().";
     }
 
     private boolean isStuck(Member member) {

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.treadle.Channel;
 import dev.treadle.Go;
+import dev.treadle.Task;
 import dev.treadle.junit.Bubble;
 import dev.treadle.junit.Explorer;
 import dev.treadle.junit.LeakCheck;
@@ -154,7 +155,23 @@ class FailuresIT {
     }
 
     @Test
-    void soDoesALoopWithoutCallsInAClassThatLoadsLater() {
+    void aLoopThatKeepsTheClockFromASleeperIsToldSo() {
+        Task<?> test = () -> {
+            var sleeper = Thread.ofPlatform().start(FailuresIT::sleepAnHour);
+            while (sleeper.isAlive()) Go.gosched();
+        };
+        assertThat(expect(Kind.STEP_LIMIT, () -> once.maxSteps(100).run(test)))
+                .hasMessageContaining("The clock stands still");
+        assertThat(expect(
+                        Kind.TIME_LIMIT,
+                        () -> once.maxSteps(Long.MAX_VALUE)
+                                .timeLimit(ofSeconds(1))
+                                .run(test)))
+                .hasMessageContainingAll("The clock stands still", "goroutine 2 [sleep");
+    }
+
+    @Test
+    void aLoopWithoutCallsInAClassThatLoadsLaterIsStoppedToo() {
         var spinner = new AtomicReference<Thread>();
         var _ = expect(Kind.TIME_LIMIT, () -> once.timeLimit(ofSeconds(1)).run(() -> LateSpinner.spin(spinner)));
         Await.until(() -> !spinner.get().toString().contains("@treadle-test"));

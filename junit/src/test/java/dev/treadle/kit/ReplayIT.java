@@ -8,21 +8,27 @@ import dev.treadle.Channel;
 import dev.treadle.Context;
 import dev.treadle.ErrGroup;
 import dev.treadle.Select;
+import dev.treadle.Task;
 import dev.treadle.diagnostics.Diagnostics;
 import dev.treadle.junit.Bubble;
 import dev.treadle.junit.Explorer;
 import dev.treadle.junit.ScheduleFailure;
 import dev.treadle.junit.ScheduleFailure.Kind;
+import dev.treadle.testing.Await;
 import dev.treadle.testing.ChildJvm;
 import dev.treadle.testing.ConcurrentTest;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
+import java.util.Timer;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
@@ -31,6 +37,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -64,7 +71,10 @@ class ReplayIT {
     @ValueSource(longs = {3, 6})
     void aFreshJvmGivesThemToo(long seed) throws Exception {
         String child = ChildJvm.agent()
-                .flags("-Dtreadle.test.seed=" + seed, "-Dtreadle.portable=" + (seed == 6))
+                .flags(
+                        "-Dtreadle.test.seed=" + seed,
+                        "-Dtreadle.portable=" + (seed == 6),
+                        "-Djava.util.concurrent.ForkJoinPool.common.parallelism=" + seed)
                 .run(ReplayIT.class)
                 .successfulOut();
         assertThat(child).isEqualTo(transcript(seed));
@@ -95,6 +105,43 @@ class ReplayIT {
                 assertThat(result.get()).isEqualTo(alone);
             }
         }
+    }
+
+    @Test
+    void aPoolsShutdownReplays() {
+        Task<?> test = () -> {
+            try (var pool = Executors.newScheduledThreadPool(4)) {
+                for (int i = 0; i < 4; i++) {
+                    var _ = pool.schedule(() -> {}, i, TimeUnit.SECONDS);
+                }
+            }
+        };
+        for (long seed = 1; seed <= 16; seed++) {
+            assertThat(EXPLORER.replay(seed, test)).isEqualTo(EXPLORER.replay(seed, test));
+        }
+    }
+
+    /** Collecting one of these would end its timer or its thread, and so change the steps that follow. */
+    @Test
+    void theCollectorTakesNoContextPoolOrTimerUntilTheBubbleEnds() {
+        var dropped = new ArrayList<WeakReference<?>>();
+        Bubble.run(() -> {
+            dropped.addAll(dropAContextAPoolAndATimer());
+            System.gc();
+            assertThat(dropped).noneMatch(reference -> reference.refersTo(null));
+        });
+        Await.until(() -> {
+            System.gc();
+            return dropped.stream().allMatch(reference -> reference.refersTo(null));
+        });
+    }
+
+    private static List<WeakReference<?>> dropAContextAPoolAndATimer() {
+        var context = Context.background().withTimeout(Duration.ofHours(1));
+        context.withCancel().close();
+        var pool = Executors.newSingleThreadExecutor();
+        pool.execute(() -> {});
+        return List.of(new WeakReference<>(context), new WeakReference<>(pool), new WeakReference<>(new Timer()));
     }
 
     @Test
@@ -174,7 +221,13 @@ class ReplayIT {
             tasks.forEach(task -> order.add(task.join().toString()));
         }
         ForkJoinPool.commonPool().awaitQuiescence(1, TimeUnit.HOURS);
-        return order + " " + state.plain + " " + state.visible;
+        IntStream.range(0, 16).parallel().mapToObj(String::valueOf).forEach(order::add);
+        var sorted = new ConcurrentSkipListSet<Integer>((left, right) -> {
+            state.plain++;
+            return left.compareTo(right);
+        });
+        IntStream.range(0, 12).forEach(sorted::add);
+        return order + " " + state.plain + " " + state.visible + " " + Math.random() + " " + new Random().nextInt();
     }
 
     private static void useSharedLocks() {

@@ -8,6 +8,8 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTimeout;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import dev.treadle.Go;
 import dev.treadle.Task;
@@ -30,13 +32,17 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.RecursiveTask;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Named;
@@ -201,6 +207,75 @@ class ThreadsIT {
         thread.join();
         assertThat(thread.getState()).isEqualTo(Thread.State.TERMINATED);
         assertThat(Bubble.elapsed()).isEqualTo(ofMinutes(1));
+    }
+
+    @Test
+    @VirtualTime
+    @SuppressWarnings("ThreadPriorityCheck")
+    void aThreadKeepsAnEarlyInterruptAndItsOwnFramesAndPassesOnItsGroup() throws Exception {
+        var seen = new ArrayList<Object>();
+        var group = new ThreadGroup("own");
+        Thread thread = Thread.ofPlatform().group(group).priority(3).unstarted(() -> {
+            var child = new Thread(() -> {});
+            seen.addAll(List.of(Thread.interrupted(), ownMethod(), child.getThreadGroup(), child.getPriority()));
+        });
+        thread.interrupt();
+        thread.start();
+        thread.join();
+        assertThat(seen).containsExactly(true, "ownMethod", group, 3);
+    }
+
+    private static String ownMethod() {
+        return Thread.currentThread().getStackTrace()[1].getMethodName();
+    }
+
+    @Test
+    @VirtualTime
+    void aLockKnowsTheThreadsThatWaitForIt() {
+        var plain = new ReentrantLock();
+        var shared = new ReentrantReadWriteLock();
+        Bug.holding(
+                plain,
+                () -> Bug.holding(shared.writeLock(), () -> {
+                    Thread first = Thread.ofPlatform().start(() -> Bug.holding(plain, () -> {}));
+                    Thread second = Thread.ofPlatform().start(() -> Bug.holding(shared.readLock(), () -> {}));
+                    Bubble.awaitBlocked();
+                    assertThat(plain.hasQueuedThread(first)).isTrue();
+                    assertThat(shared.hasQueuedThread(second)).isTrue();
+                    assertThat(LockSupport.getBlocker(first)).isNotNull();
+                }));
+    }
+
+    /** With this patience, one wait for an outsider would run into the time limit. */
+    @Test
+    void aWorkerThatQueuesBehindAnotherAtAFreeLockWaitsForNoOutsider() {
+        explorer.seeds(100).patience(HOUR).run(() -> {
+            try (var pool = Executors.newScheduledThreadPool(4)) {
+                for (int i = 0; i < 4; i++) pool.execute(() -> {});
+                Bubble.awaitBlocked();
+            }
+        });
+    }
+
+    @Test
+    @VirtualTime
+    void junitsAssertionsStayInTheBubble() throws Exception {
+        assertThat(assertTimeoutPreemptively(HOUR, Bubble::elapsed)).isZero();
+        assertThrows(AssertionError.class, () -> assertTimeoutPreemptively(HOUR, () -> Thread.sleep(ofHours(2))));
+        assertThrows(AssertionError.class, () -> assertTimeout(HOUR, () -> Thread.sleep(ofHours(2))));
+        var elapsed = new FutureTask<>(Bubble::elapsed);
+        assertDoesNotThrow(new Thread(elapsed)::start);
+        assertThat(elapsed.get()).isEqualTo(ofHours(3));
+    }
+
+    @Test
+    @VirtualTime
+    void aParallelStreamInAnOwnPoolUsesAllItsWorkers() throws Exception {
+        try (var pool = new ForkJoinPool(8)) {
+            pool.submit(() -> IntStream.range(0, 8).parallel().forEach(_ -> Go.sleep(HOUR)))
+                    .get();
+        }
+        assertThat(Bubble.elapsed()).isEqualTo(HOUR);
     }
 
     @Test

@@ -23,6 +23,9 @@ public final class Callers {
             "org.slf4j.",
             "org.tinylog.");
 
+    /** Its assertions act for the test. Otherwise {@code assertTimeoutPreemptively} would take it out of its bubble. */
+    private static final String ASSERTIONS = "org.junit.jupiter.api.";
+
     private static final List<String> TREADLE = List.of("dev.treadle.internal.", "dev.treadle.diagnostics.");
 
     /** These act for whoever calls them. */
@@ -51,7 +54,7 @@ public final class Callers {
     }
 
     static boolean isService(String className) {
-        return isIn(TEST_RUNNERS, className) || isIn(OTHER_SERVICES, className);
+        return (isIn(TEST_RUNNERS, className) && !className.startsWith(ASSERTIONS)) || isIn(OTHER_SERVICES, className);
     }
 
     static boolean isJdk(Class<?> type) {

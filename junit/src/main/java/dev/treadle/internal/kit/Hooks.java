@@ -17,6 +17,9 @@ final class Hooks {
     /** What {@link #quiesce} returns for a wait that the pool must do itself. */
     static final int NOT_TAKEN = -2;
 
+    /** What the JDK splits a parallel stream into on two cores. */
+    private static final int STREAM_PARTS = 4;
+
     private Hooks() {}
 
     // These four replace the JDK's methods of the same names, in the project's classes and in libraries.
@@ -74,6 +77,24 @@ final class Hooks {
         return carrier() instanceof TestHooks test ? test.random() : real;
     }
 
+    static long randomSeed(long real) {
+        return carrier() instanceof TestHooks test && Callers.isTest()
+                ? test.generator().nextLong()
+                : real;
+    }
+
+    static double randomFraction(double real) {
+        return carrier() instanceof TestHooks test ? test.generator().nextDouble() : real;
+    }
+
+    static int randomBits(int real) {
+        return carrier() instanceof TestHooks test ? test.generator().nextInt() : real;
+    }
+
+    static int streamParts(int real) {
+        return carrier() instanceof TestHooks ? STREAM_PARTS : real;
+    }
+
     static int probe(int real) {
         return carrier() instanceof TestHooks test ? test.probe() : real;
     }
@@ -92,7 +113,15 @@ final class Hooks {
         return thread == null ? null : StandIns.actual(thread);
     }
 
+    static Thread original(Thread thread) {
+        return StandIns.original(thread);
+    }
+
     // Events.
+
+    static void watchedByCollector(Object referent) {
+        if (carrier() instanceof TestHooks test) test.keepReachable(referent);
+    }
 
     static void operation() {
         if (carrier() instanceof TestHooks test) test.beforeOperation();

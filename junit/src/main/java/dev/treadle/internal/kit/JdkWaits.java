@@ -2,7 +2,9 @@ package dev.treadle.internal.kit;
 
 import dev.treadle.internal.jdk.JdkFrames;
 import java.util.List;
+import java.util.concurrent.locks.AbstractQueuedSynchronizer;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 
 /** Recognizes the JDK's waits by its private classes and methods. */
 public final class JdkWaits {
@@ -37,8 +39,10 @@ public final class JdkWaits {
         return blocker.getClass().getNestHost() == ReentrantLock.class;
     }
 
-    public static boolean isUnfairLock(Object blocker) {
-        return blocker.getClass().getSimpleName().equals("NonfairSync");
+    /** Returns the threads that are queued before this one at a {@code ReentrantLock}, given its blocker. */
+    public static Stream<Thread> aheadOf(Thread thread, Object blocker) {
+        return List.copyOf(((AbstractQueuedSynchronizer) blocker).getQueuedThreads()).reversed().stream()
+                .takeWhile(queued -> !queued.equals(thread));
     }
 
     /** Returns the simple name by which users know one of the JDK's classes. */

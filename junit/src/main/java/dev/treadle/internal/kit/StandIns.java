@@ -22,6 +22,7 @@ public final class StandIns {
     private static final String VIRTUAL_THREAD = "java.lang.VirtualThread";
     private static final VarHandle BINDINGS = Privates.field(THREAD, LINK);
     private static final VarHandle INHERITED = Privates.field(THREAD, "inheritableThreadLocals");
+    private static final VarHandle INTERRUPTED = Privates.field(THREAD, "interrupted");
     private static final VarHandle CONTAINER = Privates.field(THREAD, "container");
     private static final MethodHandle LEAVE =
             Privates.method("jdk.internal.vm.ThreadContainer", "remove", Thread.class);
@@ -45,6 +46,7 @@ public final class StandIns {
         INHERITED.set(standIn, INHERITED.get(original));
         BINDINGS.set(standIn, BINDINGS.get(original));
         BINDINGS.setVolatile(original, standIn);
+        if ((boolean) INTERRUPTED.getVolatile(original)) standIn.interrupt();
         standIn.start();
     }
 

@@ -1,6 +1,7 @@
 package dev.treadle.internal.kit;
 
 import java.time.Instant;
+import java.util.random.RandomGenerator;
 
 /**
  * What {@link TestPatches} asks and tells a carrier that runs a test. Each method is called on that carrier, inside a
@@ -15,6 +16,12 @@ public interface TestHooks {
 
     /** Replaces the next seed of {@code ThreadLocalRandom}. */
     long random();
+
+    /** Returns the source of {@code Math.random()}, of each {@code new Random()}'s seed, and of skip lists' levels. */
+    RandomGenerator generator();
+
+    /** Takes an object whose collection would stop a thread or a timer, at a step that no seed decides. */
+    void keepReachable(Object referent);
 
     /** Replaces the number by which a {@code ForkJoinPool} picks the caller's queue. It is never 0. */
     int probe();

@@ -5,6 +5,8 @@ import static dev.treadle.internal.kit.HookClass.call;
 import dev.treadle.internal.jdk.JavaBase;
 import dev.treadle.internal.jdk.JdkPatches;
 import dev.treadle.internal.jdk.UnsupportedJvmException;
+import java.lang.classfile.Instruction;
+import java.lang.classfile.Opcode;
 import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.constant.ClassDesc;
@@ -89,6 +91,12 @@ public final class TestPatches {
         return this;
     }
 
+    /** Has a kind of {@code Reference} pass its constructor's first argument to {@link TestHooks#keepReachable}. */
+    public TestPatches keepReferents(Class<?> type) {
+        list.last(type.getName(), "<init>", code -> call(code.aload(1), "watchedByCollector"));
+        return this;
+    }
+
     /**
      * Patches the classes that were named and the JDK's, and rewrites the project's and its libraries', for the rest of
      * the JVM's life. Call it once.
@@ -98,10 +106,12 @@ public final class TestPatches {
         try {
             HookClass.define();
             // Every thread is about to use these, also where no class can be loaded.
-            for (Class<?> type : List.of(Hooks.class, StandIns.class, Unblocker.class, UnclaimedPools.class)) {
+            for (Class<?> type :
+                    List.of(Hooks.class, Callers.class, StandIns.class, Unblocker.class, UnclaimedPools.class)) {
                 MethodHandles.lookup().ensureInitialized(type);
             }
             addClocks();
+            addChance();
             addLocks();
             ThreadPatches.addTo(list);
             JdkPatches.install(list.patches);
@@ -140,7 +150,6 @@ public final class TestPatches {
                                         ClassDesc.of("java.util.TimerThread")),
                         "timerMillis"));
         list.last("java.time.Clock", "currentInstant", code -> call(code, "instant"));
-        list.last(CONCURRENT + "ThreadLocalRandom", "nextSeed", code -> call(code, "random"));
         list.first(
                 VIRTUAL_THREAD,
                 "parkOnCarrierThread",
@@ -152,6 +161,22 @@ public final class TestPatches {
                 element -> element instanceof ConstantInstruction constant
                         && constant.constantValue().equals(1024L),
                 (code, _) -> code.lconst_0());
+    }
+
+    private void addChance() {
+        list.last(CONCURRENT + "ThreadLocalRandom", "nextSeed", code -> call(code, "random"));
+        list.last("java.lang.Math", "random", code -> call(code, "randomFraction"));
+        list.replace(
+                "java.util.Random",
+                "<init>\\(\\)V",
+                element -> element instanceof Instruction mix && mix.opcode() == Opcode.LXOR,
+                (code, mix) -> call(code.with(mix), "randomSeed"));
+        // The levels of a skip list decide how often it calls the test's comparator.
+        list.mapResults(CONCURRENT + "ConcurrentSkipListMap", "ThreadLocalRandom.nextSecondarySeed", "randomBits");
+        // A cleaner shuts these down once the program has dropped them.
+        for (String name : List.of("java.util.Timer", CONCURRENT + "Executors$AutoShutdownDelegatedExecutorService")) {
+            list.last(name, "<init>", code -> call(code.aload(0), "watchedByCollector"));
+        }
     }
 
     private void addLocks() {

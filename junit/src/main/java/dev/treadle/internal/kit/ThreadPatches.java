@@ -5,11 +5,15 @@ import static dev.treadle.internal.kit.PatchList.isCall;
 import static dev.treadle.internal.kit.TestPatches.CONCURRENT;
 import static dev.treadle.internal.kit.TestPatches.THREAD;
 import static java.lang.constant.ConstantDescs.CD_Object;
+import static java.lang.constant.ConstantDescs.INIT_NAME;
+import static java.lang.constant.ConstantDescs.MTD_void;
 
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
 import java.lang.classfile.instruction.FieldInstruction;
+import java.lang.classfile.instruction.NewObjectInstruction;
+import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -20,6 +24,8 @@ final class ThreadPatches {
     private static final String POOL = CONCURRENT + "ThreadPoolExecutor";
     private static final String FORK_JOIN = CONCURRENT + "ForkJoinPool";
     private static final String DELAY_SCHEDULER = CONCURRENT + "DelayScheduler";
+    private static final String STREAM_TASK = "java.util.stream.AbstractTask";
+    private static final ClassDesc ORDERED_SET = ClassDesc.of("java.util.LinkedHashSet");
 
     /** What a thread leaves to its stand-in. Its other methods build on these, or need no running thread. */
     private static final List<String> FORWARDED = List.of(
@@ -28,7 +34,6 @@ final class ThreadPatches {
             "alive()Z",
             "threadState()Ljava/lang/Thread$State;",
             "join(J)V",
-            "getStackTrace()[Ljava/lang/StackTraceElement;",
             "getContextClassLoader()Ljava/lang/ClassLoader;",
             "setContextClassLoader(Ljava/lang/ClassLoader;)V");
 
@@ -38,7 +43,8 @@ final class ThreadPatches {
             FORK_JOIN,
             CONCURRENT + "ForkJoinTask",
             CONCURRENT + "CountedCompleter",
-            CONCURRENT + "ThreadPerTaskExecutor$TaskRunner");
+            CONCURRENT + "ThreadPerTaskExecutor$TaskRunner",
+            STREAM_TASK);
 
     private ThreadPatches() {}
 
@@ -55,13 +61,24 @@ final class ThreadPatches {
                 (code, start) -> call(code.dup(), "adopt").ifThenElse(CodeBuilder::pop, real -> real.with(start)));
         list.replace(THREAD_NAME, "<init>", isCall("Thread.isDaemon"), (code, read) -> call(code.with(read), "daemon"));
         for (String method : FORWARDED) list.first(THREAD_NAME, Pattern.quote(method), code -> forward(code, method));
-        list.first(
-                CONCURRENT + "locks.LockSupport",
-                "unpark",
-                code -> call(code.aload(0), "standIn").astore(0));
+        list.replace(
+                THREAD_NAME,
+                "<init>",
+                isCall("Thread.getThreadGroup|Thread.getPriority"),
+                (code, read) -> call(code, "original").with(read));
+        // Forwarding would add a frame, and callers count frames to find their own.
+        list.first(THREAD_NAME, "getStackTrace", code -> swapForStandIn(code, 0));
+        list.first(CONCURRENT + "locks.LockSupport", "unpark|getBlocker", code -> swapForStandIn(code, 0));
+        for (String name : List.of("AbstractQueuedSynchronizer", "AbstractQueuedLongSynchronizer")) {
+            list.first(CONCURRENT + "locks." + name, "isQueued", code -> swapForStandIn(code, 1));
+        }
         for (String name : KNOW_THEIR_THREADS) {
             list.replaceCalls(name, "Thread.currentThread", (code, _) -> call(code, "currentThread"));
         }
+    }
+
+    private static void swapForStandIn(CodeBuilder code, int slot) {
+        call(code.aload(slot), "standIn").astore(slot);
     }
 
     private static void forward(CodeBuilder code, String method) {
@@ -89,6 +106,18 @@ final class ThreadPatches {
                 element ->
                         element instanceof FieldInstruction read && read.name().equalsString("maximumPoolSize"),
                 (code, read) -> pass(code.with(read), "mostWorkers"));
+        // A pool that shuts down wakes the first of its workers, and identity hash codes must not decide which that is.
+        list.replace(
+                POOL,
+                "<init>",
+                element -> element instanceof NewObjectInstruction made
+                        && made.className().name().equalsString("java/util/HashSet"),
+                (code, _) -> code.new_(ORDERED_SET));
+        list.replace(
+                POOL,
+                "<init>",
+                isCall("HashSet.<init>"),
+                (code, _) -> code.invokespecial(ORDERED_SET, INIT_NAME, MTD_void));
         list.first(POOL, "execute", code -> pass(code, "submitting"));
         list.first(POOL, "runWorker", code -> pass(code, "working"));
         list.first(FORK_JOIN, "signalWork", code -> pass(code, "submitting"));
@@ -100,6 +129,12 @@ final class ThreadPatches {
     }
 
     private static void addCommonPool(PatchList list) {
+        list.replace(
+                STREAM_TASK,
+                "getLeafTarget",
+                element ->
+                        element instanceof FieldInstruction read && read.name().equalsString("LEAF_TARGET"),
+                (code, read) -> call(code.with(read), "streamParts"));
         list.first(FORK_JOIN, "poolSubmit", code -> offer(code, "submit", 2));
         list.first(FORK_JOIN, "externalSubmit", code -> offer(code, "submit", 1));
         list.first(FORK_JOIN, "scheduleDelayedTask", code -> offer(code, "schedule", 1));
