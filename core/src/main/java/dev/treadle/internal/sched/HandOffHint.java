@@ -38,8 +38,16 @@ final class HandOffHint {
         return waker != null && waker.quickHandOffs < 0;
     }
 
-    static void noteTheft(Routine waker) {
-        if (waker.quickHandOffs > 0) waker.quickHandOffs = 0;
+    /** If the waker keeps computing on, and what it wakes is worth a core, the next few thieves need not wait. */
+    static void noteTheft(Routine waker, Routine stolen) {
+        byte count = waker.quickHandOffs;
+        if (count < 0) waker.quickHandOffs++;
+        else waker.quickHandOffs = (byte) (count == 0 && isWorthACore(stolen) ? -ENOUGH : 0);
+    }
+
+    /** Treadle's own locks and channels are faster when a thief is slow to come. */
+    static boolean isWorthACore(Routine stolen) {
+        return !stolen.brief && stolen.waitReason() == WaitReason.NONE;
     }
 
     static void noteStolenTurn(Routine stolen, long nanos) {

@@ -19,7 +19,7 @@ public final class SpinAdvice implements BooleanSupplier {
         Machine machine = Machine.current();
         Routine caller = machine == null ? null : machine.routine;
         if (machine == null || caller == null) return false;
-        if (!Parking.hasLocalWork()) return !machine.scheduler.global.isEmpty();
+        if (!Parking.hasLocalWork()) return machine.stealer.seesWork() || !machine.scheduler.global.isEmpty();
         HandOffHint.noteSpinner(caller);
         machine.stealer.lingering.expectTheft();
         // The M that it was just stolen from is on a core, and looking for work. One that has only been woken may be

@@ -13,6 +13,8 @@ final class WorkStealer {
     private static final int LARGE_THEFT = 4;
     /** Each look takes the victim's cache lines away from it. */
     private static final long RETRY_NANOS = 2_000;
+    /** A victim that had only a runnext writes its queue seldom, and its partner waits for all of the delay. */
+    private static final long LONE_RETRY_NANOS = 200;
 
     private final ProcessorSet processors;
     private final IdleSet<Processor> idle;
@@ -21,6 +23,8 @@ final class WorkStealer {
 
     private int randomState = (int) ((System.nanoTime() * 0x9E3779B97F4A7C15L) >>> 32) | 1;
 
+    private long retryNanos = RETRY_NANOS;
+    private @Nullable Processor lastVictim;
     final Lingering lingering = new Lingering();
 
     WorkStealer(ProcessorSet processors, IdleSet<Processor> idle, Wakeups wakeups, MachineCounters counters) {
@@ -34,11 +38,11 @@ final class WorkStealer {
     @Nullable
     Routine steal(Processor own) {
         Routine found = search(own);
-        if (found != null || !(lingering.expectsTheft() || lingering.expectsWake())) return found;
-        for (long now = Clock.now(), end = now + Lingering.NANOS; found == null && now < end; now = Clock.now()) {
+        if (found != null || lingering.nanos() == 0) return found;
+        for (long now = Clock.now(), end = now + lingering.nanos(); found == null && now < end; now = Clock.now()) {
             boolean othersRun = idle.count() + idle.spinning() < processors.count();
             if (!othersRun && !lingering.expectsWake()) break;
-            while (!wakeups.hasWorkFor(own) && Clock.now() < now + RETRY_NANOS) Thread.onSpinWait();
+            while (!wakeups.hasWorkFor(own) && Clock.now() < now + retryNanos) Thread.onSpinWait();
             if (wakeups.hasWorkFor(own)) {
                 found = own.pollGlobalBatch(processors.count());
                 break;
@@ -47,6 +51,11 @@ final class WorkStealer {
         }
         if (found != null) lingering.noteSuccess();
         return found;
+    }
+
+    /** Tells whether the P that it last stole from has more. The JDK's carriers ask the same before they let a queue spin. */
+    boolean seesWork() {
+        return lastVictim != null && !lastVictim.queue().isEmpty();
     }
 
     /**
@@ -83,9 +92,13 @@ final class WorkStealer {
         }
         if (victim.isIdle()) return null;
         Routine stolen = victim.queue().stealInto(own.ownQueue());
-        if (stolen == null && lastPass) stolen = stealNext(own, victim);
+        boolean lone = stolen == null && lastPass;
+        if (lone) stolen = stealNext(own, victim);
         if (stolen == null) return null;
-        if (own.queue().size() >= LARGE_THEFT) lingering.expectTheft();
+        lastVictim = victim;
+        boolean inJdk = stolen.waitReason() == WaitReason.NONE;
+        retryNanos = lone && inJdk ? LONE_RETRY_NANOS : RETRY_NANOS;
+        if ((lone && HandOffHint.isWorthACore(stolen)) || own.queue().size() >= LARGE_THEFT) lingering.expectTheft();
         counters.countSteal();
         return own.beginSlice(stolen);
     }
@@ -102,7 +115,7 @@ final class WorkStealer {
         }
         if (!victim.queue().takeNext(next)) return null;
         Observers.OF_QUEUES.stolen(next, own.id(), victim.id(), true);
-        if (waker != null) HandOffHint.noteTheft(waker);
+        if (waker != null) HandOffHint.noteTheft(waker, next);
         return next;
     }
 

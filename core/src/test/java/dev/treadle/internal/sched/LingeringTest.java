@@ -16,12 +16,12 @@ class LingeringTest {
 
     @Test
     void anMLingersOnlyWhileItIsWokenAtOnce() {
-        for (int i = 0; i < 10; i++) idleFor(2 * Lingering.NANOS);
+        for (int i = 0; i < 10; i++) idleFor(1_000_000);
         assertThat(lingering.expectsWake()).isFalse();
         idleFor(1);
         idleFor(1);
         assertThat(lingering.expectsWake()).isTrue();
-        idleFor(2 * Lingering.NANOS);
+        idleFor(1_000_000);
         assertThat(lingering.expectsWake()).isFalse();
     }
 
