@@ -16,6 +16,8 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <!-- This module is built last and alone, so the tests that wait for Gradle leave a core free. -->
+    <test.forks>2</test.forks>
   </properties>
 
   <dependencyManagement>

@@ -130,6 +130,10 @@ final class Rows {
     static Row.Round serveRound(String step, int connections) {
         return (peer, _) -> {
             int port = (int) peer.ask(step, 0).result();
+            // A new JVM on a busy core can take longer over its first request than the whole load lasts.
+            try (var first = new Clients(port, 1)) {
+                first.exchange(1);
+            }
             long cpuBefore = peer.cpuNanos();
             long requests = Wrk.load(Cores.second(), port, connections, 1).requests();
             if (requests == 0) throw new BenchException("it answered no request");

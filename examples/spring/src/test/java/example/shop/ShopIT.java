@@ -74,6 +74,7 @@ class ShopIT {
     }
 
     @Test
+    @Tag("slow")
     void runsBeforeOpenTelemetry() throws Exception {
         assertThat(serveAndDrain(JAR, TREADLE, TELEMETRY))
                 .contains("'GET /items'")
