@@ -25,6 +25,9 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     /** Longer than most critical sections. A holder that needs more is favoured again. */
     private static final long FAVOUR_NANOS = 3_000_000;
 
+    /** More than the odd helper thread that a batch of jobs may start. */
+    private static final int SHORT_STARTS_OF_A_MIX = 16;
+
     private static final long LEAST_PATIENCE_NANOS = 100_000_000;
     private static final long RELIEF_NANOS = 200_000_000;
     private static final long SECOND = 1_000_000_000;
@@ -44,6 +47,9 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     /** The place of the first held goroutine among the jobs of goroutines that had started before. */
     private long heldOrder;
+
+    /** The new goroutines that have turned out short since there was last no job. */
+    private int shortStarts;
 
     private long threshold = THRESHOLD_NANOS;
     private boolean savesMemory;
@@ -85,6 +91,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
             secondShare.settle();
             unfavouredShare.settle();
             admission.noteShortStart();
+            shortStarts = 0;
         }
         if (whole.live() <= whole.processors / 2) heap.rebase(footprint);
         super.begin(job, ranNanos, first, footprint);
@@ -132,7 +139,8 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public void setSuspensionPending(boolean pending) {
-        admission.cautious = pending;
+        // Caution holds short work too, which is worth it only where jobs take memory, or little of the work is short.
+        admission.cautious = pending && (shortStarts < SHORT_STARTS_OF_A_MIX || heap.isGrowing());
     }
 
     @Override
@@ -155,6 +163,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public void noteShortStart() {
+        if (shortStarts < SHORT_STARTS_OF_A_MIX) shortStarts++;
         admission.noteShortStart();
     }
 
@@ -207,7 +216,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public boolean watchesStarts() {
-        return admission.watchesStarts();
+        return admission.watchesStarts() || (admission.cautious && live > 0 && shortStarts < SHORT_STARTS_OF_A_MIX);
     }
 
     @Override

@@ -192,6 +192,23 @@ class PolicyPropertiesTest {
     }
 
     @Property
+    void untilSuspensionIsReadyAFewJobsDoNotHoldUpAStreamOfShortWork(int processors, long seed) {
+        var model = new Model(processors);
+        model.policy.setSuspensionPending(true);
+        times(processors, () -> model.start(ENDLESS));
+        for (int i = new SplittableRandom(seed).nextInt(20, 40); i > 0; i--) {
+            model.runFor(5 * MILLISECOND);
+            model.start(TICK);
+        }
+        model.policy.setSuspensionPending(true); // The scheduler says so whenever it asks the policy.
+        times(2, () -> model.start(ENDLESS));
+        model.runFor(30 * MILLISECOND);
+        Work next = model.start(TICK);
+        model.runFor(10 * MILLISECOND);
+        assertThat(next.ran).isEqualTo(TICK);
+    }
+
+    @Property
     void untilSuspensionIsReadyFewerJobsAreTried(int processors, long seed) {
         var model = new Model(processors);
         model.policy.setSuspensionPending(true);
