@@ -30,6 +30,11 @@ final class JdkRows {
                     new Figure("burst-at-once", "most in progress")),
             traffic("mixed", JdkRows::mixed, new Figure("mixed-short", "p99 ms"), new Figure("mixed-long", "mean ms")),
             traffic(
+                    "settled",
+                    JdkRows::settled,
+                    new Figure("settled-short", "p99 ms"),
+                    new Figure("settled-long", "mean ms")),
+            traffic(
                             "saturated",
                             JdkRows::saturated,
                             new Figure("saturated-long", "jobs done"),
@@ -92,6 +97,13 @@ final class JdkRows {
         peer.check("cores", cores, cores);
         Answer answer = CHECKSUMS.check(peer, "mixed", Rows.scale(12_000, smoke));
         return List.of(millis(answer, 1), millis(answer, 2));
+    }
+
+    /** As {@code mixed}, but the load does not meet the JVM's start. No goroutine has computed yet. */
+    private static List<Sample> settled(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
+        peer.check("spawn", 1000, 1000);
+        Thread.sleep(Rows.scale(2000, smoke));
+        return mixed(peer, smoke);
     }
 
     private static List<Sample> saturated(PeerProcess peer, boolean smoke) throws IOException, InterruptedException {
