@@ -48,7 +48,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     /** The place of the first held goroutine among the jobs of goroutines that had started before. */
     private long heldOrder;
 
-    /** The new goroutines that have turned out short since there was last no job. */
+    /** The new goroutines that have turned out short since there was last no job, or a batch of them. */
     private int shortStarts;
 
     private long threshold = THRESHOLD_NANOS;
@@ -97,6 +97,8 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         super.begin(job, ranNanos, first, footprint);
         heap.add(job, footprint);
         if (first) admission.noteLongStart();
+        if (admission.seesBatch())
+            shortStarts = 0; // Its jobs may take their memory later, when they cannot be stopped.
         reviewMemory();
         if (savesMemory && heap.isCritical(whole.live(), whole.processors)) whole.stopShortWork(SECOND);
     }

@@ -69,4 +69,9 @@ public interface Observer extends QueueListener<Routine> {
 
     /** The policy has stopped short work until long work frees memory, or lets it run again. */
     default void shortWorkStopped(SchedulerCore scheduler, boolean stopped) {}
+
+    /** Tells whether sysmon must watch for the end of blocking calls even while every P is idle. */
+    default boolean timesCalls() {
+        return false;
+    }
 }

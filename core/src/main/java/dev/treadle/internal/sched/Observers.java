@@ -35,6 +35,13 @@ public final class Observers {
         return active.length > 0;
     }
 
+    public static boolean anyTimesCalls() {
+        for (Observer each : active) {
+            if (each.timesCalls()) return true;
+        }
+        return false;
+    }
+
     static void created(Routine routine) {
         for (Observer each : active) each.created(routine);
     }

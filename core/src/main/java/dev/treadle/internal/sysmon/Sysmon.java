@@ -270,7 +270,7 @@ public final class Sysmon extends Thread implements SystemMonitor {
     private boolean trySleepLong() {
         if (!isAllIdle() || view.scheduler().lifecycle().isClosing()) return false;
         // Nothing wakes sysmon when a blocking call returns, and a trace would count what follows as part of the call.
-        if (blocked.count() > 0 && Observers.isAnyOn()) return false;
+        if (blocked.count() > 0 && Observers.anyTimesCalls()) return false;
         if (state.getAndSet(QUIET) != QUIET || !state.compareAndSet(QUIET, ASLEEP)) return false;
         // Whoever takes a P or fails to get an M does so first, and calls wake() second.
         boolean sleeps = isAllIdle() && !view.machines().isShort();

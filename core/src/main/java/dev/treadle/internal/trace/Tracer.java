@@ -25,6 +25,11 @@ final class Tracer implements Observer {
     }
 
     @Override
+    public boolean timesCalls() {
+        return true;
+    }
+
+    @Override
     public void created(Routine routine) {
         String task;
         try {

@@ -209,6 +209,23 @@ class PolicyPropertiesTest {
     }
 
     @Property
+    void untilSuspensionIsReadyABatchIsHeldEvenAfterShortWork(int processors, long seed) {
+        var model = new Model(processors);
+        model.policy.setSuspensionPending(true);
+        times(processors, () -> model.start(ENDLESS));
+        for (int i = 0; i < 30; i++) {
+            model.runFor(5 * MILLISECOND);
+            model.start(TICK);
+        }
+        List<Work> batch = times(processors * new SplittableRandom(seed).nextInt(10, 20), () -> model.start(ENDLESS));
+        for (int i = 0; i < 400; i++) {
+            model.policy.setSuspensionPending(true);
+            model.runFor(MILLISECOND);
+        }
+        assertThat(batch.stream().filter(job -> job.ran > 0).count()).isBetween(1L, processors + 3L);
+    }
+
+    @Property
     void untilSuspensionIsReadyFewerJobsAreTried(int processors, long seed) {
         var model = new Model(processors);
         model.policy.setSuspensionPending(true);
