@@ -97,8 +97,8 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
         super.begin(job, ranNanos, first, footprint);
         heap.add(job, footprint);
         if (first) admission.noteLongStart();
-        if (admission.seesBatch())
-            shortStarts = 0; // Its jobs may take their memory later, when they cannot be stopped.
+        // A batch's jobs may take their memory later, when they cannot be stopped.
+        if (admission.seesBatch()) shortStarts = 0;
         reviewMemory();
         if (savesMemory && heap.isCritical(whole.live(), whole.processors)) whole.stopShortWork(SECOND);
     }

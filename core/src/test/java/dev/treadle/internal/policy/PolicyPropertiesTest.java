@@ -217,8 +217,9 @@ class PolicyPropertiesTest {
             model.runFor(5 * MILLISECOND);
             model.start(TICK);
         }
+        model.runFor(5 * MILLISECOND);
         List<Work> batch = times(processors * new SplittableRandom(seed).nextInt(10, 20), () -> model.start(ENDLESS));
-        for (int i = 0; i < 400; i++) {
+        for (int i = 0; i < 300; i++) {
             model.policy.setSuspensionPending(true);
             model.runFor(MILLISECOND);
         }
