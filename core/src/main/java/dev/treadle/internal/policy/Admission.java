@@ -41,10 +41,6 @@ final class Admission {
         return longStarts > 0;
     }
 
-    boolean seesBatch() {
-        return longStarts >= LONG_STARTS_TO_CLOSE;
-    }
-
     void noteLongStart() {
         longStarts = Math.min(longStarts + 1, LONG_STARTS_TO_CLOSE);
         if (held == 0) stalledNanos = 0;

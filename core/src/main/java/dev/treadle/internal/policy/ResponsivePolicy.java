@@ -25,9 +25,6 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
     /** Longer than most critical sections. A holder that needs more is favoured again. */
     private static final long FAVOUR_NANOS = 3_000_000;
 
-    /** More than the odd helper thread that a batch of jobs may start. */
-    private static final int SHORT_STARTS_OF_A_MIX = 16;
-
     private static final long LEAST_PATIENCE_NANOS = 100_000_000;
     private static final long RELIEF_NANOS = 200_000_000;
     private static final long SECOND = 1_000_000_000;
@@ -47,9 +44,6 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     /** The place of the first held goroutine among the jobs of goroutines that had started before. */
     private long heldOrder;
-
-    /** The new goroutines that have turned out short since there was last no job, or a batch of them. */
-    private int shortStarts;
 
     private long threshold = THRESHOLD_NANOS;
     private boolean savesMemory;
@@ -91,14 +85,11 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
             secondShare.settle();
             unfavouredShare.settle();
             admission.noteShortStart();
-            shortStarts = 0;
         }
         if (whole.live() <= whole.processors / 2) heap.rebase(footprint);
         super.begin(job, ranNanos, first, footprint);
         heap.add(job, footprint);
         if (first) admission.noteLongStart();
-        // A batch's jobs may take their memory later, when they cannot be stopped.
-        if (admission.seesBatch()) shortStarts = 0;
         reviewMemory();
         if (savesMemory && heap.isCritical(whole.live(), whole.processors)) whole.stopShortWork(SECOND);
     }
@@ -141,8 +132,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public void setSuspensionPending(boolean pending) {
-        // Caution holds short work too, which is worth it only where jobs take memory, or little of the work is short.
-        admission.cautious = pending && (shortStarts < SHORT_STARTS_OF_A_MIX || heap.isGrowing());
+        admission.cautious = pending;
     }
 
     @Override
@@ -165,7 +155,6 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public void noteShortStart() {
-        if (shortStarts < SHORT_STARTS_OF_A_MIX) shortStarts++;
         admission.noteShortStart();
     }
 
@@ -218,7 +207,7 @@ public final class ResponsivePolicy<J extends Job<J>> extends Policy<J> {
 
     @Override
     public boolean watchesStarts() {
-        return admission.watchesStarts() || (admission.cautious && live > 0 && shortStarts < SHORT_STARTS_OF_A_MIX);
+        return admission.watchesStarts();
     }
 
     @Override

@@ -192,23 +192,6 @@ class PolicyPropertiesTest {
     }
 
     @Property
-    void untilSuspensionIsReadyAFewJobsDoNotHoldUpAStreamOfShortWork(int processors, long seed) {
-        var model = new Model(processors);
-        model.policy.setSuspensionPending(true);
-        times(processors, () -> model.start(ENDLESS));
-        for (int i = new SplittableRandom(seed).nextInt(20, 40); i > 0; i--) {
-            model.runFor(5 * MILLISECOND);
-            model.start(TICK);
-        }
-        model.policy.setSuspensionPending(true); // The scheduler says so whenever it asks the policy.
-        times(2, () -> model.start(ENDLESS));
-        model.runFor(30 * MILLISECOND);
-        Work next = model.start(TICK);
-        model.runFor(10 * MILLISECOND);
-        assertThat(next.ran).isEqualTo(TICK);
-    }
-
-    @Property
     void untilSuspensionIsReadyABatchIsHeldEvenAfterShortWork(int processors, long seed) {
         var model = new Model(processors);
         model.policy.setSuspensionPending(true);
@@ -223,7 +206,7 @@ class PolicyPropertiesTest {
             model.policy.setSuspensionPending(true);
             model.runFor(MILLISECOND);
         }
-        assertThat(batch.stream().filter(job -> job.ran > 0).count()).isBetween(1L, processors + 3L);
+        assertThat(batch.stream().filter(job -> job.ran > 0).count()).isBetween(1L, processors + 2L);
     }
 
     @Property
